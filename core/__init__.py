@@ -1,0 +1,44 @@
+"""Fullbore's public interface. Each name is imported on first use, so importing this package is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import progress as progress
+    from .errors import FullboreError as FullboreError
+    from .machine import usable_cores as usable_cores
+
+_HOMES = {
+    "FullboreError": "errors",
+    "usable_cores": "machine",
+    "job": "jobs",
+    "start": "control",
+    "run": "control",
+    "tune": "control",
+    "read_run": "reports",
+    "Corpus": "corpus",
+    "train": "training",
+    "parallel_for": "parallel",
+    "parallel_map": "parallel",
+    "parallel_reduce": "parallel",
+    "convert": "vectors",
+    "open_vectors": "vectors",
+    "ChunkedDataset": "loaders",
+    "IndexedRecords": "loaders",
+    "RetrievalSamples": "loaders",
+}
+
+__all__ = ["progress", *_HOMES]  # pyright: ignore[reportUnsupportedDunderAll]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "progress":
+        return import_module(".progress", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,68 @@
+"""Finding kinds of job, and making valid specs of them."""
+
+import difflib
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import FullboreError
+from . import kinds
+from .options import options_of
+from .spec import MAX_WORKERS, JobSpec
+
+
+def kind_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(kinds.__path__))
+
+
+def spec_type(kind: str) -> type[JobSpec]:
+    if kind not in kind_names():
+        raise FullboreError(f"There is no job kind {kind!r}: choose from {', '.join(kind_names())}.")
+    members = vars(importlib.import_module(f".{kind}", kinds.__name__)).values()
+    specs = (member for member in members if isinstance(member, type) and issubclass(member, JobSpec))
+    return next(spec for spec in specs if spec.__struct_config__.tag == kind)
+
+
+def job(kind: str, *inputs: Any, **options: Any) -> JobSpec:
+    """A spec for a job. `inputs` are the command line's arguments, and `options` its flags.
+
+    A corpus that is in memory is staged in the cache, for the job's process to read.
+    """
+    cls = spec_type(kind)
+    rest = list(cls.accept_inputs(inputs, options))
+    for field in options_of(cls):
+        if field.hints.positional and rest and field.name not in options:
+            if field.many and not (len(rest) == 1 and isinstance(rest[0], list | tuple)):
+                options[field.name], rest = rest, []
+            else:
+                options[field.name] = rest.pop(0)
+    if rest:
+        raise FullboreError(f"A {kind} job has no place for the argument {rest[0]!r:.60}.")
+    return spec_from({**options, "kind": kind})
+
+
+def spec_from(record: Mapping[str, Any]) -> JobSpec:
+    """The spec that a JSON object describes. Numbers may be given as text."""
+    cls = spec_type(record.get("kind", ""))
+    fields = {field.name: field for field in options_of(cls)}
+    for name in record.keys() - fields.keys() - {"kind"}:
+        guess = "".join(
+            f": did you mean {close!r}?" for close in difflib.get_close_matches(name, fields, n=1)
+        )
+        raise FullboreError(f"A {record['kind']} job has no option {name!r}{guess or '.'}", field=name)
+    values = {
+        name: field.accept(record.get(name))
+        for name, field in fields.items()
+        if name in record or field.required
+    }
+    if values.get("workers") is not None:
+        check_workers(cls, values["workers"])
+    return cls(**values)
+
+
+def check_workers(cls: type[JobSpec], workers: int, *, field: str = "workers") -> None:
+    if not cls.min_workers <= workers <= MAX_WORKERS:
+        raise FullboreError(
+            f"Workers must be from {cls.min_workers} to {MAX_WORKERS:,}, not {workers}.", field=field
+        )

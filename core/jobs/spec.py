@@ -1,0 +1,73 @@
+"""What every kind of job has in common."""
+
+import os
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+import msgspec
+
+from ..errors import FullboreError
+from .options import option
+
+MAX_WORKERS = 4096
+
+
+class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
+    """A frozen description of a job, which round-trips through JSON.
+
+    Its fields, annotated with `option`, become the flags of the command line and the rows of the window's
+    form. Its docstring's first line is the help for the kind. Rules that tie fields together go in
+    `__post_init__`, and raise `FullboreError`.
+    """
+
+    title: ClassVar[str]
+    min_workers: ClassVar[int] = 1
+    # Whether a tuning trial may be stopped once its rate is known. If not, each trial is timed whole.
+    has_steady_rate: ClassVar[bool] = True
+
+    workers: Annotated[
+        int | None, option("Threads or processes to work with.", main=True, unset="usable cores")
+    ] = None
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @classmethod
+    def accept_inputs(cls, inputs: Sequence[Any], options: dict[str, Any]) -> Sequence[Any]:
+        """The inputs of `job()` as values for the positional fields. A kind may stage data in memory here."""
+        return inputs
+
+    def check(self) -> None:
+        """Raise `FullboreError` for what would fail on this machine, like a missing file. Must be quick."""
+
+    def check_tunable(self) -> None:
+        """Raise `FullboreError` if the worker count would make no difference to this job."""
+
+    def for_trial(self, scratch: Path) -> Self:
+        """This job as a tuning trial, which writes nothing outside `scratch` and the cache."""
+        return self
+
+    def program(self, *, workers: int, scratch: Path) -> list[str] | None:
+        """The program to start, for a job that does not `execute` in Fullbore's own interpreter."""
+        return None
+
+    def execute(self, *, workers: int, scratch: Path) -> None:
+        """Do the job, in a fresh process. `scratch` is an empty folder that is removed afterwards."""
+        raise NotImplementedError
+
+
+def check_readable(path: str | Path, *, field: str) -> None:
+    """Refuse an input that is not a regular file that can be read."""
+    try:
+        mode = os.stat(path).st_mode
+        if not stat.S_ISREG(mode):
+            what = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
+            raise FullboreError(f"{path} is {what}, not a file.", field=field)
+        open(path, "rb").close()
+    except FileNotFoundError:
+        raise FullboreError(f"The file {path} does not exist.", field=field) from None
+    except OSError as error:
+        raise FullboreError(f"Cannot read {path}: {error.strerror}.", field=field) from error

@@ -1,0 +1,54 @@
+"""Numbers as people read them: three significant figures and a unit."""
+
+UNAVAILABLE = "n/a"
+
+
+def figure(value: float) -> str:
+    """`value` to three significant figures, never in exponent form."""
+    rounded = abs(float(f"{value:.3g}"))
+    decimals = 0 if rounded >= 100 or rounded == 0 else 1 if rounded >= 10 else 2
+    return f"{value:.{decimals}f}"
+
+
+def _scaled(value: float, step: int, suffixes: tuple[str, ...]) -> str:
+    index = 0
+    while abs(value) >= 999.5 and index < len(suffixes) - 1:
+        value /= step
+        index += 1
+    whole = index == 0 and float(value).is_integer()
+    return f"{int(value) if whole else figure(value)}{suffixes[index]}"
+
+
+def count(value: float | None) -> str:
+    return UNAVAILABLE if value is None else _scaled(value, 1000, ("", " k", " M", " G", " T"))
+
+
+def rate(per_s: float | None, unit: str) -> str:
+    if per_s is None:
+        return UNAVAILABLE
+    return f"{size(per_s)}/s" if unit == "bytes" else f"{count(per_s)} {unit}/s"
+
+
+def size(n_bytes: float | None) -> str:
+    return UNAVAILABLE if n_bytes is None else _scaled(n_bytes, 1000, (" B", " kB", " MB", " GB", " TB"))
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNAVAILABLE
+    if 0 < seconds < 0.9995:
+        return f"{figure(seconds * 1000)} ms"
+    if seconds < 59.95:
+        return f"{figure(seconds)} s"
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes < 60:
+        return f"{minutes} min {rest:02} s"
+    return f"{minutes // 60} h {minutes % 60:02} min"
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def cores(busy: float | None, usable: int) -> str:
+    return UNAVAILABLE if busy is None else f"{busy:.1f} of {plural(usable, 'core')}"

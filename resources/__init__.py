@@ -1,0 +1,1 @@
+"""Themes and icons, as data files."""
