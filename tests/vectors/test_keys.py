@@ -1,0 +1,42 @@
+from zlib import crc32
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fullbore.core import FullboreError
+from fullbore.core.vectors.keys import KeyIndex
+
+KEYS = st.text(max_size=3) | st.integers(-3, 3) | st.sampled_from(["1", "\udc80", "\xff1"])
+
+
+@given(st.lists(KEYS), KEYS)
+def test_an_index_answers_as_a_list_does(keys, other):
+    index = KeyIndex.of(keys)
+    assert list(index) == index[:] == keys
+    assert [index.find(key) for key in keys] == [keys.index(key) for key in keys]
+    assert (other in index) == (other in keys)
+    assert index.repeats() == [(row, keys.index(key)) for row, key in enumerate(keys) if key in keys[:row]]
+
+
+def test_keys_with_one_hash_are_told_apart():
+    assert crc32(b"plumless") == crc32(b"buckeroo")
+    index = KeyIndex.of(["plumless", "buckeroo"])
+    assert (index.find("buckeroo"), index.repeats()) == (1, [])
+    assert "buckeroo" not in KeyIndex.of(["plumless"])
+
+
+@pytest.mark.parametrize("count", [0, 70_000])
+def test_a_saved_index_is_mapped_back(tmp_path, count):
+    keys = [f"key{row}" for row in range(count)]
+    KeyIndex.of(keys).save(tmp_path)
+    index = KeyIndex.load(tmp_path)
+    assert index == keys
+    assert list(map(index.find, [*keys, "other"])) == [*range(count), -1]
+
+
+def test_a_damaged_offset_is_reported_with_its_row():
+    index = KeyIndex.of(["a", "b"])
+    index.arrays["offsets"][2] = 99
+    with pytest.raises(FullboreError, match="row 2"):
+        index.find("b")
