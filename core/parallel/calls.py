@@ -1,0 +1,130 @@
+"""The ways to call a loop. docs/loops.md is their manual."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..errors import FullboreError
+from ..progress import reporting
+from .arguments import checked_arrays, make_plan, whole_number, worker_count
+from .loops import Loop, loop_for
+from .plan import Plan
+from .templates import Form
+from .threads import is_nested
+
+# A reduction folds at most this many blocks of neighbouring items, and then folds their results. The blocks
+# depend only on the number of items, so the rounding does too.
+MOST_BLOCKS = 2**16
+_REDUCERS = {"sum": np.add, "min": np.minimum, "max": np.maximum}
+
+
+def parallel_map(
+    kernel: Callable[..., Any],
+    *arrays: Any,
+    workers: int | None = None,
+    schedule: str = "dynamic",
+    costs: Any = None,
+    out: Any = None,
+) -> Any:
+    """`out[i] = kernel(a[i], b[i], ...)` for each item of the arrays, on `workers` threads.
+
+    `kernel` is an `@njit` function, or a plain one that numba can compile. If it returns a tuple, the result
+    and `out` are tuples of arrays. `schedule` is `dynamic`, `guided` or `split`. `costs` holds a number for
+    each item, and the costliest start first. A kernel's exception is raised here, with its `item_index`.
+    """
+    inputs = checked_arrays(arrays)
+    loop = loop_for(kernel, Form("map", costs is not None), inputs)
+    n, results = len(inputs[0]), loop.results
+    plan = make_plan(n, loop.workers_for(worker_count(workers)), schedule, costs)
+    if out is not None:
+        outputs = results.checked_outputs(out, inputs)
+    elif any(results.dimensions):
+        outputs = _outputs_like_first(loop, inputs, plan)
+    else:
+        outputs = tuple([np.empty(n, dtype) for dtype in results.dtypes])
+    loop.run(plan, inputs, outputs, counted=not is_nested())
+    return outputs if results.is_tuple else outputs[0]
+
+
+def parallel_for(
+    body: Callable[..., Any],
+    n: int,
+    *args: Any,
+    workers: int | None = None,
+    schedule: str = "dynamic",
+    costs: Any = None,
+) -> None:
+    """`body(i, *args)` for each `i` below `n`, in no fixed order. The options are `parallel_map`'s."""
+    n = whole_number(n, "n", at_least=0)
+    loop = loop_for(body, Form("for", costs is not None), args)
+    plan = make_plan(n, loop.workers_for(worker_count(workers)), schedule, costs)
+    loop.run(plan, args, (), counted=not is_nested())
+
+
+def parallel_reduce(
+    kernel: Callable[..., Any],
+    *arrays: Any,
+    op: str = "sum",
+    workers: int | None = None,
+    schedule: str = "dynamic",
+    costs: Any = None,
+) -> Any:
+    """The `sum`, `min` or `max` of `kernel(a[i], b[i], ...)`, or a tuple of them if it returns a tuple.
+
+    The result is the same to the last bit for any `workers`, `schedule` and `costs`, which are as in
+    `parallel_map`. Sums are taken in 64 bits. A NaN makes the result NaN.
+    """
+    if not isinstance(op, str) or op not in _REDUCERS:
+        raise FullboreError(f"The op must be one of {', '.join(_REDUCERS)}, not {op!r:.60}.", field="op")
+    inputs = checked_arrays(arrays)
+    n = len(inputs[0])
+    if n == 0 and op != "sum":
+        raise FullboreError(f"The arrays are empty, so there is no {op}.", field="arrays")
+    loop = loop_for(kernel, Form(op, costs is not None), inputs)
+    stride = max(1, -(-n // MOST_BLOCKS))
+    counts = np.diff(np.arange(0, n, stride), append=n) if stride > 1 and reporting.in_run() else None
+    plan = make_plan(
+        n, loop.workers_for(worker_count(workers)), schedule, costs, stride=stride, counts=counts
+    )
+    blocks = tuple([np.empty(plan.size, dtype) for dtype in loop.results.accumulators(op)])
+    loop.run(plan, inputs, (*blocks, stride), counted=not is_nested(), stride=stride)
+    totals = tuple([_REDUCERS[op].reduce(block) for block in blocks])
+    return totals if loop.results.is_tuple else totals[0]
+
+
+def library_for(
+    body: Callable[..., Any],
+    n: int,
+    *args: Any,
+    workers: int | None = None,
+    counts: int | np.ndarray | None = None,
+    pass_worker: bool = False,
+) -> None:
+    """`parallel_for` for Fullbore's own loops: it begins no phase, and leaves exceptions as they are.
+
+    The run sees nothing of it, unless `counts` says how much each item counts for: one number, or one for
+    each item. With `pass_worker` the call is `body(i, worker, *args)`, and no two threads have the same
+    `worker`, which is below `workers`.
+    """
+    loop = loop_for(body, Form("for-worker" if pass_worker else "for"), args, is_quiet=True)
+    each = np.broadcast_to(counts, n) if counts is not None and reporting.in_run() else None
+    plan = make_plan(int(n), worker_count(workers), "dynamic", None, counts=each)
+    loop.run(plan, args, (), counted=each is not None)
+
+
+def _outputs_like_first(loop: Loop, inputs: tuple[np.ndarray, ...], plan: Plan) -> tuple[np.ndarray, ...]:
+    """Outputs for a kernel that returns arrays. Only calling it reveals their shape, so one item is done here."""
+    n, results = len(inputs[0]), loop.results
+    if n == 0:
+        return tuple(np.empty((0,) * (1 + k), dtype) for dtype, k in zip(*results[:2], strict=True))
+    item = plan.take_first()
+    first = loop.call(inputs, item)
+    reporting.advance(not is_nested())
+    values = first if results.is_tuple else (first,)
+    outputs = tuple(
+        np.empty((n, *np.shape(v)), dtype) for v, dtype in zip(values, results.dtypes, strict=True)
+    )
+    for output, value in zip(outputs, values, strict=True):
+        output[item] = value
+    return outputs

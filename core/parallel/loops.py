@@ -1,0 +1,169 @@
+"""A kernel with its loop compiled around it, once for each set of argument types."""
+
+import contextlib
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba import _dispatcher, types  # pyright: ignore[reportAttributeAccessIssue]
+from numba.core.errors import NumbaError
+
+from ..errors import FullboreError
+from ..progress import reporting
+from . import intrinsics, scheduler
+from .budget import single_threaded_blas
+from .caching import DiskCache, digest, keep_on_disk, source_digest
+from .kernels import compile_kernel, dispatcher_of
+from .machine_code import traits_of
+from .plan import Plan
+from .results import Results
+from .templates import Form, loop_source
+from .threads import Team
+
+_VERSION = source_digest(Path(__file__))
+
+
+class Loop:
+    """`is_quiet` loops are Fullbore's own: they begin no phase, and leave errors as they are."""
+
+    def __init__(self, dispatcher: Any, form: Form, inputs: tuple[Any, ...], *, is_quiet: bool) -> None:
+        self._dispatcher, self._form, self._is_quiet = dispatcher, form, is_quiet
+        self._inputs = tuple(_type_of(value, k, form) for k, value in enumerate(inputs))
+        if form.is_for:
+            given = (types.int64,) * (2 if form.kind == "for-worker" else 1) + self._inputs
+        else:
+            given = tuple(map(_item_type, self._inputs))
+        with self._compiling():
+            self.kernel = compile_kernel(dispatcher, given, "body" if form.is_for else "kernel")
+        self._signatures = list(dispatcher.overloads.items())
+        self._traits = traits_of(self.kernel)
+        self._entries: dict[Any, Callable[..., None]] = {}
+
+    @functools.cached_property
+    def results(self) -> Results:
+        return Results.of(self.kernel.signature.return_type)
+
+    def is_current(self) -> bool:
+        """False after the kernel's `recompile()`."""
+        return all(self._dispatcher.overloads.get(args) is code for args, code in self._signatures)
+
+    def entry(self, outputs: tuple[Any, ...]) -> Callable[..., None]:
+        """The compiled loop that writes to such outputs."""
+        key = _fingerprint(outputs)
+        if key not in self._entries:
+            with self._compiling():
+                self._entries[key] = self._compile(tuple(map(numba.typeof, outputs)))
+        return self._entries[key]
+
+    def run(
+        self, plan: Plan, inputs: tuple[Any, ...], outputs: tuple[Any, ...], *, counted: bool, stride: int = 1
+    ) -> None:
+        """Do the plan's items, and raise what the first of them to fail raised."""
+        team = Team(self.entry(outputs), inputs + outputs, plan, counted=counted, stride=stride)
+        with self._thread_budget():
+            team.run()
+        if team.failures:
+            item = min(team.failures)
+            error = team.failures[item]
+            raise error if self._is_quiet or item < 0 else blamed(error, item)
+
+    def call(self, arrays: tuple[np.ndarray, ...], item: int) -> Any:
+        """One item of a map, on this thread."""
+        try:
+            with self._thread_budget():
+                return self.kernel.entry_point(*(array[item] for array in arrays))
+        except Exception as error:
+            blamed(error, item)
+            raise
+
+    def workers_for(self, wanted: int) -> int:
+        """A kernel with a `prange` of its own already has its threads, and some layers abort on two callers."""
+        return 1 if self._traits.uses_prange else wanted
+
+    def _thread_budget(self) -> contextlib.AbstractContextManager[None]:
+        return single_threaded_blas() if self._traits.may_call_blas else contextlib.nullcontext()
+
+    def _compiling(self) -> contextlib.AbstractContextManager[Any]:
+        return contextlib.nullcontext() if self._is_quiet else reporting.phase("compiling")
+
+    def _compile(self, outputs: tuple[Any, ...]) -> Callable[..., None]:
+        # A body that is given a container could keep an array in it, beyond the end of the loop.
+        may_keep = not all(map(_is_plain_data, self._inputs))
+        borrowable = [isinstance(kind, types.Array) and not may_keep for kind in self._inputs]
+        results = None if self._form.is_for else self.results
+        source = loop_source(self._form, borrowable, results, is_even=self._traits.is_even)
+        signature = (types.int64, types.int64, *self._inputs, *outputs)
+        call = intrinsics.caller_of(self.kernel, scheduler.FAILED_ITEM)
+        namespace = {**vars(scheduler), "borrowed": intrinsics.borrowed, "ndindex": np.ndindex, "call": call}
+        exec(source, namespace)
+        identity = digest([self.kernel.fndesc.modname, self.kernel.fndesc.qualname, source])
+        version = digest([self._traits.digest, _VERSION])
+        namespace["loop"].__qualname__ = f"loop_{digest([identity, version])}"  # its symbol must be its own
+        loop = numba.njit(nogil=True, no_cfunc_wrapper=True)(namespace["loop"])
+        if not (self._traits.uses_prange or self.kernel.library.has_dynamic_globals):
+            cache = self._dispatcher._cache
+            keep_on_disk(
+                loop, identity, version, beside=cache.beside if isinstance(cache, DiskCache) else None
+            )
+        return loop.compile(signature)
+
+
+def loop_for(kernel: Any, form: Form, inputs: tuple[Any, ...], *, is_quiet: bool = False) -> Loop:
+    dispatcher = dispatcher_of(kernel, "body" if form.is_for else "kernel")
+    loops = vars(dispatcher).setdefault("_fullbore_loops", {})  # they live as long as the kernel does
+    key = (form, is_quiet, _fingerprint(inputs))
+    loop = loops.get(key)
+    if loop is None or not loop.is_current():
+        loop = loops[key] = Loop(dispatcher, form, inputs, is_quiet=is_quiet)
+    return loop
+
+
+def blamed(error: BaseException, item: int) -> BaseException:
+    """The kernel's own exception, with the item in its message and as `item_index`."""
+    vars(error)["item_index"] = item
+    message = f"{error} (at item {item})".lstrip()
+    if error.args in ((), (str(error),)) and type(error).__str__ is BaseException.__str__:
+        error.args = (message,)
+    else:
+        error.add_note(f"Raised at item {item}")
+    return error
+
+
+def _fingerprint(values: tuple[Any, ...]) -> Any:
+    """A key for the values' types. `typeof` takes a hundred times as long as numba's native shortcut."""
+    try:
+        return _dispatcher.compute_fingerprint(values)
+    except (NotImplementedError, ValueError):
+        return tuple(_type_of(value, k, Form("for")) for k, value in enumerate(values))
+
+
+def _type_of(value: Any, position: int, form: Form) -> Any:
+    name = f"{'args' if form.is_for else 'arrays'}[{position}]"
+    try:
+        kind = numba.typeof(value)
+    except (ValueError, NumbaError):
+        kind = None
+    if isinstance(kind, types.List | types.Set):
+        # Each thread would get a copy of its own, and write it back over the others'.
+        raise FullboreError(
+            f"The argument {name} is a Python {type(value).__name__}: pass an array.", field=name
+        )
+    if kind is None or getattr(kind, "dtype", None) == types.pyobject:
+        what = f"an array of {value.dtype}" if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
+        raise FullboreError(f"The argument {name} is {what}, which numba cannot use.", field=name)
+    return kind
+
+
+def _item_type(array: Any) -> Any:
+    if array.ndim == 1:
+        return array.dtype
+    return array.copy(ndim=array.ndim - 1, layout="C" if array.layout == "C" else "A")
+
+
+def _is_plain_data(kind: Any) -> bool:
+    if isinstance(kind, types.BaseTuple):
+        return all(map(_is_plain_data, kind))
+    return isinstance(kind, types.Array | types.Number | types.Boolean | types.NoneType | types.UnicodeType)

@@ -1,0 +1,108 @@
+"""The source of the loop around a kernel. It is written for each call's shape, so that it compiles to what
+a programmer would have written by hand, with the kernel inlined and vectorised where it can be.
+"""
+
+from typing import NamedTuple
+
+from .results import Results
+
+
+class Form(NamedTuple):
+    """`kind` is `for`, `for-worker`, `map`, `sum`, `min` or `max`."""
+
+    kind: str
+    is_ordered: bool = False
+
+    @property
+    def is_for(self) -> bool:
+        return self.kind.startswith("for")
+
+
+_LOOP = """\
+def loop(lane_address, worker, {parameters}):
+    lane = cells_at(lane_address)
+    plan = cells_at(lane[PLAN])
+    order = cells_at(plan[ORDER])
+    {borrowing}
+    while next_piece(lane):
+        position, stop = max(lane[START], 0), lane[STOP]  # numba need not allow for negative indices
+        while position < stop:
+            i = {item}
+            {work}
+            position += 1
+            if {is_uneven} and peek(lane, ATTENTION):
+                lane[STOP] = position
+                break
+"""
+
+# A position of a reduction is a block of `stride` items, which is always folded in the same order.
+_BLOCK = """\
+block, i = i, max(i * stride, 0)
+end = min(i + stride, len(a0))
+result = {call}
+{begin}
+i += 1
+while i < end and not ({is_uneven} and peek(plan, LIMIT) == 0):
+    result = {call}
+    {fold}
+    i += 1
+{store}"""
+
+_FOLDS = {
+    "sum": "total{k} += {value}",
+    "min": "total{k} = {value} if {value} < total{k} or {value} != {value} else total{k}",
+    "max": "total{k} = {value} if {value} > total{k} or {value} != {value} else total{k}",
+}
+
+_STORE_ROW = """\
+if {value}.shape != out{k}.shape[1:]:
+    lane[FAILED_ITEM] = i
+    raise ValueError("The kernel returned an array of another shape than the rows of the output")
+{row}"""
+
+
+def loop_source(form: Form, borrowable: list[bool], results: Results | None, *, is_even: bool) -> str:
+    """`loop(lane_address, worker, a0, a1, ..., out0, out1, ..., [stride])`, which calls the kernel as `call`."""
+    inputs = [f"a{k}" for k in range(len(borrowable))]
+    outputs = [f"out{k}" for k in range(len(results.dtypes))] if results else []
+    if results is None:
+        leading = ["i", "worker"] if form.kind == "for-worker" else ["i"]
+        work = f"call(lane, i, ({', '.join(leading + inputs)},))"
+    else:
+        call = f"call(lane, i, ({', '.join(f'{name}[i]' for name in inputs)},))"
+        values = [f"result[{k}]" for k in range(len(outputs))] if results.is_tuple else ["result"]
+        if form.kind == "map":
+            work = "\n".join(
+                [f"result = {call}", *map(_store, range(len(values)), values, results.dimensions)]
+            )
+        else:
+            work = _block(form.kind, call, values, is_even)
+    lent = [name for name, can in zip(inputs, borrowable, strict=True) if can] + outputs
+    return _LOOP.format(
+        parameters=", ".join(inputs + outputs + ["stride"] * (form.kind in _FOLDS)),
+        borrowing="; ".join(f"{name} = borrowed({name})" for name in lent),
+        item="max(order[position], 0)" if form.is_ordered else "position",
+        work=work.replace("\n", "\n" + " " * 12),
+        is_uneven=not is_even,
+    )
+
+
+def _store(k: int, value: str, dimensions: int) -> str:
+    if dimensions == 0:
+        return f"out{k}[i] = {value}"
+    # numba takes seconds to compile the assignment of a whole row.
+    row = f"for at in ndindex({value}.shape): out{k}[i][at] = {value}[at]"
+    return _STORE_ROW.format(k=k, value=value, row=row)
+
+
+def _block(op: str, call: str, values: list[str], is_even: bool) -> str:
+    def for_each(statement: str) -> str:
+        return "; ".join(statement.format(k=k, value=value) for k, value in enumerate(values))
+
+    return _BLOCK.format(
+        call=call,
+        begin=for_each("out{k}[block] = {value}; total{k} = out{k}[block]"),
+        fold=for_each(_FOLDS[op]),
+        store=for_each("out{k}[block] = total{k}"),
+        is_uneven=not is_even,
+    )

@@ -1,0 +1,187 @@
+"""Running a plan: the calling thread takes the first lane, and a pool of lasting threads takes the others."""
+
+import ctypes
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from ..progress import reporting
+from ..progress.board import CELLS, DONE, STATE, WORKING
+from .plan import Plan
+from .scheduler import FAILED_ITEM, FINISHED, HOLDING, IDLE_SINCE_NS, OUTCOME, PAUSE_AT_NS, PAUSED, SLOT
+
+TICK_S = 0.04  # how often long pieces are broken off, and the caller looks for Ctrl+C
+_NEVER_NS = 2**63 - 1
+
+
+class _ThreadState(threading.local):
+    is_in_loop = False
+
+    def __init__(self) -> None:
+        self.unseen_slot = memoryview(bytearray(CELLS * 8)).cast("q")
+
+
+def is_nested() -> bool:
+    """Whether this thread is inside a kernel."""
+    return _thread.is_in_loop
+
+
+class Team:
+    """The workers of one run of `loop(lane_address, worker, *args)`.
+
+    `failures` maps each item that raised to its exception. `stride` is the number of items at a position.
+    """
+
+    def __init__(
+        self,
+        loop: Callable[..., None],
+        args: tuple[Any, ...],
+        plan: Plan,
+        *,
+        counted: bool,
+        stride: int = 1,
+    ) -> None:
+        self.plan = plan
+        self.failures: dict[int, BaseException] = {}
+        self._loop, self._args, self._stride = loop, args, stride
+        self._counted = counted and reporting.in_run()
+        self._vacant = list(range(plan.workers - 1, 0, -1))
+        self._helping = 0
+        self._roster = threading.Lock()
+        self._helpers_left = threading.Lock()
+        self._helpers_left.acquire()
+
+    def run(self) -> None:
+        """Return once no thread is in the loop or holds its arguments, also after Ctrl+C."""
+        pool = _pool
+        try:
+            pool.enlist(self)
+            self._work(0, pauses=True)
+            while self.plan.schedule == "split" and (worker := self._take_vacant_lane()):
+                self._work(worker, pauses=True)
+            self._dismiss_helpers()
+        except BaseException:
+            self.plan.halt()
+            self.plan.cells[self.plan.lanes[0] + HOLDING] = 0
+            self._dismiss_helpers()
+            raise
+        finally:
+            pool.teams.discard(self)
+            if self._counted:
+                reporting.slot()[STATE] = WORKING  # the caller goes on with its own work
+        self._args = ()
+
+    def help(self) -> None:
+        """Work on a lane, unless the loop ended before this thread woke."""
+        with self._roster:
+            if not self._vacant:
+                return
+            worker = self._vacant.pop()
+            self._helping += 1
+        try:
+            self._work(worker, pauses=False)
+        except BaseException as error:  # noqa: BLE001 - the caller raises it
+            self.failures[-1] = error
+            self.plan.halt()
+        finally:
+            with self._roster:
+                self._helping -= 1
+                if not self._helping and not self._vacant:
+                    self._helpers_left.release()
+
+    def _take_vacant_lane(self) -> int | None:
+        with self._roster:
+            return self._vacant.pop() if self._vacant else None
+
+    def _dismiss_helpers(self) -> None:
+        with self._roster:
+            self._vacant.clear()
+        while self._helping:
+            self._helpers_left.acquire(timeout=TICK_S)  # on Windows, Ctrl+C cannot end a wait
+
+    def _work(self, worker: int, *, pauses: bool) -> None:
+        cells, lane = self.plan.cells, self.plan.lanes[worker]
+        slot = reporting.slot() if self._counted else _thread.unseen_slot
+        cells[lane + SLOT] = ctypes.addressof(ctypes.c_char.from_buffer(slot))
+        cells[lane + FAILED_ITEM] = -1
+        was_in_loop = _thread.is_in_loop
+        try:
+            _thread.is_in_loop, slot[STATE] = True, WORKING
+            while True:
+                cells[lane + PAUSE_AT_NS] = (
+                    time.perf_counter_ns() + int(TICK_S * 1e9) if pauses else _NEVER_NS
+                )
+                self._loop(self.plan.address + lane * 8, worker, *self._args)
+                if cells[lane + OUTCOME] == FINISHED:
+                    return
+                if cells[lane + OUTCOME] != PAUSED:
+                    idle_s = (time.perf_counter_ns() - cells[lane + IDLE_SINCE_NS]) / 1e9
+                    time.sleep(min(idle_s / 16, TICK_S))
+        except Exception as error:
+            if (item := cells[lane + FAILED_ITEM]) < 0:
+                raise
+            self.failures[item] = error
+            # Earlier items still run where few are left, so that the error is the one a serial loop gives.
+            in_order = self.plan.schedule == "dynamic" and self.plan.order is None
+            with self._roster:
+                self.plan.halt(item // self._stride if in_order else 0)
+        finally:
+            cells[lane + HOLDING] = 0
+            _thread.is_in_loop, slot[STATE] = was_in_loop, DONE
+
+
+class _Pool:
+    """Threads that wait for teams to help, and one that nudges the teams while there are any."""
+
+    def __init__(self) -> None:
+        self.teams: set[Team] = set()
+        self._calls: queue.SimpleQueue[Team] = queue.SimpleQueue()
+        self._size = 0
+        self._is_ticking = False
+        self._changing = threading.Lock()
+
+    def enlist(self, team: Team) -> None:
+        with self._changing:
+            self.teams.add(team)
+            wanted = sum(each.plan.workers - 1 for each in tuple(self.teams))
+            while self._size < wanted:
+                _start(self._serve, f"fullbore-loop-{self._size + 1}")
+                self._size += 1
+            if not self._is_ticking:
+                _start(self._tick, "fullbore-loop-ticker")
+                self._is_ticking = True
+        for _ in range(team.plan.workers - 1):
+            self._calls.put(team)
+
+    def _serve(self) -> None:
+        while True:
+            self._calls.get().help()
+
+    def _tick(self) -> None:
+        while True:
+            time.sleep(TICK_S)
+            with self._changing:
+                self._is_ticking = bool(self.teams)
+                if not self._is_ticking:
+                    return
+                for team in tuple(self.teams):
+                    team.plan.nudge()
+
+
+def _start(target: Callable[[], None], name: str) -> None:
+    threading.Thread(target=target, name=name, daemon=True).start()
+
+
+def _forget_threads() -> None:
+    """A forked child has none of its parent's threads."""
+    global _pool
+    _pool = _Pool()
+
+
+_thread = _ThreadState()
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)
