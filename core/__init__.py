@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import progress as progress
+    from .control import run as run
+    from .control import start as start
+    from .control import tune as tune
     from .errors import FullboreError as FullboreError
+    from .jobs import job as job
     from .machine import usable_cores as usable_cores
+    from .reports import read_run as read_run
+    from .tuning.scaling_law import fit_scaling as fit_scaling
 
 _HOMES = {
     "FullboreError": "errors",
@@ -16,6 +22,7 @@ _HOMES = {
     "run": "control",
     "tune": "control",
     "read_run": "reports",
+    "fit_scaling": "tuning.scaling_law",
     "Corpus": "corpus",
     "train": "training",
     "parallel_for": "parallel",

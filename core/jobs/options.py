@@ -68,6 +68,15 @@ class Option:
         return self.hints.flag or "--" + self.name.replace("_", "-")
 
     @property
+    def negated_flag(self) -> str:
+        return "--no-" + self.flag.removeprefix("--")
+
+    @property
+    def is_program(self) -> bool:
+        """Whether the values are a program and its arguments, which stand after `--`."""
+        return (self.hints.metavar or "").startswith("-- ")
+
+    @property
     def label(self) -> str:
         return self.name.replace("_", " ").capitalize()
 

@@ -12,15 +12,15 @@ from typing import BinaryIO
 if sys.platform == "win32":
     import ctypes
     import msvcrt
+    import struct
 
     def _lock(file: BinaryIO, *, shared: bool, wait: bool) -> bool:
-        flags = (0 if shared else 2) | (
-            0 if wait else 1
-        )  # LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY
+        exclusive, fail_at_once = 2, 1
+        flags = (0 if shared else exclusive) | (0 if wait else fail_at_once)
         handle = ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno()))
-        return bool(
-            ctypes.windll.kernel32.LockFileEx(handle, flags, 0, 1, 0, ctypes.create_string_buffer(32))
-        )
+        # Windows locks bar readers too, so the locked byte lies far past the end of any real file.
+        overlapped = ctypes.create_string_buffer(struct.pack("PPIIP", 0, 0, 0, 1 << 30, 0))
+        return bool(ctypes.windll.kernel32.LockFileEx(handle, flags, 0, 1, 0, overlapped))
 
 else:
     import fcntl

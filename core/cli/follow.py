@@ -1,0 +1,115 @@
+"""Following a run on standard error: a live display in a terminal, and plain lines anywhere else."""
+
+import signal
+import time
+from collections.abc import Callable
+
+from rich.columns import Columns
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from .. import units
+from ..control import RunHandle, request_stop
+from ..reports.live import now_of, sweep_position
+from ..reports.results import RunResult, result_of
+from ..runs.events import Event, Logged, PhaseBegan, TrialEnded
+from ..runs.recording import Recording
+from ..runs.trial import log_lines
+
+_POLL_S = 0.1
+_PLAIN_INTERVAL_S = 10.0
+_MAX_METERS = 16  # with more cores than this, each gets one character
+_LEVELS = " ▁▂▃▄▅▆▇█"
+
+
+def follow(launch: Callable[[], RunHandle]) -> RunResult:
+    """Start a run and show it until it is over. Ctrl+C and SIGTERM stop it."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda caught, _: signals.append(caught))
+    handle = launch()
+    recording = Recording(handle.run_file)
+    console = Console(stderr=True, highlight=False)
+    reported_at = time.monotonic()
+    with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+        while not recording.is_over:
+            time.sleep(_POLL_S)
+            if signals:
+                request_stop(recording)
+                signals.clear()
+            events = recording.refresh()
+            if lines := [line for event in events for line in _lines(event, recording, console.is_terminal)]:
+                console.out("\n".join(lines))
+            if console.is_terminal and events:
+                live.update(_display(recording), refresh=True)
+            elif not console.is_terminal and time.monotonic() - reported_at >= _PLAIN_INTERVAL_S:
+                reported_at = time.monotonic()
+                console.out(f"[{units.duration(recording.elapsed_s)}] " + ", ".join(_figures(recording)))
+    return result_of(recording)
+
+
+def _lines(event: Event, recording: Recording, is_terminal: bool) -> list[str]:
+    """What stays on the screen: a run's output, or a line for each trial of a sweep."""
+    if recording.header.sweep is None:
+        if isinstance(event, PhaseBegan) and not is_terminal:
+            return [f"[{units.duration(event.t)}] {event.name}"]
+        return log_lines(event) if isinstance(event, Logged) else []
+    if not isinstance(event, TrialEnded):
+        return []
+    trial = next(trial for trial in recording.trials if trial.ended is event)
+    unit = trial.item_unit()
+    speed = units.rate(trial.items_per_s(), unit) if unit else units.duration(trial.wall_s)
+    return [
+        f"{units.plural(trial.workers, 'worker')}: {speed if event.status == 'finished' else event.status}"
+    ]
+
+
+def _figures(recording: Recording) -> list[str]:
+    now = now_of(recording.trials[-1] if recording.trials else None)
+    figures = [now.phase if now.done_share is None else f"{now.phase} {now.done_share:.0%}"]
+    if now.left_s is not None and recording.header.sweep is None:
+        figures.append(f"{units.duration(now.left_s)} left")
+    if now.items_per_s is not None:
+        figures.append(units.rate(now.items_per_s, now.unit))
+    if now.busy_cores is not None:
+        figures.append(units.cores(now.busy_cores, recording.header.machine.usable_cores))
+    if now.memory_bytes is not None:
+        figures.append(units.size(now.memory_bytes))
+    return figures
+
+
+def _display(recording: Recording) -> RenderableType:
+    trial = recording.trials[-1] if recording.trials else None
+    phase, *figures = _figures(recording)
+    share = now_of(trial).done_share
+    if sweep := recording.header.sweep:
+        share = sum(t.ended is not None for t in recording.trials) / (len(sweep.workers) * sweep.repeats)
+        phase, figures = sweep_position(recording), [phase.split()[0], *figures]
+    row = Table.grid(padding=(0, 2))
+    bar = ProgressBar(
+        total=None if share is None else 1, completed=share or 0, width=30, complete_style="cyan"
+    )
+    row.add_row(Text(phase, "bold"), bar)
+    parts: list[RenderableType] = [row, Text("  ·  ".join(figures))]
+    if trial and trial.samples and (load := trial.samples[-1].core_load):
+        parts.append(
+            _core_meters(recording.header.machine.allowed_cores, load, trial.samples[-1].job_load or load)
+        )
+    return Group(*parts)
+
+
+def _core_meters(cores: tuple[int, ...], load: list[int], job_load: list[int]) -> RenderableType:
+    """The job's load in colour, and other programs' in grey."""
+    if len(cores) > _MAX_METERS:
+        return Text.assemble(
+            ("cores ", "dim"), ("".join(_LEVELS[round(own * 0.08)] for own in job_load), "cyan")
+        )
+    meters = []
+    for core, busy, own in zip(cores, load, job_load, strict=True):
+        filled, all_filled = round(own / 5), round(busy / 5)
+        bar = [("█" * filled, "cyan"), ("▒" * (all_filled - filled), "dim"), ("·" * (20 - all_filled), "dim")]
+        meters.append(Text.assemble((f"core {core:<3}", "dim"), *bar, f"{own:4}%"))
+    return Columns(meters, padding=(0, 3))

@@ -1,0 +1,80 @@
+"""`fullbore run KIND` and `fullbore tune KIND`, whose arguments and flags come from each kind's spec."""
+
+import inspect
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .outcome import exit_status, json_option, print_result
+
+if TYPE_CHECKING:
+    from ..jobs.options import Option
+
+
+class KindGroup(click.Group):
+    def __init__(self, name: str, *, help: str, tuning: bool) -> None:
+        early_json = click.Option(["--json", "as_json"], is_flag=True, hidden=True)
+        super().__init__(name, help=help, subcommand_metavar="KIND ...", params=[early_json])
+        self._tuning = tuning
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from ..jobs.catalogue import kind_names
+
+        return kind_names()
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        from ..jobs.catalogue import spec_type
+        from ..jobs.options import options_of
+
+        cls = spec_type(cmd_name)
+        options = [option for option in options_of(cls) if not (self._tuning and option.name == "workers")]
+        parameters = [_parameter(option) for option in options]
+        if self._tuning:
+            parameters += [
+                click.Option(
+                    ["--workers", "counts"],
+                    metavar="N,N,...",
+                    help="The worker counts to try.  [default: from 1 to past the usable cores]",
+                ),
+                click.Option(["--budget", "budget_s"], type=float, metavar="SECONDS", help="Stop by then."),
+            ]
+        help_text = inspect.cleandoc(cls.__doc__ or "")
+        return json_option(click.Command(cmd_name, params=parameters, help=help_text, callback=self._launch))
+
+    def _launch(
+        self, *, as_json: bool, counts: str | None = None, budget_s: float | None = None, **values: Any
+    ) -> int:
+        from ..control import start, start_sweep
+        from ..jobs.catalogue import spec_from
+        from ..tuning.plan import parse_counts
+        from .follow import follow
+
+        context = click.get_current_context()
+        as_json = as_json or bool(context.parent and context.parent.params["as_json"])
+        given = {name: value for name, value in values.items() if value not in (None, ())}
+        spec = spec_from({**given, "kind": context.command.name})
+        if self._tuning:
+            workers = None if counts is None else parse_counts(counts)
+            result = follow(lambda: start_sweep(spec, workers=workers, budget_s=budget_s))
+        else:
+            result = follow(lambda: start(spec))
+        print_result(result, as_json=as_json)
+        return exit_status(result)
+
+
+def _parameter(option: "Option") -> click.Parameter:
+    """Values stay text here. The spec converts and checks them, in the same words as for the window."""
+    hints = option.hints
+    if hints.positional:
+        name = hints.metavar or option.name.upper() + ("..." if option.many else "")
+        metavar = name if option.required else f"[{name}]"
+        return click.Argument([option.name], nargs=-1 if option.many else 1, required=False, metavar=metavar)
+    default = hints.unset if option.default in (None, ()) else option.default
+    help_text = hints.help + ("" if default == "" else f"  [default: {default}]")
+    if option.scalar is bool:
+        return click.Option(
+            [f"{option.flag}/{option.negated_flag}", option.name], default=None, help=help_text
+        )
+    by_type = "PATH" if hints.path else {int: "N", float: "NUMBER"}.get(option.scalar, "TEXT")
+    metavar = hints.metavar or "|".join(option.choices) or by_type
+    return click.Option([option.flag, option.name], multiple=option.many, metavar=metavar, help=help_text)

@@ -1,0 +1,97 @@
+"""The keeper: the parent of one job, which ends the job's whole tree when the supervisor says so or dies.
+
+Both reach it the same way, as the end of its standard input. It adopts orphans, so it alone knows the tree's
+full CPU time. It reports on standard output in JSON lines, and the job writes to its standard error.
+
+Usage: python -m fullbore.core.launch.keeper PROGRAM ARG...
+"""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from typing import Any
+
+import psutil
+
+from .processes import (
+    DETACHED,
+    STOP_SIGNALS,
+    die_with_parent,
+    end_descendants,
+    hold_descendants,
+    living_descendants,
+    reap_children,
+)
+
+# Helpers such as multiprocessing's resource tracker clean up just after their parent exits.
+_LINGER_S = 0.5
+
+
+def keep(program: list[str]) -> None:
+    hold_descendants()
+    started_at = time.monotonic()
+    try:
+        job = subprocess.Popen(
+            program,
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+            preexec_fn=die_with_parent if sys.platform == "linux" else None,
+            **DETACHED,
+        )
+    except OSError as error:
+        _report(start_error=f"Cannot start {program[0]!r}: {error.strerror}.")
+        return
+    _report(pid=job.pid, started_at=started_at)
+
+    def stop_at_end_of_input() -> None:
+        os.read(0, 1)
+        end_descendants(job.pid)
+
+    threading.Thread(target=stop_at_end_of_input, daemon=True).start()
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: end_descendants(job.pid))
+
+    exit_code = _wait_for(job)
+    ended_at = time.monotonic()
+    while (left := living_descendants()) and time.monotonic() < ended_at + _LINGER_S:
+        time.sleep(0.02)
+    end_descendants(job.pid)
+    reap_children()
+    _report(exit_code=exit_code, ended_at=ended_at, left_running=len(left), **_usage())
+
+
+def _wait_for(job: subprocess.Popen[bytes]) -> int:
+    """Wait for the job, and meanwhile reap the orphans that exit."""
+    if sys.platform == "win32":
+        return job.wait()
+    while (reaped := os.wait())[0] != job.pid:
+        pass
+    job.returncode = os.waitstatus_to_exitcode(reaped[1])
+    return job.returncode
+
+
+def _usage() -> dict[str, Any]:
+    if sys.platform == "win32":
+        return {}
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    largest_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # A child's high-water mark starts at the size of this process, so near that it says nothing of the job.
+    is_the_jobs = largest_bytes > 1.1 * psutil.Process().memory_info().rss
+    return {"cpu_s": usage.ru_utime + usage.ru_stime, "largest_bytes": largest_bytes if is_the_jobs else None}
+
+
+def _report(**facts: Any) -> None:
+    with contextlib.suppress(OSError):  # the supervisor may be dead
+        os.write(1, json.dumps(facts).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    keep(sys.argv[1:])
+    os._exit(0)

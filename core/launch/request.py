@@ -1,0 +1,52 @@
+"""Handing a run to a new supervisor."""
+
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..errors import FullboreError
+from ..runs.events import Sweep
+from .processes import DETACHED, python_module
+
+
+class Request(msgspec.Struct, frozen=True):
+    spec: dict[str, Any]
+    sweep: Sweep | None = None
+
+
+class Reply(msgspec.Struct, frozen=True):
+    run_file: str | None = None
+    error: str | None = None
+
+
+def submit(request: Request) -> Path:
+    """Start a supervisor, which outlives this process, and return its run file once that has a header."""
+    supervisor = subprocess.Popen(
+        python_module("supervisor"),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        **DETACHED,
+    )
+    assert supervisor.stdin and supervisor.stdout and supervisor.stderr
+    try:
+        with supervisor.stdout, supervisor.stderr:
+            with supervisor.stdin:
+                supervisor.stdin.write(msgspec.json.encode(request))
+            line = supervisor.stdout.readline()
+            if not line:
+                complaint = supervisor.stderr.read().decode(errors="replace").strip()
+                raise RuntimeError(f"The supervisor did not start under {sys.executable}: {complaint}")
+    except BaseException:
+        supervisor.terminate()  # Ctrl+C at this moment must not leave a run that nobody knows of
+        raise
+    finally:
+        threading.Thread(target=supervisor.wait, name="fullbore-reaper", daemon=True).start()
+    reply = msgspec.json.decode(line, type=Reply)
+    if reply.run_file is None:
+        raise FullboreError(str(reply.error))
+    return Path(reply.run_file)

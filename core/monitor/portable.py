@@ -1,0 +1,41 @@
+"""Reading a process tree through psutil, on systems without /proc.
+
+Threads are not read, because asking macOS for another process's threads can be denied or hang. Memory is the
+sum of resident sizes, which counts a shared page once for each process.
+"""
+
+import contextlib
+
+import psutil
+
+from .readings import CoreTimes, TreeReading
+
+
+class PortableProbe:
+    memory_basis = "rss"
+
+    def __init__(self, root: int) -> None:
+        self._root = root
+        # A process's last reading stands after it exits, since these systems do not pass it to the parent.
+        self._cpu_s: dict[psutil.Process, float] = {}
+        self._read_bytes: dict[psutil.Process, int] = {}
+
+    def read(self) -> TreeReading:
+        resident_bytes = []
+        with contextlib.suppress(psutil.Error):
+            for process in psutil.Process(self._root).children(recursive=True):
+                with contextlib.suppress(psutil.Error), process.oneshot():
+                    self._cpu_s[process] = sum(process.cpu_times()[:2])
+                    resident_bytes.append(process.memory_info().rss)
+                    if io_counters := getattr(process, "io_counters", None):
+                        self._read_bytes[process] = io_counters().read_bytes
+        cores = psutil.cpu_times(percpu=True)
+        return TreeReading(
+            processes=len(resident_bytes),
+            cpu_s=sum(self._cpu_s.values()),
+            memory_bytes=sum(resident_bytes) or None,
+            shared_bytes=None,
+            read_bytes=sum(self._read_bytes.values()) if self._read_bytes else None,
+            threads=None,
+            cores={core: CoreTimes(sum(times) - times.idle, sum(times)) for core, times in enumerate(cores)},
+        )

@@ -1,0 +1,81 @@
+"""Parsers for Linux's /proc, as pure functions of a file's bytes. What cannot be parsed gives None."""
+
+import os
+from typing import NamedTuple
+
+from .readings import CoreTimes
+
+
+class Stat(NamedTuple):
+    state: str
+    parent: int
+    own_ticks: int
+    reaped_ticks: int  # of children that have exited and been waited for
+    start_ticks: int
+    virtual_bytes: int
+    core: int
+
+
+class Schedstat(NamedTuple):
+    running_ns: int
+    queued_ns: int
+    switches: int
+
+
+def read(path: str) -> bytes:
+    """The file's content, or nothing: a process may vanish at any moment."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, 1 << 17)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
+def parse_stat(text: bytes) -> Stat | None:
+    # The program's name stands in brackets, and may itself hold brackets and spaces.
+    f = text.rpartition(b")")[2].split()
+    try:
+        own, reaped = int(f[11]) + int(f[12]), int(f[13]) + int(f[14])
+        return Stat(f[0].decode(), int(f[1]), own, reaped, int(f[19]), int(f[20]), int(f[36]))
+    except (IndexError, ValueError):
+        return None
+
+
+def parse_schedstat(text: bytes) -> Schedstat | None:
+    try:
+        return Schedstat(*map(int, text.split()[:3]))
+    except (TypeError, ValueError):
+        return None
+
+
+def parse_statm(text: bytes) -> tuple[int, int] | None:
+    """Resident pages: the anonymous ones, and those backed by a file or by shared memory."""
+    try:
+        _, resident, backed = map(int, text.split()[:3])
+    except ValueError:
+        return None
+    return (resident - backed, backed) if resident else None
+
+
+def parse_table(text: bytes) -> dict[bytes, int]:
+    """The `Name: number` lines of files such as `io` and `smaps_rollup`, with kB turned into bytes."""
+    rows = (line.split() for line in text.splitlines())
+    return {
+        row[0][:-1]: int(row[1]) * (1024 if row[-1] == b"kB" else 1)
+        for row in rows
+        if len(row) >= 2 and row[0].endswith(b":") and row[1].isdigit()
+    }
+
+
+def parse_core_times(text: bytes) -> dict[int, CoreTimes]:
+    """Each core's ticks from /proc/stat. Time stolen by a hypervisor counts as busy: it was not on offer."""
+    cores = {}
+    for line in text.splitlines():
+        row = line.split(maxsplit=9)[:9]
+        if len(row) == 9 and row[0].startswith(b"cpu") and all(f.isdigit() for f in (row[0][3:], *row[1:])):
+            ticks = [int(field) for field in row[1:]]
+            cores[int(row[0][3:])] = CoreTimes(busy=sum(ticks) - ticks[3] - ticks[4], total=sum(ticks))
+    return cores

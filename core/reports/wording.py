@@ -1,0 +1,90 @@
+"""Results in words: the verdict sentence, and the rows of a summary."""
+
+from typing import Any
+
+from .. import units
+from ..tuning.curve import TOLERANCE
+from .results import RunResult, SweepResult
+
+_MEMORY_BASES = {"pss": "shared pages counted once", "rss": "shared pages counted for each process"}
+
+
+def verdict(result: RunResult) -> str:
+    """One sentence on how a run or a sweep came out, or on how a sweep stands so far."""
+    if result.error:
+        return result.error
+    if isinstance(result, SweepResult):
+        return _sweep_verdict(result)
+    took = units.duration(result.wall_s or 0)
+    if result.status != "finished":
+        return f"Stopped after {took}." if result.status == "cancelled" else f"Running for {took} so far."
+    if wrong := [finding for finding in result.findings if finding.cause == "wrong-data"]:
+        return wrong[0].message
+    parts = [f"Finished in {took}"]
+    if result.items_per_s and result.item_unit:
+        parts.append(f"at {units.rate(result.items_per_s, result.item_unit)}")
+    if result.busy_cores is not None and result.usable_cores:
+        parts.append(f"with {units.cores(result.busy_cores, result.usable_cores)} busy")
+    return ", ".join(parts) + "."
+
+
+def summary_rows(result: RunResult) -> list[tuple[str, str]]:
+    rows = [
+        ("Workers", units.count(result.workers)),
+        ("Time", units.duration(result.wall_s)),
+        ("CPU time", units.duration(result.cpu_s)),
+        ("Peak memory", _peak_memory(result)),
+    ]
+    if len(result.phases) > 1:
+        rows.append(("Phases", ", ".join(f"{name} {units.duration(s)}" for name, s in result.phases.items())))
+    if audit := result.audit:
+        counts = f"{audit.missed:,} missed, {audit.repeated:,} repeated"
+        rows.append(("Audit", f"{audit.expected:,} {audit.unit} expected, {counts}"))
+    return rows + [describe_fact(name, value) for name, value in result.details.items()]
+
+
+def describe_fact(name: str, value: Any) -> tuple[str, str]:
+    """A label and a text for a named value, in the unit that the name ends in."""
+    formats = {"_per_s": lambda v: f"{units.count(v)}/s", "_s": units.duration, "_bytes": units.size}
+    suffix = next((suffix for suffix in formats if name.endswith(suffix)), "")
+
+    def show(item: Any) -> str:
+        if item is None:
+            return units.UNAVAILABLE
+        if isinstance(item, bool):
+            return "yes" if item else "no"
+        if isinstance(item, list):
+            return ", ".join(map(show, item))
+        if isinstance(item, int | float):
+            return (
+                formats[suffix](item) if suffix else f"{item:,}" if isinstance(item, int) else f"{item:.3g}"
+            )
+        return str(item)
+
+    return name.removesuffix(suffix).replace("_", " ").capitalize(), show(value)
+
+
+def _peak_memory(result: RunResult) -> str:
+    basis = result.peak_memory_bytes and _MEMORY_BASES.get(result.memory_basis or "")
+    return units.size(result.peak_memory_bytes) + (f" ({basis})" if basis else "")
+
+
+def _sweep_verdict(result: SweepResult) -> str:
+    curve = result.curve
+    pick = curve and curve.recommended()
+    if curve is None or pick is None:
+        if result.status == "cancelled":
+            return "Stopped before there was a count to recommend."
+        if result.status == "running":
+            return "No trial has finished yet."
+        return "No count can be recommended: each one failed, or delivered wrong data."
+    workers = units.plural(pick.workers, "worker")
+    speed = curve.describe(pick.speed)
+    if len(curve.points) == 1:
+        return f"Only {workers} {'was' if pick.workers == 1 else 'were'} measured: {speed}."
+    opening = {"finished": "Use", "running": "Best so far:"}.get(result.status, "Stopped early. Best so far:")
+    fewest = curve.points[0]
+    gain = "" if fewest is pick else f", {pick.speed / fewest.speed:.1f}x the speed of {fewest.workers}"
+    more = [point for point in curve.points if point.workers > pick.workers and point.sound]
+    closing = f" More gain under {TOLERANCE:.0%}." if more else ""
+    return f"{opening} {workers}: {speed}{gain}.{closing}"

@@ -1,0 +1,56 @@
+"""A run as far as its file has been read. Live views and finished results are both drawn from this."""
+
+from pathlib import Path
+
+from .events import Event, Failure, Noted, RunEnded, Status, TrialStarted
+from .file import RunReader
+from .trial import Trial
+
+_INTERRUPTED = Failure(
+    cause="interrupted", message="The run's supervisor was killed, or its machine went down."
+)
+
+
+class Recording:
+    def __init__(self, path: Path) -> None:
+        self._reader = RunReader(path)
+        self.path = path
+        self.header = self._reader.header
+        self.trials: list[Trial] = []
+        self.notes: list[Noted] = []  # about the run as a whole
+        self.status: Status = "running"
+        self.failure: Failure | None = None
+        self.elapsed_s = 0.0
+
+    @property
+    def is_over(self) -> bool:
+        return self.status != "running"
+
+    @property
+    def damaged_lines(self) -> int:
+        return self._reader.damaged_lines
+
+    def is_live(self) -> bool:
+        return self._reader.is_live()
+
+    def refresh(self, *, max_bytes: int = -1) -> list[Event]:
+        """Take in what has been written since the last call, or about `max_bytes` of it, and return it."""
+        # Asked first: if the writer was gone by then, the read that follows sees all that it wrote.
+        was_live = self.is_live()
+        events = self._reader.read_new(max_bytes=max_bytes)
+        for event in events:
+            self._add(event)
+        if not (self.is_over or was_live or (events and max_bytes > 0)):
+            self.status, self.failure = "interrupted", _INTERRUPTED
+        return events
+
+    def _add(self, event: Event) -> None:
+        self.elapsed_s = max(self.elapsed_s, event.t)
+        if isinstance(event, RunEnded):
+            self.status, self.failure = event.status, event.failure
+        elif isinstance(event, TrialStarted):
+            self.trials.append(Trial(event))
+        elif self.trials and event.trial == self.trials[-1].started.trial:
+            self.trials[-1].add(event)
+        elif isinstance(event, Noted):
+            self.notes.append(event)

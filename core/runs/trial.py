@@ -1,0 +1,152 @@
+"""One execution of a job, as its events add up. A plain run has one trial, and a sweep has many."""
+
+import bisect
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..progress.reporting import PREPARATION
+from .events import (
+    Audit,
+    Audited,
+    Detailed,
+    Event,
+    Finding,
+    Found,
+    Logged,
+    Noted,
+    PhaseBegan,
+    Sample,
+    TrialEnded,
+    TrialStarted,
+)
+
+
+@dataclass
+class Span:
+    """One unbroken stretch of a phase. Times are the run's."""
+
+    name: str
+    start_s: float
+    end_s: float
+    items_before: int
+    total: int | None
+    unit: str
+    items: int = 0
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_s - self.start_s
+
+
+@dataclass
+class Trial:
+    started: TrialStarted
+    ended: TrialEnded | None = None
+    spans: list[Span] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    log: list[str] = field(default_factory=list)
+    notes: list[Noted] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    audit: Audit | None = None
+
+    def add(self, event: Event) -> None:
+        match event:
+            case PhaseBegan():
+                self._reach(event.t, event.items)
+                self.spans.append(Span(event.name, event.t, event.t, event.items, event.total, event.unit))
+            case Sample():
+                self.samples.append(event)
+                self._reach(event.t, event.items)
+            case TrialEnded():
+                self.ended = event
+                self._reach(event.t, event.items)
+            case Logged():
+                self.log += log_lines(event)
+            case Noted():
+                self.notes.append(event)
+            case Detailed():
+                self.details.update(event.facts)
+            case Audited():
+                self.audit = event.audit
+            case Found():
+                self.findings.append(event.finding)
+
+    @property
+    def workers(self) -> int:
+        return self.started.workers
+
+    @property
+    def wall_s(self) -> float:
+        return (self.spans[-1].end_s if self.spans else self.started.t) - self.started.t
+
+    @property
+    def cpu_s(self) -> float | None:
+        if self.ended and self.ended.cpu_s is not None:
+            return self.ended.cpu_s
+        return self.samples[-1].cpu_s if self.samples else None
+
+    @property
+    def peak_memory_bytes(self) -> int | None:
+        if self.ended:
+            return self.ended.peak_memory_bytes
+        return max((s.memory_bytes for s in self.samples if s.memory_bytes is not None), default=None)
+
+    def phases_s(self) -> dict[str, float]:
+        seconds: dict[str, float] = defaultdict(float)
+        for span in self.spans:
+            seconds[span.name] += span.duration_s
+        return {name: round(total, 6) for name, total in seconds.items()}
+
+    def main_spans(self) -> list[Span]:
+        """The longest phase that is not preparation. One that counts items goes before one that does not."""
+        work = [span for span in self.spans if span.name not in PREPARATION]
+        seconds = self.phases_s()
+        main = max(work, key=lambda span: (span.items > 0, seconds[span.name]), default=None)
+        return [span for span in work if main and span.name == main.name]
+
+    def items(self) -> int | None:
+        return sum(span.items for span in self.main_spans()) or None
+
+    def item_unit(self) -> str | None:
+        return next((span.unit for span in self.main_spans() if span.items), None)
+
+    def items_per_s(self) -> float | None:
+        if self.ended and self.ended.steady_items_per_s is not None:
+            return self.ended.steady_items_per_s
+        items, seconds = self.items(), sum(span.duration_s for span in self.main_spans())
+        return items / seconds if items and seconds > 0 else None
+
+    def samples_within(self, span: Span) -> list[Sample]:
+        """The samples whose whole interval lies in `span`."""
+        first = bisect.bisect_left(self.samples, span.start_s, key=lambda s: s.t - s.interval_s)
+        return self.samples[first : bisect.bisect_right(self.samples, span.end_s, key=lambda s: s.t)]
+
+    def main_samples(self) -> list[Sample]:
+        return [sample for span in self.main_spans() for sample in self.samples_within(span)]
+
+    def busy_cores(self) -> float | None:
+        """The cores that the job kept busy in its main phase, on average, if that was long enough to tell."""
+        cpu_s = wall_s = 0.0
+        for span in self.main_spans():
+            if len(samples := self.samples_within(span)) >= 2:
+                cpu_s += samples[-1].cpu_s - samples[0].cpu_s
+                wall_s += samples[-1].t - samples[0].t
+        return cpu_s / wall_s if wall_s else None
+
+    def other_cores(self) -> float | None:
+        """The cores that other programs kept busy during the main phase, on average."""
+        loads = [
+            sum(s.core_load) - sum(s.job_load) for s in self.main_samples() if s.core_load and s.job_load
+        ]
+        return sum(loads) / len(loads) / 100 if loads else None
+
+    def _reach(self, t: float, items: int) -> None:
+        if self.spans:
+            span = self.spans[-1]
+            span.end_s, span.items = max(t, span.start_s), max(0, items - span.items_before)
+
+
+def log_lines(event: Logged) -> list[str]:
+    return [f"[{event.dropped:,} lines left out]", *event.lines] if event.dropped else event.lines
