@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from .caching import digest
 
+_REMARKS = re.compile(r"^(; |source_filename = |attributes #).*\n| +; preds = .*", re.MULTILINE)
+_ADDRESS_IN_NAME = re.compile(r"(?<=\.const\.pickle)(data|buf)\.\d+\b")
+
 
 class Traits(NamedTuple):
     # Changes with the code of the kernel or of anything that it calls, and with every frozen constant.
@@ -31,12 +34,10 @@ def traits_of(kernel: Any) -> Traits:
 
 
 def _canonical(text: str) -> str:
-    """The code without its comments, and with the constants that are named by address numbered instead."""
+    """The code without what differs between processes: comments, inferred attributes, addresses in names."""
     numbers: dict[str, int] = {}
-    text = re.sub(r"^(; .*|source_filename = .*)$| +; preds = .*$", "", text, flags=re.MULTILINE)
-    return re.sub(
-        r"(?<=\.const\.pickle)(?:data|buf)\.\d+", lambda m: str(numbers.setdefault(m[0], len(numbers))), text
-    )
+    text = _REMARKS.sub("", text).strip()
+    return _ADDRESS_IN_NAME.sub(lambda found: str(numbers.setdefault(found[0], len(numbers))), text)
 
 
 def _is_straight(function: str) -> bool:
