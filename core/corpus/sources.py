@@ -1,0 +1,107 @@
+"""What a corpus can be made from: files, or documents in memory."""
+
+import itertools
+import numbers
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from pathlib import Path
+from typing import Any
+
+from ..errors import FullboreError
+from ..intake import expand_paths
+from .documents import Document, Reading, Tag
+from .encoded import MANIFEST
+from .formats import read_file
+from .text import TAGS_SUFFIX, tags_file
+
+
+def peek(source: Any) -> tuple[bool, Iterable[Any]]:
+    """Whether a source is paths, and its items, of which none is lost even if it is a generator."""
+    if isinstance(source, str | os.PathLike):
+        return True, [source]
+    try:
+        items = iter(source)
+    except TypeError:
+        raise FullboreError(
+            f"A corpus is paths, or documents that are lists of words, not {source!r:.40}.", field="corpus"
+        ) from None
+    head = list(itertools.islice(items, 1))
+    return bool(head) and isinstance(head[0], str | os.PathLike), itertools.chain(head, items)
+
+
+def find_files(paths: Iterable[Any]) -> list[Path]:
+    files = []
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            raise FullboreError("A corpus is either paths or documents, not some of each.", field="corpus")
+        if isinstance(path, str) and _looks_like_text(path):
+            raise FullboreError(
+                f"There is no file {path!r:.60}: if that is a document, give it as a list of words.",
+                field="corpus",
+            )
+        files += expand_paths(path, field="corpus")
+    tags = set(map(tags_file, files))
+    files = [file for file in files if not (file.suffix == TAGS_SUFFIX and file.resolve() in tags)]
+    if odd := [file for file in files if file.suffix == TAGS_SUFFIX or (file.name == MANIFEST and files[1:])]:
+        raise FullboreError(f"{odd[0]} is one of Fullbore's own files, not text.", field="corpus")
+    return files
+
+
+def _looks_like_text(name: str) -> bool:
+    return " " in name and not any(mark in name.rstrip(".") for mark in "./\\*") and not os.path.exists(name)
+
+
+def read_files(files: Sequence[Path], reading: Reading) -> Iterator[Document]:
+    for path in files:
+        yield from read_file(path, reading)
+
+
+def check_files(
+    paths: Sequence[str], *, text_column: str | None, tag_columns: Sequence[str], encoding: str | None
+) -> list[Path]:
+    """The files of a corpus, after a look at the start of the first few. Quickly refuses most bad input."""
+    files = find_files(paths)
+    reading = Reading(text_column, tuple(tag_columns), encoding)
+    if files[0].name == MANIFEST:
+        return files
+    has_words = False
+    try:
+        for index, path in enumerate(files):
+            if has_words and index >= 20:
+                break
+            has_words |= any(any(document.parts) for document in read_file(path, reading))
+    except FullboreError as error:
+        error.field = error.field or "corpus"
+        raise
+    if not has_words:
+        where = f"{files[0]} has no" if len(files) == 1 else f"none of its {len(files):,} files has any"
+        raise FullboreError(f"The corpus is empty: {where} words.", field="corpus")
+    return files
+
+
+def read_memory(items: Iterable[Any], reading: Reading) -> Iterator[Document]:
+    for number, item in enumerate(items):
+        tagged = hasattr(item, "words") and hasattr(item, "tags")
+        words = item.words if tagged else item
+        if isinstance(words, str) and reading.tokenizer:
+            parts = reading.split(words)
+        elif isinstance(words, str | bytes | Mapping | Set) or not isinstance(words, Iterable):
+            raise FullboreError(f"Document {number} must be a list of words, not {words!r:.40}.")
+        elif reading.tokenizer:
+            raise FullboreError(f"Document {number} is already split into words: leave out the tokenizer.")
+        else:
+            parts = [words if isinstance(words, list) else list(words)]
+        yield Document(parts, _tags(item.tags, number) if tagged else None)
+
+
+def _tags(tags: Any, number: int) -> list[Tag]:
+    # gensim would take each letter of a bare string for a tag.
+    if isinstance(tags, str | bytes) or not isinstance(tags, Iterable):
+        raise FullboreError(f"The tags of document {number} must be a list, such as [{tags!r:.40}].")
+    tags = list(tags)
+    for tag in tags:
+        if not (isinstance(tag, str) or (isinstance(tag, numbers.Integral) and 0 <= int(tag) < 2**63)):
+            raise FullboreError(
+                f"The tag {tag!r:.40} of document {number} must be a str, or an integer from 0 up."
+            )
+    return [tag if isinstance(tag, str) else int(tag) for tag in tags]

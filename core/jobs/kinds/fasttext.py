@@ -1,0 +1,39 @@
+"""The `fasttext` job."""
+
+from typing import Annotated, Any
+
+from ...errors import FullboreError
+from ..options import option
+from ..training import TrainingJob, switch
+
+
+class FastTextJob(TrainingJob, frozen=True, kw_only=True, tag="fasttext"):
+    """Train gensim's FastText: vectors for words and their character n-grams."""
+
+    title = "FastText"
+
+    sg: Annotated[int, switch("1 is skip-gram, and 0 is CBOW.")] = 0
+    min_n: Annotated[int, option("Characters in the shortest n-gram.", at_least=1, at_most=1000)] = 3
+    max_n: Annotated[
+        int, option("Characters in the longest n-gram; 0 trains none.", at_least=0, at_most=1000)
+    ] = 6
+    bucket: Annotated[int, option("Vectors that the n-grams share.", at_least=0, at_most=2**32 - 1)] = (
+        2_000_000
+    )
+    word_ngrams: Annotated[int, option("gensim supports only 1.", at_least=1, at_most=1)] = 1
+
+    def check(self) -> None:
+        from ...training.sizing import check_fits
+
+        if 0 < self.max_n < self.min_n:
+            raise FullboreError(
+                f"max_n must be at least min_n ({self.min_n}), or 0 to train no n-grams.", field="max_n"
+            )
+        if self.max_n:
+            check_fits(vector_size=self.vector_size, output_width=0, words=0, buckets=self.bucket)
+        super().check()
+
+    def new_model(self, parameters: dict[str, Any]) -> Any:
+        from gensim.models import FastText
+
+        return FastText(**parameters)

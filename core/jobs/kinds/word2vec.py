@@ -1,0 +1,19 @@
+"""The `word2vec` job."""
+
+from typing import Annotated, Any
+
+from ..training import TrainingJob, switch
+
+
+class Word2VecJob(TrainingJob, frozen=True, kw_only=True, tag="word2vec"):
+    """Train gensim's Word2Vec: a vector for each word."""
+
+    title = "Word2Vec"
+
+    sg: Annotated[int, switch("1 is skip-gram, and 0 is CBOW.")] = 0
+    compute_loss: Annotated[int, switch("1 reports the loss, summed over all workers and epochs.")] = 0
+
+    def new_model(self, parameters: dict[str, Any]) -> Any:
+        from gensim.models import Word2Vec
+
+        return Word2Vec(**parameters)

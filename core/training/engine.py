@@ -1,0 +1,62 @@
+"""What an engine is given, what it must report, and the threads on which it works."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..corpus.encoded import Encoded
+
+
+@dataclass(frozen=True)
+class Task:
+    """A model ready to train, and its corpus. For Doc2Vec, `rows` has the row of each `corpus.tags`."""
+
+    model: Any
+    corpus: Encoded
+    rows: np.ndarray | None
+
+
+class Tally(NamedTuple):
+    """An epoch in parts. Each row has the lines and the words of one part: as sent, and as gensim counted."""
+
+    sent: np.ndarray
+    read: np.ndarray
+    loss: float
+
+
+class Engine:
+    """One way to train. It trains the weights of `task.model` in place, on `task.model.workers` threads."""
+
+    name: ClassVar[str]
+    merit: ClassVar[str]  # why `auto` would choose it
+
+    def __init__(self, task: Task) -> None:
+        self.model, self.corpus = task.model, task.corpus
+        self.stopping = threading.Event()
+        self._threads = ThreadPoolExecutor(task.model.workers, "trainer")
+
+    @classmethod
+    def obstacle(cls, task: Task) -> str | None:
+        """Why this engine cannot do the task, as a clause, or None if it can."""
+        return None
+
+    def train_epoch(self, epoch: int) -> Tally:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Stop the threads, and wait for them: nothing touches the model afterwards."""
+        self.stopping.set()
+        self._threads.shutdown()
+
+    def on_threads(self, work: Callable[[], Any], count: int) -> list[Any]:
+        """The results of `count` calls at once. Their first error, or Ctrl+C, is raised here promptly."""
+        futures = [self._threads.submit(work) for _ in range(count)]
+        while True:
+            done, pending = wait(futures, 0.2, FIRST_EXCEPTION)  # Windows cannot interrupt an endless wait
+            results = [future.result() for future in done]
+            if not pending:
+                return results

@@ -1,0 +1,118 @@
+"""Refusing what gensim would train wrongly, and naming what it would pass over in silence."""
+
+import math
+import numbers
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..errors import FullboreError
+
+# The size of gensim's fixed buffers. It drops whatever a sentence, a document or a batch has beyond this.
+MAX_WORDS = 10_000
+
+
+def is_doc2vec(model: Any) -> bool:
+    return hasattr(model, "dv")
+
+
+def is_fasttext(model: Any) -> bool:
+    return hasattr(model.wv, "bucket")
+
+
+def concatenates(model: Any) -> bool:
+    return is_doc2vec(model) and bool(model.dm and model.dm_concat)
+
+
+def check_count(name: str, value: Any, *, at_least: int = 1, at_most: int = 2**31 - 1) -> None:
+    if not isinstance(value, numbers.Integral) or not at_least <= int(value) <= at_most:
+        raise FullboreError(
+            f"{name} must be a whole number from {at_least} to {at_most:,}, not {value!r}.", field=name
+        )
+
+
+def check_rates(alpha: Any, min_alpha: Any) -> None:
+    if not (isinstance(alpha, numbers.Real) and 0 < float(alpha) < math.inf):
+        raise FullboreError(f"The learning rate must be above 0, not {alpha!r}.", field="alpha")
+    if not (isinstance(min_alpha, numbers.Real) and 0 <= float(min_alpha) <= float(alpha)):
+        raise FullboreError(
+            f"The last learning rate must be from 0 to the first ({alpha}), not {min_alpha!r}.",
+            field="min_alpha",
+        )
+
+
+def check_objective(hs: int, negative: int) -> None:
+    check_count("negative", negative, at_least=0)
+    if not hs and not negative:
+        raise FullboreError(
+            "With hs=0 and negative=0 nothing would be trained: set one of them.", field="negative"
+        )
+
+
+def check_model(model: Any) -> None:
+    from gensim.models import Word2Vec
+
+    if not issubclass(type(model), Word2Vec):
+        raise FullboreError(f"The model must be gensim's Word2Vec, Doc2Vec or FastText, not {model!r:.60}.")
+    check_objective(model.hs, model.negative)
+    check_count("vector_size", model.vector_size)
+    check_count("window", model.window, at_most=MAX_WORDS // 2 if concatenates(model) else 10**9)
+    check_count("batch_words", model.batch_words)
+    if not 0 <= model.sample < math.inf:
+        raise FullboreError(f"sample must be 0 or more, not {model.sample!r}.", field="sample")
+    if (
+        concatenates(model)
+        and model.layer1_size != (model.dm_tag_count + 2 * model.window) * model.vector_size
+    ):
+        raise FullboreError(
+            "With dm_concat=1, the window cannot change once the model is made.", field="window"
+        )
+
+
+def check_weights(model: Any) -> None:
+    """gensim's compiled code writes to these arrays unchecked, and crashes if one is not as it expects."""
+    rows = len(model.wv)
+    words = "vectors_vocab" if is_fasttext(model) else "vectors"
+    wanted = [
+        (model.wv, words, rows),
+        (model, "syn1", model.hs and rows),
+        (model, "syn1neg", model.negative and rows),
+    ]
+    if is_fasttext(model):
+        wanted.append((model.wv, "vectors_ngrams", model.wv.bucket))
+    if is_doc2vec(model):
+        wanted.append((model.dv, "vectors", len(model.dv)))
+    for owner, name, length in wanted:
+        if not length:
+            continue
+        weights = getattr(owner, name, None)
+        if weights is None or len(weights) < length:
+            raise FullboreError(
+                f"The model's {name} is missing or too short, so it cannot be trained further."
+            )
+        if not weights.flags.writeable:
+            raise FullboreError("The model's weights are read-only: load it with mmap='c', or without mmap.")
+        if weights.dtype != np.float32 or not weights.flags.c_contiguous:
+            raise FullboreError(f"The model's {name} must be a C-contiguous array of float32.")
+
+
+def idle_settings(model: Any) -> Iterator[str]:
+    """A sentence for each setting that cannot have the effect it asks for."""
+    if model.batch_words > MAX_WORDS and not is_doc2vec(model):
+        yield f"Batches have {MAX_WORDS:,} words, not batch_words, as gensim drops the rest of a larger one."
+    if model.compute_loss and (is_doc2vec(model) or is_fasttext(model)):
+        yield "The loss is unavailable: gensim computes it for Word2Vec only."
+    if not model.negative and model.ns_exponent != 0.75:
+        yield "ns_exponent has no effect with negative=0."
+    if not model.cbow_mean and (model.sg or concatenates(model)):
+        yield "cbow_mean and dm_mean have no effect in this mode, which neither sums nor averages a context."
+    if is_doc2vec(model):
+        if model.dm and model.dbow_words:
+            yield "dbow_words has no effect with dm=1, which always trains the word vectors."
+        if not model.dm and model.dm_concat:
+            yield "dm_concat has no effect with dm=0."
+        if not model.dm and not model.dbow_words and model.window != 5:
+            yield "window has no effect with dm=0, unless dbow_words=1."
+        if model.dm_tag_count != 1 and not concatenates(model):
+            yield "dm_tag_count has no effect without dm=1 and dm_concat=1."

@@ -1,0 +1,79 @@
+"""Doc2Vec's tags: laying them out as gensim does, and finding their rows in a model with its own order."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import units
+from ..corpus.encoded import Encoded
+from ..errors import FullboreError
+from .chunks import chunk_bounds, lines_of
+from .settings import concatenates
+
+
+def count_tags(corpus: Encoded) -> int:
+    """The rows that the tags need. An integer tag is a row number, and text tags follow the highest."""
+    return int(corpus.tags.max(initial=-1)) + 1 + len(corpus.tag_names)
+
+
+def add_tags(vectors: Any, corpus: Encoded) -> None:
+    names = corpus.tag_names
+    first = count_tags(corpus) - len(names)
+    vectors.index_to_key = [*range(first), *names]
+    vectors.key_to_index = {name: row for row, name in enumerate(names, first)}
+    if names:
+        named = corpus.tags < 0
+        rows = first + ~corpus.tags[named]
+        lengths = np.repeat(np.diff(corpus.offsets), np.diff(corpus.tag_offsets))[named]
+        vectors.expandos["word_count"] = np.bincount(rows, lengths, len(vectors)).astype(np.int64)
+        vectors.expandos["doc_count"] = np.bincount(rows, None, len(vectors)).astype(np.int64)
+
+
+def check_tag_counts(model: Any, corpus: Encoded) -> None:
+    if not len(corpus.tags):
+        raise FullboreError("No document has a tag, so Doc2Vec has no vectors to train.", field="corpus")
+    counts = np.diff(corpus.tag_offsets)
+    if concatenates(model) and len(odd := np.flatnonzero(counts != model.dm_tag_count)):
+        raise FullboreError(
+            f"With dm_concat=1, every document needs as many tags as dm_tag_count ({model.dm_tag_count}), "
+            f"and document {odd[0]:,} has {counts[odd[0]]}.",
+            field="dm_tag_count",
+        )
+
+
+def tag_rows(vectors: Any, corpus: Encoded) -> np.ndarray:
+    """The model's row for each of `corpus.tags`. A tag that has none is refused: gensim would skip it."""
+    rows = np.where(corpus.tags < len(vectors), corpus.tags, -1)
+    if not all(isinstance(key, str) for key in vectors.key_to_index):
+        rows = np.array([vectors.get_index(tag, -1) for tag in corpus.tags.tolist()])
+    named = corpus.tags < 0
+    name_rows = np.array([vectors.get_index(name, -1) for name in corpus.tag_names], np.int64)
+    rows[named] = name_rows[~corpus.tags[named]]
+    if len(unknown := corpus.tags[rows < 0]):
+        tag = int(unknown[0]) if unknown[0] >= 0 else corpus.tag_names[~unknown[0]]
+        raise FullboreError(
+            f"The model has no vector for {units.plural(len(np.unique(unknown)), 'tag')} of the corpus, such "
+            f"as {tag!r:.60}: build it from a corpus with them all, or use infer_vector for new documents.",
+            field="corpus",
+        )
+    return rows
+
+
+def untrainable_documents(corpus: Encoded, known: np.ndarray) -> Iterator[str]:
+    """Sentences about the documents that have no word to learn from. `known` marks the model's words."""
+    empty = np.flatnonzero(np.diff(corpus.offsets) == 0)
+    learns = np.zeros(len(corpus), bool)
+    learns[empty] = True
+    for start, stop in chunk_bounds(corpus.offsets, 1 << 20):
+        documents, ends = lines_of(corpus.offsets, start, stop)
+        starts = np.concatenate(([0], ends[:-1]))
+        learns[documents] |= np.logical_or.reduceat(known.take(corpus.tokens[start:stop]), starts)
+    for numbers, what in ((empty, "empty document"), (np.flatnonzero(~learns), "document")):
+        if len(numbers):
+            shown = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
+            why = "" if numbers is empty else " with no word in the vocabulary"
+            yield (
+                f"{units.plural(len(numbers), what)}{why} cannot be trained, and every tag keeps its place "
+                f"(counting from 0: {shown})."
+            )
