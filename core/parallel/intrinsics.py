@@ -83,6 +83,19 @@ exchange = _atomic("xchg")
 
 
 @intrinsic
+def natural(typing: Any, index: Any) -> Any:
+    """An index, masked so that LLVM knows it is neither negative nor about to overflow.
+
+    Otherwise numba's wrapping of negative indices stays in the loop, and defeats SIMD.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.and_(args[0], _INT64(2**52 - 1))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
 def borrowed(typing: Any, array: Any) -> Any:
     """The array without its reference count, which would cost two atomic steps for each row or call.
 

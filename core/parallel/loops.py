@@ -97,7 +97,7 @@ class Loop:
         source = loop_source(self._form, borrowable, results, is_even=self._traits.is_even)
         signature = (types.int64, types.int64, *self._inputs, *outputs)
         call = intrinsics.caller_of(self.kernel, scheduler.FAILED_ITEM)
-        namespace = {**vars(scheduler), "borrowed": intrinsics.borrowed, "ndindex": np.ndindex, "call": call}
+        namespace = {**vars(scheduler), **vars(intrinsics), "ndindex": np.ndindex, "call": call}
         exec(source, namespace)
         identity = digest([self.kernel.fndesc.modname, self.kernel.fndesc.qualname, source])
         version = digest([self._traits.digest, _VERSION])

@@ -35,8 +35,9 @@ class Plan:
             cells[scheduler.ORDER] = order.ctypes.data
         if counts is not None:
             cells[scheduler.COUNTS] = counts.ctypes.data
-        for lane in self.lanes:
+        for worker, lane in enumerate(self.lanes):
             cells[lane + scheduler.PLAN] = self.address
+            cells[lane + scheduler.NEIGHBOUR] = worker
             cells[lane + scheduler.PIECE_SIZE] = 1
         if schedule == "split":
             cells[scheduler.QUEUE] = size

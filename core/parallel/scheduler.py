@@ -9,7 +9,8 @@ A worker has a *lane*, which holds a *range* of positions. It works through the 
 
 A piece is sized from the speed of the last one, so it may run into items that cost a million times more.
 A worker therefore looks at its ATTENTION cell between items, and when that is set it puts the rest of its
-piece back in its range, where others can steal it.
+piece back in its range, where others can steal it. They do so before they go on with the queue, which
+leaves the cheap items to fill the gaps at the end.
 """
 
 from typing import Any
@@ -34,7 +35,7 @@ QUEUE = 16
 LOCK, NEXT, END, HOLDING, ATTENTION = range(5)
 # The piece runs from START to STOP. Its loop lowers STOP when it breaks off, and TAKEN keeps the old value.
 PLAN, SLOT, START, STOP, TAKEN, PIECE_SIZE, RANGE_SIZE, BEGAN_NS, WORKED_NS = range(8, 17)
-PAUSE_AT_NS, IDLE_SINCE_NS, OUTCOME, FAILED_ITEM = range(17, 21)
+PAUSE_AT_NS, IDLE_SINCE_NS, OUTCOME, FAILED_ITEM, NEIGHBOUR = range(17, 22)
 # The time that anyone spent on the positions that `split` would give to this lane.
 FIXED_RANGE_NS = 30
 
@@ -44,6 +45,7 @@ FINISHED, PAUSED, WAITING = range(3)
 PIECE_NS = 100_000  # long enough to hide the 100 ns or so that a piece costs
 RANGE_NS = 4_000_000  # long enough for threads to stream through memory pages of their own
 SPIN_NS = 200_000  # a piece of ordinary length ends sooner than a sleeping thread would wake
+OVERDUE_NS = 10 * PIECE_NS
 GROWTH = 8
 
 
@@ -55,25 +57,26 @@ def next_piece(lane: Any) -> bool:
     if lane[STOP] > lane[START]:
         _report(plan, lane, now - lane[BEGAN_NS])
         _resize(lane, now - lane[BEGAN_NS])
+    lane[BEGAN_NS] = now
     if now > lane[PAUSE_AT_NS]:
         lane[OUTCOME] = PAUSED
         return False
     while not _take_piece(plan, lane):
-        if _take_from_queue(plan, lane):
+        if _relieve_neighbour(plan, lane, now) or _take_from_queue(plan, lane):
             continue
         publish(lane, HOLDING, 0)
         victim = _richest_lane(lane[PLAN]) if plan[SCHEDULE] == DYNAMIC else 0
         if victim == 0:
             lane[OUTCOME] = FINISHED
             return False
-        now = now_ns()
+        lane[BEGAN_NS] = now = now_ns()
         if not _steal(cells_at(victim), lane):
             if lane[IDLE_SINCE_NS] == 0:
                 lane[IDLE_SINCE_NS] = now
             if now - lane[IDLE_SINCE_NS] > SPIN_NS:
                 lane[OUTCOME] = WAITING
                 return False
-    lane[BEGAN_NS], lane[IDLE_SINCE_NS] = now, 0
+    lane[IDLE_SINCE_NS] = 0
     return True
 
 
@@ -114,6 +117,16 @@ def _take_piece(plan: Any, lane: Any) -> bool:
     publish(lane, LOCK, 0)
     lane[START], lane[STOP], lane[TAKEN] = start, stop, stop
     return stop > start
+
+
+@compiled(internal=True)
+def _relieve_neighbour(plan: Any, lane: Any, now: int) -> bool:
+    """Look at one lane, and steal from it if it has run into slow items. If not, look at another next time."""
+    other = cells_at(lane[PLAN] + (1 + lane[NEIGHBOUR]) * ROW_BYTES)
+    if plan[SCHEDULE] == DYNAMIC and peek(other, HOLDING) and now - peek(other, BEGAN_NS) > OVERDUE_NS:
+        return _steal(other, lane)
+    lane[NEIGHBOUR] = (lane[NEIGHBOUR] + 1) % plan[WORKERS]
+    return False
 
 
 @compiled(internal=True)

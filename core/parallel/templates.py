@@ -25,7 +25,7 @@ def loop(lane_address, worker, {parameters}):
     order = cells_at(plan[ORDER])
     {borrowing}
     while next_piece(lane):
-        position, stop = max(lane[START], 0), lane[STOP]  # numba need not allow for negative indices
+        position, stop = natural(lane[START]), natural(lane[STOP])
         while position < stop:
             i = {item}
             {work}
@@ -37,8 +37,8 @@ def loop(lane_address, worker, {parameters}):
 
 # A position of a reduction is a block of `stride` items, which is always folded in the same order.
 _BLOCK = """\
-block, i = i, max(i * stride, 0)
-end = min(i + stride, len(a0))
+block, i = i, natural(i * stride)
+end = natural(min(i + stride, len(a0)))
 result = {call}
 {begin}
 i += 1
@@ -81,7 +81,7 @@ def loop_source(form: Form, borrowable: list[bool], results: Results | None, *, 
     return _LOOP.format(
         parameters=", ".join(inputs + outputs + ["stride"] * (form.kind in _FOLDS)),
         borrowing="; ".join(f"{name} = borrowed({name})" for name in lent),
-        item="max(order[position], 0)" if form.is_ordered else "position",
+        item="natural(order[position])" if form.is_ordered else "position",
         work=work.replace("\n", "\n" + " " * 12),
         is_uneven=not is_even,
     )

@@ -140,7 +140,8 @@ class _Pool:
         self.teams: set[Team] = set()
         self._calls: queue.SimpleQueue[Team] = queue.SimpleQueue()
         self._size = 0
-        self._is_ticking = False
+        self._has_ticker = False
+        self._is_busy = threading.Event()
         self._changing = threading.Lock()
 
     def enlist(self, team: Team) -> None:
@@ -150,25 +151,29 @@ class _Pool:
             while self._size < wanted:
                 _start(self._serve, f"fullbore-loop-{self._size + 1}")
                 self._size += 1
-            if not self._is_ticking:
+            for _ in range(team.plan.workers - 1):
+                self._calls.put(team)
+            if not self._has_ticker:
                 _start(self._tick, "fullbore-loop-ticker")
-                self._is_ticking = True
-        for _ in range(team.plan.workers - 1):
-            self._calls.put(team)
+                self._has_ticker = True
+            if not self._is_busy.is_set():
+                self._is_busy.set()
 
     def _serve(self) -> None:
         while True:
             self._calls.get().help()
 
     def _tick(self) -> None:
-        while True:
+        while self._is_busy.wait():
             time.sleep(TICK_S)
-            with self._changing:
-                self._is_ticking = bool(self.teams)
-                if not self._is_ticking:
-                    return
-                for team in tuple(self.teams):
-                    team.plan.nudge()
+            self._nudge_teams()
+
+    def _nudge_teams(self) -> None:
+        with self._changing:
+            for team in tuple(self.teams):
+                team.plan.nudge()
+            if not self.teams:
+                self._is_busy.clear()
 
 
 def _start(target: Callable[[], None], name: str) -> None:
