@@ -1,7 +1,6 @@
 """Starting, following and stopping runs from Python."""
 
 import math
-import numbers
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -12,6 +11,7 @@ import msgspec
 from .errors import FullboreError
 from .jobs.catalogue import check_workers, spec_from
 from .jobs.spec import JobSpec
+from .jobs.sweep_options import SweepOptions, sweep_options_from
 from .launch.request import Request, submit
 from .machine import usable_cores
 from .reports.history import find_run
@@ -72,24 +72,12 @@ def start(spec: JobSpec) -> RunHandle:
     return _submit(spec, None)
 
 
-def start_sweep(
-    spec: JobSpec, *, workers: Iterable[int] | None = None, budget_s: float | None = None
-) -> RunHandle:
+def start_sweep(spec: JobSpec, options: SweepOptions) -> RunHandle:
     _require_spec(spec).check_tunable()
-    if workers is None:
-        counts = default_workers(usable_cores(), fewest=spec.min_workers)
-    else:
-        given = list(workers) if isinstance(workers, Iterable) else [workers]
-        if not given or not all(isinstance(count, numbers.Integral) for count in given):
-            raise FullboreError(f"The counts to try must be whole numbers, not {workers!r}.", field="counts")
-        counts = tuple(sorted({int(count) for count in given}))
-        for count in counts:
-            check_workers(type(spec), count, field="counts")
-    if budget_s is not None and not (isinstance(budget_s, numbers.Real) and 0 < budget_s < math.inf):
-        raise FullboreError(
-            f"The budget must be a number of seconds above 0, not {budget_s!r}.", field="budget"
-        )
-    return _submit(spec, Sweep(workers=counts, repeats=REPEATS, budget_s=budget_s and float(budget_s)))
+    for count in options.counts:
+        check_workers(type(spec), count, field="counts")
+    counts = tuple(sorted(set(options.counts))) or default_workers(usable_cores(), fewest=spec.min_workers)
+    return _submit(spec, Sweep(workers=counts, repeats=REPEATS, budget_s=options.budget_s))
 
 
 def run(spec: JobSpec) -> RunResult:
@@ -101,7 +89,8 @@ def tune(
     spec: JobSpec, *, workers: Iterable[int] | None = None, budget_s: float | None = None
 ) -> SweepResult:
     """Time short trials at each count in `workers`, and recommend the fewest within 5% of the best."""
-    return cast(SweepResult, _wait_or_stop(start_sweep(spec, workers=workers, budget_s=budget_s)))
+    options = sweep_options_from({"counts": workers, "budget_s": budget_s})
+    return cast(SweepResult, _wait_or_stop(start_sweep(spec, options)))
 
 
 def _require_spec(spec: object) -> JobSpec:

@@ -39,7 +39,7 @@ def duration(seconds: float | None) -> str:
     if 0 < seconds < 0.9995:
         return f"{figure(seconds * 1000)} ms"
     if seconds < 59.95:
-        return f"{figure(seconds)} s"
+        return f"{seconds if isinstance(seconds, int) else figure(seconds)} s"
     minutes, rest = divmod(round(seconds), 60)
     if minutes < 60:
         return f"{minutes} min {rest:02} s"
@@ -51,4 +51,5 @@ def plural(n: int, noun: str) -> str:
 
 
 def cores(busy: float | None, usable: int) -> str:
-    return UNAVAILABLE if busy is None else f"{busy:.1f} of {plural(usable, 'core')}"
+    """CPU time comes in ticks, so over a short stretch `busy` can pass `usable` by a rounding error."""
+    return UNAVAILABLE if busy is None else f"{min(busy, usable):.1f} of {plural(usable, 'core')}"

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from .. import units
 from ..control import RunHandle, request_stop
-from ..reports.live import now_of, sweep_position
+from ..reports.live import now_of, sweep_done_share, sweep_position
 from ..reports.results import RunResult, result_of
 from ..runs.events import Event, Logged, PhaseBegan, TrialEnded
 from ..runs.recording import Recording
@@ -71,7 +71,7 @@ def _figures(recording: Recording) -> list[str]:
     now = now_of(recording.trials[-1] if recording.trials else None)
     figures = [now.phase if now.done_share is None else f"{now.phase} {now.done_share:.0%}"]
     if now.left_s is not None and recording.header.sweep is None:
-        figures.append(f"{units.duration(now.left_s)} left")
+        figures.append(f"{units.duration(round(now.left_s))} left")
     if now.items_per_s is not None:
         figures.append(units.rate(now.items_per_s, now.unit))
     if now.busy_cores is not None:
@@ -85,9 +85,9 @@ def _display(recording: Recording) -> RenderableType:
     trial = recording.trials[-1] if recording.trials else None
     phase, *figures = _figures(recording)
     share = now_of(trial).done_share
-    if sweep := recording.header.sweep:
-        share = sum(t.ended is not None for t in recording.trials) / (len(sweep.workers) * sweep.repeats)
-        phase, figures = sweep_position(recording), [phase.split()[0], *figures]
+    if recording.header.sweep:
+        share = sweep_done_share(recording)
+        phase, figures = sweep_position(recording, trial), [now_of(trial).phase, *figures]
     row = Table.grid(padding=(0, 2))
     bar = ProgressBar(
         total=None if share is None else 1, completed=share or 0, width=30, complete_style="cyan"

@@ -25,39 +25,30 @@ class KindGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         from ..jobs.catalogue import spec_type
         from ..jobs.options import options_of
+        from ..jobs.sweep_options import SweepOptions
 
         cls = spec_type(cmd_name)
-        options = [option for option in options_of(cls) if not (self._tuning and option.name == "workers")]
-        parameters = [_parameter(option) for option in options]
+        options = options_of(cls)
         if self._tuning:
-            parameters += [
-                click.Option(
-                    ["--workers", "counts"],
-                    metavar="N,N,...",
-                    help="The worker counts to try.  [default: from 1 to past the usable cores]",
-                ),
-                click.Option(["--budget", "budget_s"], type=float, metavar="SECONDS", help="Stop by then."),
-            ]
+            options = [*(option for option in options if option.name != "workers"), *options_of(SweepOptions)]
+        parameters = [_parameter(option) for option in options]
         help_text = inspect.cleandoc(cls.__doc__ or "")
         return json_option(click.Command(cmd_name, params=parameters, help=help_text, callback=self._launch))
 
-    def _launch(
-        self, *, as_json: bool, counts: str | None = None, budget_s: float | None = None, **values: Any
-    ) -> int:
+    def _launch(self, *, as_json: bool, **values: Any) -> int:
         from ..control import start, start_sweep
         from ..jobs.catalogue import spec_from
-        from ..tuning.plan import parse_counts
+        from ..jobs.sweep_options import SweepOptions, sweep_options_from
         from .follow import follow
 
         context = click.get_current_context()
         as_json = as_json or bool(context.parent and context.parent.params["as_json"])
         given = {name: value for name, value in values.items() if value not in (None, ())}
+        about_sweep = {name: given.pop(name, None) for name in SweepOptions.__struct_fields__ if self._tuning}
         spec = spec_from({**given, "kind": context.command.name})
-        if self._tuning:
-            workers = None if counts is None else parse_counts(counts)
-            result = follow(lambda: start_sweep(spec, workers=workers, budget_s=budget_s))
-        else:
-            result = follow(lambda: start(spec))
+        result = follow(
+            lambda: start_sweep(spec, sweep_options_from(about_sweep)) if self._tuning else start(spec)
+        )
         print_result(result, as_json=as_json)
         return exit_status(result)
 

@@ -78,7 +78,8 @@ class Option:
 
     @property
     def label(self) -> str:
-        return self.name.replace("_", " ").capitalize()
+        name = self.name.removesuffix("_s") + " in seconds" if self.name.endswith("_s") else self.name
+        return name.replace("_", " ").capitalize()
 
     def accept(self, value: Any) -> Any:
         """`value` in the field's own type, parsed if it is text. Raises `FullboreError` if it cannot be."""

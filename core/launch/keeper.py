@@ -65,7 +65,7 @@ def keep(program: list[str]) -> None:
     _report(exit_code=exit_code, ended_at=ended_at, left_running=len(left), **_usage())
 
 
-def _wait_for(job: subprocess.Popen[bytes]) -> int:
+def _wait_for(job: subprocess.Popen[Any]) -> int:
     """Wait for the job, and meanwhile reap the orphans that exit."""
     if sys.platform == "win32":
         return job.wait()

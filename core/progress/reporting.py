@@ -70,6 +70,11 @@ def slot() -> memoryview:
         return _thread.slot.cells
 
 
+def release_slot() -> None:
+    """Stop showing the calling thread as a worker. What it has counted stays counted."""
+    vars(_thread).pop("slot", None)
+
+
 def advance(n: int = 1) -> None:
     """Count `n` more items as done. Call it from any thread or process of the job."""
     if _board is not None:

@@ -1,10 +1,13 @@
 """A running trial at this moment: the headline numbers of the terminal and the window."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .. import units
 from ..runs.recording import Recording
 from ..runs.trial import Span, Trial
+from .results import RunResult
+from .wording import verdict
 
 # Long enough to steady the figures, and short enough to follow a change.
 _RECENT_S = 1.5
@@ -20,6 +23,11 @@ class Now:
     left_s: float | None = None  # in this phase
     busy_cores: float | None = None
     memory_bytes: int | None = None
+
+
+class Figure(NamedTuple):
+    value: str
+    caption: str
 
 
 def now_of(trial: Trial | None) -> Now:
@@ -40,20 +48,60 @@ def now_of(trial: Trial | None) -> Now:
     )
 
 
-def sweep_position(recording: Recording) -> str:
-    """Which trial a sweep is at, such as "Trial 4 of 9, with 2 workers"."""
+def sweep_position(recording: Recording, trial: Trial | None) -> str:
+    """Where a trial stands in its sweep, such as "Trial 4 of 9, with 2 workers"."""
     sweep = recording.header.sweep
-    if sweep is None or not recording.trials:
+    if sweep is None or trial is None:
         return "Starting the first trial"
-    workers = units.plural(recording.trials[-1].workers, "worker")
-    return f"Trial {len(recording.trials)} of {len(sweep.workers) * sweep.repeats}, with {workers}"
+    planned = len(recording.trials) if recording.is_over else len(sweep.workers) * sweep.repeats
+    return (
+        f"Trial {(trial.started.trial or 0) + 1} of {planned}, with {units.plural(trial.workers, 'worker')}"
+    )
 
 
-def live_verdict(now: Now, usable_cores: int) -> str:
-    doing = now.phase[:1].upper() + now.phase[1:]
-    if now.busy_cores is None:
-        return f"{doing}…"
-    return f"{doing}: {units.cores(min(now.busy_cores, usable_cores), usable_cores)} busy."
+def sweep_done_share(recording: Recording) -> float:
+    sweep = recording.header.sweep
+    ended = sum(trial.ended is not None for trial in recording.trials)
+    return ended / (len(sweep.workers) * sweep.repeats) if sweep else 0.0
+
+
+def trial_verdict(recording: Recording, trial: Trial | None, result: RunResult) -> str:
+    """One sentence on a trial, whose `result` is given: what it is doing, or how it came out."""
+    if result.status != "running":
+        sentence = verdict(result)
+    else:
+        now, usable = now_of(trial), recording.header.machine.usable_cores
+        doing = now.phase[:1].upper() + now.phase[1:]
+        sentence = (
+            f"{doing}…" if now.busy_cores is None else f"{doing}: {units.cores(now.busy_cores, usable)} busy."
+        )
+    return f"{sweep_position(recording, trial)}. {sentence}" if recording.header.sweep and trial else sentence
+
+
+def headline_figures(recording: Recording, trial: Trial | None, result: RunResult) -> list[Figure]:
+    """Throughput, cores, memory and time: of this moment while a trial runs, and of all of it afterwards."""
+    usable = recording.header.machine.usable_cores
+    now = now_of(trial)
+    if result.status == "running":
+        speed, unit, busy = now.items_per_s, now.unit, now.busy_cores
+        memory = Figure(units.size(now.memory_bytes), "memory")
+        time = Figure(units.duration(result.wall_s), "so far")
+        if now.left_s is not None and not recording.header.sweep:
+            time = Figure(
+                units.duration(round(now.left_s)), f"left of {now.phase}, {now.done_share:.0%} done"
+            )
+    else:
+        speed, unit, busy = result.items_per_s, result.item_unit or "items", result.busy_cores
+        memory = Figure(units.size(result.peak_memory_bytes), "memory at its peak")
+        time = Figure(units.duration(result.wall_s), "in all")
+    return [
+        Figure(units.size(speed), "a second")
+        if unit == "bytes"
+        else Figure(units.count(speed), f"{unit} a second"),
+        Figure(units.UNAVAILABLE if busy is None else f"{min(busy, usable):.1f} of {usable}", "cores busy"),
+        memory,
+        time,
+    ]
 
 
 def _rate(trial: Trial, span: Span, window_s: float) -> float | None:

@@ -61,33 +61,25 @@ def read_run(path: str | os.PathLike[str]) -> RunResult:
     return result_of(recording)
 
 
+def trial_result(recording: Recording, trial: Trial | None) -> RunResult:
+    """One trial as a run of its own. For a plain run, that is the run's result."""
+    trials = [trial] if trial else []
+    own = structs.asdict(_measurements(trial, recording)) if trial else {}
+    shared = _shared_fields(recording, trials)
+    fields = shared | own if recording.header.sweep else own | shared
+    return RunResult(**fields, findings=_findings(trials))
+
+
 def result_of(recording: Recording) -> RunResult:
     header, trials = recording.header, recording.trials
-    notes = [note.message for source in (*trials, recording) for note in source.notes]
-    if recording.damaged_lines:
-        notes.append(
-            f"The run file has {units.plural(recording.damaged_lines, 'damaged line')}, left out here."
-        )
-    shared: dict[str, Any] = {
-        "status": recording.status,
-        "error": recording.failure and recording.failure.message,
-        "error_cause": recording.failure and recording.failure.cause,
-        "id": header.id,
-        "run_file": str(recording.path),
-        "spec": header.spec,
-        "usable_cores": header.machine.usable_cores,
-        "notes": list(dict.fromkeys(notes)),
-    }
     if header.sweep is None:
-        own = structs.asdict(_measurements(trials[0], recording)) if trials else {}
-        return RunResult(**own | shared, findings=_findings(trials))
-
+        return trial_result(recording, trials[0] if trials else None)
     curve = curve_of(trials)
     recommended, fastest = curve.recommended(), curve.fastest()
     noise = noise_finding(curve, trials, header.machine.usable_cores)
     measured = [_measurements(trial, recording) for trial in trials]
     return SweepResult(
-        **shared,
+        **_shared_fields(recording, trials),
         wall_s=recording.elapsed_s,
         cpu_s=sum(trial.cpu_s or 0 for trial in measured) or None,
         peak_memory_bytes=max((trial.peak_memory_bytes or 0 for trial in measured), default=0) or None,
@@ -99,6 +91,24 @@ def result_of(recording: Recording) -> RunResult:
         curve=curve,
         trials=measured,
     )
+
+
+def _shared_fields(recording: Recording, trials: list[Trial]) -> dict[str, Any]:
+    notes = [note.message for source in (*trials, recording) for note in source.notes]
+    if recording.damaged_lines:
+        notes.append(
+            f"The run file has {units.plural(recording.damaged_lines, 'damaged line')}, left out here."
+        )
+    return {
+        "status": recording.status,
+        "error": recording.failure and recording.failure.message,
+        "error_cause": recording.failure and recording.failure.cause,
+        "id": recording.header.id,
+        "run_file": str(recording.path),
+        "spec": recording.header.spec,
+        "usable_cores": recording.header.machine.usable_cores,
+        "notes": list(dict.fromkeys(notes)),
+    }
 
 
 def _measurements(trial: Trial, recording: Recording) -> Measurements:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .. import units
+from ..runs.events import Finding
 from ..tuning.curve import TOLERANCE
 from .results import RunResult, SweepResult
 
@@ -45,7 +46,12 @@ def summary_rows(result: RunResult) -> list[tuple[str, str]]:
 
 def describe_fact(name: str, value: Any) -> tuple[str, str]:
     """A label and a text for a named value, in the unit that the name ends in."""
-    formats = {"_per_s": lambda v: f"{units.count(v)}/s", "_s": units.duration, "_bytes": units.size}
+    formats = {
+        "_per_s": lambda v: f"{units.count(v)}/s",
+        "_s": units.duration,
+        "_bytes": units.size,
+        "_share": "{:.0%}".format,
+    }
     suffix = next((suffix for suffix in formats if name.endswith(suffix)), "")
 
     def show(item: Any) -> str:
@@ -62,6 +68,19 @@ def describe_fact(name: str, value: Any) -> tuple[str, str]:
         return str(item)
 
     return name.removesuffix(suffix).replace("_", " ").capitalize(), show(value)
+
+
+def describe_evidence(finding: Finding) -> str:
+    facts = (describe_fact(name, value) for name, value in finding.evidence.items())
+    return "  ·  ".join(f"{name} {text}" for name, text in facts)
+
+
+def describe_action(changes: dict[str, Any]) -> str:
+    settings = (
+        units.plural(value, "worker") if name == "workers" else f"{name.replace('_', ' ')} {value}"
+        for name, value in changes.items()
+    )
+    return f"Run with {', '.join(settings)}"
 
 
 def _peak_memory(result: RunResult) -> str:

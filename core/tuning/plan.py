@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ..errors import FullboreError
 from ..runs.events import Sweep
 
 REPEATS = 3
@@ -13,15 +12,6 @@ def default_workers(usable_cores: int, *, fewest: int = 1) -> tuple[int, ...]:
     doublings = (2**power for power in range(usable_cores.bit_length()))
     past = usable_cores * 2 if usable_cores <= 4 else usable_cores * 3 // 2
     return tuple(sorted({fewest, *doublings, max(1, usable_cores * 3 // 4), usable_cores, past}))
-
-
-def parse_counts(text: str) -> list[int]:
-    """The counts in a list such as "1,2,4"."""
-    try:
-        return [int(word) for word in text.replace(",", " ").split() or [text]]
-    except ValueError:
-        message = f"The counts to try must be whole numbers such as 1,2,4, not {text!r:.60}."
-        raise FullboreError(message, field="counts") from None
 
 
 def trial_order(sweep: Sweep) -> Iterator[int]:

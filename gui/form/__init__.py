@@ -1,0 +1,1 @@
+"""The left rail: a form for each kind of job, made from its spec."""

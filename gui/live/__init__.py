@@ -1,0 +1,1 @@
+"""The Live view: one trial, as it runs or afterwards."""
