@@ -10,7 +10,6 @@ from typing import Any
 
 from ..errors import FullboreError
 from ..progress import reporting
-from ..progress.board import FREE, STATE
 from ..storage import cache
 from . import sources, text
 from .documents import Document, Reading, Tag, Tokenizer
@@ -37,8 +36,7 @@ class Corpus:
         tokenizer: Tokenizer | None = None,
     ) -> None:
         tag_columns = (tag_columns,) if isinstance(tag_columns, str) else tuple(tag_columns or ())
-        self._entry = _stage(source, Reading(text_column, tag_columns, encoding, tokenizer))
-        self.encoded = Encoded(self._entry.path)
+        self.encoded = Encoded(_stage(source, Reading(text_column, tag_columns, encoding, tokenizer)))
         for announcement in self.encoded.announcements:
             reporting.note(announcement, warning=True)
 
@@ -72,13 +70,13 @@ class Corpus:
 
     def shared_path(self) -> Path:
         """A path by which another process opens this corpus, for as long as the cache has room for it."""
-        if self._entry.path.name.endswith("temporary"):
-            files = sorted(self._entry.path.iterdir())
-            self._entry = cache.Cache().fetch(
-                "corpus", functools.partial(_link, files), key=list(map(text.checksum, files))
+        if self.encoded.folder.name.endswith("temporary"):
+            files = sorted(self.encoded.folder.iterdir())
+            content = list(map(text.checksum, files))
+            self.encoded = Encoded(
+                cache.Cache().fetch("corpus", functools.partial(_link, files), key=content)
             )
-            self.encoded = Encoded(self._entry.path)
-        return self._entry.path / MANIFEST
+        return self.encoded.folder / MANIFEST
 
 
 def as_corpus(source: Any) -> Corpus:
@@ -129,7 +127,7 @@ def _build(read: Callable[[Reading], Iterable[Document]], reading: Reading, fold
         with reporting.phase("reading", unit="words"):
             encode(read(dataclasses.replace(reading, announce=announce)), folder, announcements)
     finally:
-        reporting.slot()[STATE] = FREE  # or this thread would show as an idle worker from now on
+        reporting.release_slot()
 
 
 def _link(files: Sequence[Path], folder: Path) -> None:

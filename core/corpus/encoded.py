@@ -21,6 +21,7 @@ import numpy as np
 
 from ..errors import FullboreError
 from ..progress import reporting
+from ..storage.cache import Entry
 from .documents import Document, Tag
 
 VERSION = 1
@@ -92,14 +93,17 @@ def _write_texts(texts: Iterable[str], path: Path, noun: str) -> None:
 def _count(path: Path, n_words: int) -> np.ndarray:
     counts = np.zeros(n_words, np.int64)
     with path.open("rb") as file:
-        while len(block := np.fromfile(file, np.int32, max(16 * _BATCH, n_words))):
+        while len(block := np.fromfile(file, np.int32, max(4 * _BATCH, n_words))):
             counts += np.bincount(block, minlength=n_words)
     return counts
 
 
 class Encoded:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    """The arrays of a cache entry, which stays in the cache for as long as this object lives."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+        self.folder = folder = entry.path
         try:
             manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Manifest)
             if manifest.version != VERSION:

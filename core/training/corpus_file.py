@@ -8,17 +8,25 @@ import contextlib
 import functools
 import queue
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from ..machine import usable_cores
 from ..progress import reporting
 from ..progress.board import BUSY_NS, DONE, ITEMS, STATE, WORKING
-from .chunk_trainers import Chunk, ConcatenationTrainer, FileTrainer, Report
-from .chunks import chunk_bounds, lines_of
+from .chunks import Chunk, Report, chunk_bounds, lines_of
 from .engine import Engine, Tally, Task
+from .file_trainer import FileTrainer
 from .settings import MAX_WORDS, concatenates, is_doc2vec, is_fasttext
 from .staging import Spelling
+
+# Numbers to update in one chunk: about 40 ms of a core, which keeps progress smooth.
+_CHUNK_WORK = 24_000_000
+_SMALLEST_CHUNK = 1000
+_USUAL_TREE_DEPTH = 10
+_USUAL_NGRAMS = 15
 
 
 class CorpusFileEngine(Engine):
@@ -49,10 +57,14 @@ class CorpusFileEngine(Engine):
                 warning=True,
             )
         if concatenates(model):
-            self._new_trainer = functools.partial(ConcatenationTrainer, task, np.array(corpus.words, object))
+            reporting.phase("compiling")
+            from .concatenation import ConcatenationTrainer, network_of  # numba is slow to import
+
+            self._new_trainer = functools.partial(ConcatenationTrainer, task, network_of(task))
+            self._new_trainer().compile()
         else:
-            self._new_trainer = functools.partial(FileTrainer, task, Spelling(model, corpus))
-        self._bounds = list(chunk_bounds(corpus.offsets, _chunk_words(model, len(corpus.tokens))))
+            self._new_trainer = functools.partial(FileTrainer, task, Spelling(task))
+        self._bounds = list(chunk_bounds(corpus.offsets, _chunk_sizes(model)))
         self._sent = np.array([(len(lines_of(corpus.offsets, a, b)[0]), b - a) for a, b in self._bounds])
 
     def train_epoch(self, epoch: int) -> Tally:
@@ -81,9 +93,21 @@ class CorpusFileEngine(Engine):
         return reports
 
 
-def _chunk_words(model: Any, total_words: int) -> int:
-    """Few enough that progress is smooth and the workers finish together, and enough to hide the set-up."""
-    pairs = model.dbow_words if is_doc2vec(model) and model.sg else model.sg
-    slow = pairs or concatenates(model) or is_fasttext(model) or model.vector_size > 400
-    fair_share = max(total_words // (16 * model.workers), 250)
-    return int(min(MAX_WORDS // 3 if slow else MAX_WORDS, model.batch_words, fair_share))
+def _chunk_sizes(model: Any) -> Callable[[int], int]:
+    """The words in a chunk, given the words left. They depend on no clock, so that a run can be repeated.
+
+    Chunks are long, because gensim takes the GIL for an instant at every line, and so all workers wait while
+    one prepares its next. They shrink near the end, so that the workers finish together.
+    """
+    outputs = model.negative + 1 + (_USUAL_TREE_DEPTH if model.hs else 0)
+    inputs = _USUAL_NGRAMS if is_fasttext(model) and model.wv.bucket else 1
+    if not model.sg:
+        rows = outputs + (0 if concatenates(model) else model.window * inputs / 2)
+    else:
+        rows = (outputs + inputs / 2) * (1 if is_doc2vec(model) and not model.dbow_words else model.window)
+    largest = max(_SMALLEST_CHUNK, int(_CHUNK_WORK / (rows * max(model.layer1_size, 64))))
+    # Doc2Vec reads a line at a time, and the others a batch, of which gensim drops all beyond MAX_WORDS.
+    if not is_doc2vec(model) or model.batch_words != MAX_WORDS:
+        largest = min(largest, model.batch_words, MAX_WORDS)
+    at_once = min(model.workers, usable_cores())
+    return lambda left: min(largest, max(_SMALLEST_CHUNK, left // (2 * at_once)))

@@ -13,11 +13,12 @@ from ..corpus.encoded import Encoded
 
 @dataclass(frozen=True)
 class Task:
-    """A model ready to train, and its corpus. For Doc2Vec, `rows` has the row of each `corpus.tags`."""
+    """A model that is ready to train, and its corpus."""
 
     model: Any
     corpus: Encoded
-    rows: np.ndarray | None
+    word_rows: np.ndarray  # the model's row for each of `corpus.words`, or -1
+    rows: np.ndarray | None  # Doc2Vec's row for each of `corpus.tags`
 
 
 class Tally(NamedTuple):

@@ -19,7 +19,7 @@ from .corpus_file import CorpusFileEngine
 from .engine import Engine, Task
 from .iterable import IterableEngine
 from .settings import is_doc2vec, is_fasttext
-from .vocabulary import ensure_vocabulary, known_words
+from .vocabulary import ensure_vocabulary, word_rows
 
 # The best first: `auto` takes the first that has no obstacle. The last has none.
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (CorpusFileEngine, IterableEngine)}
@@ -85,11 +85,11 @@ def _prepare(model: Any, corpus: Encoded) -> Task:
         tags.check_tag_counts(model, corpus)
     ensure_vocabulary(model, corpus)
     settings.check_weights(model)
-    known = known_words(model, corpus)
-    task = Task(model, corpus, tags.tag_rows(model.dv, corpus) if is_doc2vec(model) else None)
+    words = word_rows(model, corpus)
+    task = Task(model, corpus, words, tags.tag_rows(model.dv, corpus) if is_doc2vec(model) else None)
     remarks = list(settings.idle_settings(model))
     if is_doc2vec(model) and not reporting.is_trial():
-        remarks += tags.untrainable_documents(corpus, known)
+        remarks += tags.untrainable_documents(corpus, words >= 0)
     for remark in remarks:
         reporting.note(remark, warning=True)
     return task

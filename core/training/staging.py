@@ -5,15 +5,15 @@ themselves, with any white space that C++ and Python disagree about, never meet 
 """
 
 import copy
+import itertools
 import os
 import sys
 import tempfile
-from typing import Any
 
 import numpy as np
 
-from ..corpus.encoded import Encoded
 from ..errors import FullboreError
+from .engine import Task
 from .settings import is_fasttext
 
 _BITS = 6  # a character holds one of 64 digits, from "0" to "o"
@@ -22,22 +22,19 @@ _BITS = 6  # a character holds one of 64 digits, from "0" to "o"
 class Spelling:
     """The code of each word of a corpus, and gensim's compiled vocabulary for those codes."""
 
-    def __init__(self, model: Any, corpus: Encoded) -> None:
+    def __init__(self, task: Task) -> None:
         from gensim.models.word2vec_corpusfile import CythonVocab  # pyright: ignore[reportMissingImports]
 
-        numbers = np.arange(len(corpus.words))
-        width = len(numbers).bit_length() // _BITS + 1
-        self._codes = np.full((len(numbers), width + 1), ord(" "), np.uint8)
+        model = task.model
+        numbers = np.arange(len(model.wv) + 1)  # the last stands for every word that the model lacks
+        width = (len(numbers).bit_length() - 1) // _BITS + 1
+        codes = np.full((len(numbers), width + 1), ord(" "), np.uint8)
         for place in range(width):
-            self._codes[:, place] = ord("0") + (numbers >> _BITS * place) % 2**_BITS
-        rows = map(model.wv.key_to_index.get, corpus.words)
+            codes[:, place] = ord("0") + (numbers >> _BITS * place) % 2**_BITS
+        self._codes = codes[task.word_rows]
         # The compiled vocabulary points into the arrays of this copy, which therefore has to be kept.
         self._vectors = copy.copy(model.wv)
-        self._vectors.key_to_index = {
-            code: row
-            for code, row in zip(self._codes.tobytes().decode().split(), rows, strict=True)
-            if row is not None
-        }
+        self._vectors.key_to_index = dict(zip(codes[:-1].tobytes().decode().split(), itertools.count()))
         self.vocabulary = CythonVocab(self._vectors, hs=model.hs, fasttext=is_fasttext(model))
 
     def text(self, tokens: np.ndarray, line_ends: np.ndarray) -> np.ndarray:

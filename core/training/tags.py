@@ -8,7 +8,6 @@ import numpy as np
 from .. import units
 from ..corpus.encoded import Encoded
 from ..errors import FullboreError
-from .chunks import chunk_bounds, lines_of
 from .settings import concatenates
 
 
@@ -62,14 +61,12 @@ def tag_rows(vectors: Any, corpus: Encoded) -> np.ndarray:
 
 def untrainable_documents(corpus: Encoded, known: np.ndarray) -> Iterator[str]:
     """Sentences about the documents that have no word to learn from. `known` marks the model's words."""
-    empty = np.flatnonzero(np.diff(corpus.offsets) == 0)
-    learns = np.zeros(len(corpus), bool)
-    learns[empty] = True
-    for start, stop in chunk_bounds(corpus.offsets, 1 << 20):
-        documents, ends = lines_of(corpus.offsets, start, stop)
-        starts = np.concatenate(([0], ends[:-1]))
-        learns[documents] |= np.logical_or.reduceat(known.take(corpus.tokens[start:stop]), starts)
-    for numbers, what in ((empty, "empty document"), (np.flatnonzero(~learns), "document")):
+    starts, stops = corpus.offsets[:-1], corpus.offsets[1:]
+    empty, strange = np.flatnonzero(starts == stops), np.flatnonzero(starts != stops)
+    for place in range(8):  # nearly every document shows a known word at once
+        strange = strange[~known[corpus.tokens[np.minimum(starts[strange] + place, stops[strange] - 1)]]]
+    strange = [n for n in strange.tolist() if not known[corpus.tokens[starts[n] : stops[n]]].any()]
+    for numbers, what in ((empty, "empty document"), (strange, "document")):
         if len(numbers):
             shown = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
             why = "" if numbers is empty else " with no word in the vocabulary"

@@ -1,6 +1,7 @@
 """Giving a model the vocabulary that gensim would build, from counts that the corpus already has."""
 
 import copy
+import itertools
 from collections import defaultdict
 from typing import Any
 
@@ -42,12 +43,13 @@ def ensure_vocabulary(model: Any, corpus: Encoded) -> None:
     model.add_lifecycle_event("build_vocab", update=False, trim_rule="None")
 
 
-def known_words(model: Any, corpus: Encoded) -> np.ndarray:
-    """For each distinct word of the corpus, whether the model has it."""
-    known = np.fromiter(map(model.wv.key_to_index.__contains__, corpus.words), bool, len(corpus.words))
-    if not known.any():
+def word_rows(model: Any, corpus: Encoded) -> np.ndarray:
+    """The model's row for each distinct word of the corpus, or -1."""
+    found = map(model.wv.key_to_index.get, corpus.words, itertools.repeat(-1))
+    rows = np.fromiter(found, np.int32, len(corpus.words))
+    if rows.max() < 0:
         raise FullboreError("No word of the corpus is in the model's vocabulary.", field="corpus")
-    return known
+    return rows
 
 
 def _counts(model: Any, corpus: Encoded) -> dict[str, int]:

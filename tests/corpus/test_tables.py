@@ -1,0 +1,99 @@
+import csv
+import gzip
+import io
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fullbore.core import Corpus, FullboreError
+
+EXPECTED = [(["a,", '"b"', "c"], ["007"]), ([], ["NA"]), (["é"], ["12"])]
+CSV = 'id,body\n007,"a, ""b""\nc"\nNA,\n12,é\n'
+JSON = '{"id": "007", "body": "a, \\"b\\"\\nc"}\n\n{"body": null, "id": "NA"}\n{"id": 12, "body": ["é"]}'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, text_column="body", tag_columns=("id",)):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(Corpus(tmp_path / name, text_column=text_column, tag_columns=tag_columns).tagged())
+
+    return read
+
+
+def parquet(**columns):
+    file = io.BytesIO()
+    pq.write_table(pa.table(columns), file, row_group_size=2)
+    return file.getvalue()
+
+
+FILES = {
+    "plain.csv": CSV,
+    "packed.CSV.gz": gzip.compress(CSV.encode(), mtime=0),
+    "unnamed": CSV,
+    "excel.csv": 'Export;\r\n\r\n ID ;Body\r\n007;"a, ""b""\r\nc"\r\n;\r\nNA;\r\n12;é'.encode("utf-16"),
+    "quoted.tsv": 'id\tbody\n007\t"a, ""b""\nc"\nNA\t\n12\té\n',
+    "raw.tsv": 'id\tbody\n007\ta, "b" c\nNA\t\n12\té\n',
+    "lines.jsonl": JSON,
+    "json.txt": JSON.encode("utf-8-sig"),
+    "table.bin": parquet(other=[1, 2, 3], body=['a, "b"\nc', None, "é"], id=["007", "NA", "12"]),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_gives_the_same_documents_with_ids_as_written(read, name):
+    assert read(name, FILES[name]) == EXPECTED
+
+
+@given(st.lists(st.text('ab ,;\t"\n', max_size=8), min_size=1, max_size=6), st.sampled_from(",;\t|"))
+def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, texts, delimiter):
+    path = tmp_path_factory.mktemp("tables") / "table.csv"
+    rows = [[f"d{number}", text, "x"] for number, text in enumerate([*texts, "z"])]
+    with path.open("w", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([["id", "text", "more"], *rows])
+    assert list(Corpus(path, tag_columns="id").tagged()) == [(text.split(), [tag]) for tag, text, _ in rows]
+
+
+def test_a_quotation_mark_in_unquoted_tsv_swallows_no_row(read):
+    content = 'id\tbody\n1\t"Well" he said\n2\t"open\n3\tclosed"\n4\t"never closed\n5\tend\n'
+    assert [" ".join(words) for words, _ in read("t.tsv", content)] == [
+        line.split("\t")[1] for line in content.splitlines()[1:]
+    ]
+
+
+def test_tags_come_from_several_columns_and_from_lists(read):
+    content = parquet(body=["a", "b"], id=[10**12, 5], topics=[["x", "y"], None])
+    tags = [tags for _, tags in read("t.parquet", content, tag_columns=["id", "topics"])]
+    assert tags == [["1000000000000", "x", "y"], ["5"]]
+
+
+def test_a_cell_may_be_longer_than_the_csv_module_allows(read):
+    assert read("t.csv", "id,body\n1," + "word " * 300_000) == [(["word"] * 300_000, ["1"])]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("t.csv", "id,words\n1,a\n", "no column 'body': it has 'id', 'words'"),
+        ("t.csv", "1,a\n2,b\n", "no header"),
+        ("t.csv", "id,body\n1,a\n2,b, c\n", "line 3: the row has 3 cells"),
+        ("t.csv", 'id,body\n1,"a\nb"\n2,"open\n3,c\n', "line 4: this row is not valid CSV"),
+        ("t.csv", "id,body\n1,a\n,b\n", "line 3: the document has no id"),
+        ("t.csv", "id,body\n", "empty"),
+        ("t.jsonl", '{"id": 1, "body": "a"}\n{"id": 2, "bo', "line 2: JSON Lines"),
+        ("t.jsonl", '{"id": 1, "body": "a"}\n{"id": 2}', "line 2 has no column 'body'"),
+        ("t.jsonl", '{"id": 1, "body": {"a": 1}}', "neither text nor a list of words"),
+        ("t.parquet", "<html>", "not a sound parquet file"),
+    ],
+)
+def test_a_table_that_cannot_be_read_for_sure_is_refused(read, name, content, problem):
+    with pytest.raises(FullboreError, match=problem):
+        read(name, content)
+
+
+def test_a_table_is_never_taken_for_plain_text(read):
+    with pytest.raises(FullboreError, match="--text-column to say which of 'id', 'body'"):
+        read("t.csv", CSV, None, ())

@@ -1,0 +1,178 @@
+"""What was trained is counted from the weights, and so owes nothing to the audit or to gensim's reports."""
+
+import bz2
+import gzip
+import lzma
+from collections import Counter
+
+import numpy as np
+import pytest
+from gensim.models import Doc2Vec, FastText, Word2Vec
+from gensim.models.doc2vec import TaggedDocument
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fullbore.core import Corpus, FullboreError, train
+from fullbore.core.training.chunks import chunk_bounds, lines_of
+from fullbore.core.training.vocabulary import ensure_vocabulary
+
+MODES = {"dbow": {"dm": 0}, "dm": {"dm": 1}, "concat": {"dm": 1, "dm_concat": 1}}
+RATE = 2.0**-40
+COUNTING = {"vector_size": 4, "window": 1, "min_count": 1, "sample": 0, "alpha": RATE, "min_alpha": RATE}
+
+each_mode = pytest.mark.parametrize("mode", MODES)
+each_engine = pytest.mark.parametrize("engine", ["corpus-file", "iterable"])
+
+
+def steps(model, source, **options):
+    """Train for an epoch, and return how often each tag, or else each word, was the input of a step.
+
+    Every word predicts one output, which is too large to change, so each step adds the same small amount.
+    """
+    corpus = Corpus(source)
+    ensure_vocabulary(model, corpus.encoded)
+    model.negative, model.hs, model.syn1 = 0, 1, np.ones_like(model.syn1neg)
+    for name, dtype in (("code", np.uint8), ("point", np.uint32)):
+        model.wv.expandos[name] = [np.zeros(1, dtype)] * len(model.wv)
+    owner = getattr(model, "dv", model.wv)
+    model.wv.vectors[:] = owner.vectors[:] = 0
+    audit = train(model, corpus, epochs=1, **options).audit
+    assert (audit.missed, audit.repeated) == (0, 0)
+    # gensim's table of the logistic function has 0.494 at zero.
+    return dict(zip(owner.index_to_key, np.rint(owner.vectors[:, 0] / (0.506 * RATE)).tolist(), strict=True))
+
+
+def doc2vec(mode="dbow"):
+    return Doc2Vec(**MODES[mode], **COUNTING, batch_words=100)
+
+
+@each_mode
+@pytest.mark.parametrize("workers", [1, 2, 4, 8])
+def test_equal_documents_each_train_their_own_vector(mode, workers):
+    documents = [["one", "two", "three"] * 10] * 100
+    assert steps(doc2vec(mode), documents, engine="corpus-file", workers=workers) == dict.fromkeys(
+        range(100), 30
+    )
+
+
+@each_mode
+@each_engine
+def test_each_document_is_read_once_when_word_length_drifts(mode, engine):
+    documents = [["extraordinarily", "lengthy"] * 10] * 50 + [["a", "b"] * 10] * 50
+    assert steps(doc2vec(mode), documents, engine=engine, workers=2) == dict.fromkeys(range(100), 20)
+
+
+@each_mode
+@each_engine
+def test_an_empty_document_keeps_its_place_and_is_reported(tmp_path, caplog, mode, engine):
+    lengths = [0 if line in (1, 19) else line + 1 for line in range(20)]
+    (tmp_path / "c.txt").write_text("".join("word " * length + "\n" for length in lengths))
+    assert steps(doc2vec(mode), tmp_path / "c.txt", engine=engine, workers=2) == dict(enumerate(lengths))
+    assert (
+        "2 empty documents cannot be trained, and every tag keeps its place (counting from 0: 1, 19)"
+        in caplog.text
+    )
+
+
+SHARING = [
+    TaggedDocument(["a", "b"], ["first", "fruit"]),
+    TaggedDocument(["a", "b", "c"], ["second", "fruit"]),
+    TaggedDocument(["c"], ["third"]),
+]
+
+
+def test_documents_with_own_and_shared_tags_train_every_vector():
+    assert steps(doc2vec(), SHARING, workers=1) == {"first": 2, "fruit": 5, "second": 3, "third": 1}
+
+
+@pytest.mark.parametrize(
+    ("documents", "why"),
+    [(SHARING, "document 0 has 2"), ([TaggedDocument(["a"], ["same"])] * 3, "3 have the tag 'same'")],
+)
+def test_corpus_file_names_the_engine_that_can_do_what_it_cannot(documents, why):
+    with pytest.raises(FullboreError, match=f"{why}: use iterable"):
+        train(doc2vec(), documents, engine="corpus-file")
+    result = train(doc2vec(), documents)
+    assert result.engine == "iterable"
+    assert why in result.reason
+
+
+@each_mode
+@each_engine
+def test_a_tag_order_from_another_corpus_is_kept(mode, engine):
+    model = doc2vec(mode)
+    model.build_vocab([TaggedDocument(["old", "word"], [f"d{n}"]) for n in range(60)])
+    order, words = list(model.dv.index_to_key), list(model.wv.index_to_key)
+    documents = [TaggedDocument(["word", "new"] * n, [f"d{n}"]) for n in range(59, 0, -2)]
+    assert steps(model, documents, engine=engine, workers=2) == {f"d{n}": n * (n % 2) for n in range(60)}
+    assert (model.dv.index_to_key, model.wv.index_to_key) == (order, words)
+
+
+@each_mode
+@each_engine
+def test_the_tail_of_a_long_document_trains_under_the_same_tag(mode, engine):
+    documents = [["a"], ["a", "b"] * 5000 + ["c", "d"] * 50, ["b", "a"]]
+    counted = steps(doc2vec(mode), documents, engine=engine, workers=1)
+    assert counted == {0: 1, 1: pytest.approx(10_100, abs=2), 2: 2}  # float32 rounds so long a sum
+
+
+@each_engine
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize(
+    "model_type", [Word2Vec, lambda **options: FastText(max_n=0, **options)], ids=["w2v", "ft"]
+)
+def test_every_word_is_read_once(model_type, engine, workers):
+    lengths = [1, 9_999, 2, 10_000, 0, 12_345, *[200] * 60]
+    numbers = iter(range(sum(lengths)))
+    sentences = [[f"w{next(numbers) // 4}" for _ in range(length)] for length in lengths]
+    lines = [words[at : at + 10_000] for words in sentences for at in range(0, len(words), 10_000)]
+    neighbours = Counter(word for line in lines for word in line[1:] + line[:-1])
+    model = model_type(sg=1, batch_words=50_000, **COUNTING)
+    assert steps(model, sentences, engine=engine, workers=workers) == neighbours
+
+
+@each_engine
+def test_counting_and_training_agree_on_what_a_word_is(tmp_path, engine):
+    (tmp_path / "c.txt").write_text("a\u00a0b\u3000c\n", encoding="utf-8-sig")
+    assert steps(Word2Vec(sg=1, **COUNTING), tmp_path / "c.txt", engine=engine) == {"a": 1, "b": 2, "c": 1}
+    words = ["new york", "", "two\nlines"]
+    assert steps(Word2Vec(sg=1, **COUNTING), [words], engine=engine) == dict(
+        zip(words, [1, 2, 1], strict=True)
+    )
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_a_compressed_file_given_as_a_path_trains(tmp_path, suffix, module):
+    (tmp_path / f"c.{suffix}").write_bytes(module.compress(b"a b\nc\n"))
+    assert steps(doc2vec(), tmp_path / f"c.{suffix}") == {0: 2, 1: 1}
+
+
+def test_chunks_are_files_on_disk_where_memory_files_are_missing(monkeypatch, tmp_path):
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    documents = [["word"] * length for length in range(300, 0, -30)]
+    assert list(steps(doc2vec(), documents, workers=2).values()) == list(range(300, 0, -30))
+    assert list(tmp_path.iterdir()) == []
+
+
+@given(
+    st.lists(st.sampled_from([0, 1, 7, 300, 10_000, 10_001, 25_000])),
+    st.sampled_from([1, 250, 10_000, 40_000]),
+)
+def test_chunks_hold_every_line_once_and_never_overfill_gensims_buffer(lengths, words):
+    offsets = np.cumsum([0, *lengths])
+    found = []
+    for start, stop in chunk_bounds(offsets, lambda _: words):
+        documents, ends = lines_of(offsets, start, stop)
+        assert stop - start <= (10_000 if len(documents) == 1 else words)
+        found += zip(documents, np.diff([0, *ends]), strict=True)
+    assert found == [
+        (n, min(10_000, size - at)) for n, size in enumerate(lengths) for at in range(0, size, 10_000)
+    ]
+
+
+def test_positions_past_32_bits_do_not_overflow():
+    offsets = np.array([0, 2**32 + 5, 2**32 + 8, 2**32 + 9])
+    *_, before, last = chunk_bounds(offsets, lambda _: 10_000)
+    assert (before[1], last) == (2**32 + 5, (2**32 + 5, 2**32 + 9))
+    assert [part.tolist() for part in lines_of(offsets, *last)] == [[1, 2], [3, 4]]
