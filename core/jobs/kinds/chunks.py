@@ -1,0 +1,41 @@
+"""The `chunks` job: streaming table files as shuffled batches."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from ...intake import check_encoding, expand_paths
+from ..feeding.spec import FeedingJob
+from ..options import option
+
+
+class ChunksJob(FeedingJob, frozen=True, kw_only=True, tag="chunks"):
+    """Stream parquet, Arrow, CSV or JSON Lines files as shuffled batches.
+
+    Every row is counted as it arrives. With --step-ms, Tune finds the fewest workers that keep a training
+    step of that length fed.
+    """
+
+    title = "Stream a dataset"
+
+    paths: Annotated[
+        tuple[str, ...], option("Files, folders or globs.", positional=True, path="input", metavar="PATH...")
+    ]
+    reader: Annotated[
+        Literal["batches", "rows"],
+        option("batches is ChunkedDataset. rows is the usual pandas iterrows loader.", main=True),
+    ] = "batches"
+    columns: Annotated[tuple[str, ...], option("A column to read, in place of all.", flag="--column")] = ()
+    text_columns: Annotated[
+        tuple[str, ...], option("A column to read as text, whatever it looks like.", flag="--text-column")
+    ] = ()
+    shuffle: Annotated[bool, option("Shuffle the rows.")] = True
+    memory_mb: Annotated[int, option("The memory budget of the batches reader.", at_least=1)] = 512
+
+    def check(self) -> None:
+        check_encoding(self.encoding)
+        expand_paths(self.paths, field="paths")
+
+    def execute(self, *, workers: int, scratch: Path) -> None:
+        from ..feeding.chunks import stream
+
+        stream(self, workers)

@@ -1,0 +1,67 @@
+"""Arrow columns as numpy arrays, and those as batches."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..tables.files import has_huge_integers, is_list, nesting_levels
+
+Batch = dict[str, Any]
+
+
+def to_numpy(column: pa.Array, *, has_nulls: bool, is_huge: bool) -> np.ndarray:
+    """A writable array that shares no memory with the column.
+
+    The flags describe the whole dataset, so that a column has the same dtype in every batch.
+    """
+    levels = list(nesting_levels(column))
+    leaf = levels[-1]
+    is_exact = pa.types.is_integer(leaf.type) or pa.types.is_boolean(leaf.type)
+    is_numeric = is_exact or pa.types.is_floating(leaf.type)
+    if is_numeric and all(pa.types.is_fixed_size_list(level.type) for level in levels[:-1]):
+        if not is_exact or not (has_nulls or any(level.null_count for level in levels)):
+            return _rectangular(column, None)
+        if not (is_huge or has_huge_integers(leaf)):
+            return _rectangular(column, pa.float64())
+    elif len(levels) == 1 and not pa.types.is_nested(column.type):
+        return column.to_numpy(zero_copy_only=False, writable=True)
+    elif is_numeric and len(levels) == 2 and not (is_exact and leaf.null_count):
+        return _ragged(column, leaf)
+    return np.fromiter(column.to_pylist(), object, len(column))
+
+
+def _rectangular(column: pa.Array, kind: pa.DataType | None) -> np.ndarray:
+    """Numbers, or lists of a fixed size, with NaN for what is missing."""
+    if not is_list(column.type):
+        return (column.cast(kind) if kind else column).to_numpy(zero_copy_only=False, writable=True)
+    present = column.drop_null() if column.null_count else column
+    items = _rectangular(present.flatten(), kind)
+    items = items.reshape(len(present), column.type.list_size, *items.shape[1:])
+    if not column.null_count:
+        return items
+    rows = np.full((len(column), *items.shape[1:]), np.nan, items.dtype)
+    rows[column.is_valid().to_numpy(zero_copy_only=False)] = items
+    return rows
+
+
+def _ragged(column: pa.Array, items: pa.Array) -> np.ndarray:
+    """An array of arrays, with None for a missing list. pyarrow's own are read-only, which torch objects to."""
+    values = items.to_numpy(zero_copy_only=False, writable=True)
+    edges = [0, *np.cumsum(column.value_lengths().fill_null(0).to_numpy()).tolist()]
+    rows = np.fromiter(map(values.__getitem__, map(slice, edges, edges[1:])), object, len(column))
+    rows[column.is_null().to_numpy(zero_copy_only=False)] = None
+    return rows
+
+
+def cut(columns: Mapping[str, np.ndarray], batch_size: int | None) -> list[Batch]:
+    """Batches that are views of the columns, or single rows. Only the last batch can be short."""
+    if batch_size is None:
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = len(next(iter(columns.values())))
+    count, rest = divmod(rows, batch_size)
+    # Iterating over an array makes its views much faster than slicing does.
+    stacks = [array[: rows - rest].reshape(count, batch_size, *array.shape[1:]) for array in columns.values()]
+    batches = [dict(zip(columns, views, strict=True)) for views in zip(*stacks, strict=True)]
+    return [*batches, {name: array[-rest:] for name, array in columns.items()}] if rest else batches

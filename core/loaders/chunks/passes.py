@@ -1,0 +1,87 @@
+"""One pass over a dataset, and the state from which it can be resumed."""
+
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ...errors import FullboreError
+from ..arguments import whole_number
+
+STATE_VERSION = 1
+# A look at the first batches, with what a DataLoader prefetches for it, does not use up an epoch's order.
+_PEEK_BATCHES = 4
+
+
+@dataclass
+class Position:
+    epoch: int
+    batches: int = 0  # delivered so far
+
+    def to_state(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {"version": STATE_VERSION, "epoch": self.epoch, "batches": self.batches, **settings}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], settings: Mapping[str, Any]) -> Self:
+        """The saved position, if it means the same rows under these settings."""
+        if not isinstance(state, Mapping) or not isinstance(state.get("version"), int):
+            raise FullboreError("This is not the state of a ChunkedDataset.")
+        if state["version"] > STATE_VERSION:
+            raise FullboreError("This state was saved by a newer Fullbore: upgrade to resume from it.")
+        for name, value in settings.items():
+            if state.get(name) != value:
+                difference = f"{name}={state.get(name)}, not {value}"
+                raise FullboreError(
+                    f"This state was saved with {'other files or columns' if name == 'layout' else difference}, "
+                    "so resuming from it would repeat some rows and lose others.",
+                    field=name,
+                )
+        return cls(whole_number(state.get("epoch"), "epoch"), whole_number(state.get("batches"), "batches"))
+
+
+class Pass:
+    """An iterator that keeps its position. It starts no work until the first batch is asked for."""
+
+    def __init__(
+        self,
+        position: Position,
+        start: Callable[[Position], Generator[Any, None, None]],
+        settings: Mapping[str, Any],
+        on_use: Callable[[], None],
+    ) -> None:
+        self._position = position
+        self._start = start
+        self._settings = settings
+        self._on_use = on_use
+        self._batches: Generator[Any, None, None] | None = None
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        if self._batches is None:
+            self._batches = self._start(self._position)
+        try:
+            batch = next(self._batches)
+        except StopIteration:
+            self._on_use()
+            raise
+        except BaseException:
+            # A caller who carries on meets the same batch again, and never an early end.
+            self._batches = None
+            raise
+        self._position.batches += 1
+        if self._position.batches == _PEEK_BATCHES + 1:
+            self._on_use()
+        return batch
+
+    def close(self) -> None:
+        if self._batches is not None:
+            self._batches.close()
+
+    def state_dict(self) -> dict[str, Any]:
+        return self._position.to_state(self._settings)
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        saved = Position.from_state(state, self._settings)
+        self.close()
+        self._position.epoch, self._position.batches, self._batches = saved.epoch, saved.batches, None

@@ -1,0 +1,98 @@
+"""Telling what a CSV column holds, and converting it, so that no value is changed on the way.
+
+Every cell is parsed as text first. Left to itself, pyarrow would make a number of the postcode 01234, round
+a 20-digit id, and guess each block's types anew.
+"""
+
+import contextlib
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute
+
+from .files import LARGEST_EXACT_FLOAT
+
+pc: Any = pyarrow.compute  # its functions are generated on import
+
+# The forms of a column, in the order in which they are tried.
+TYPES = {
+    "empty": pa.null(),
+    "integer": pa.int64(),
+    "unsigned": pa.uint64(),
+    "float": pa.float64(),
+    "decimal comma": pa.float64(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "time": pa.timestamp("us"),
+    "zoned time": pa.timestamp("us", "UTC"),
+    "text": pa.large_string(),
+}
+NUMERIC = ("integer", "unsigned", "float", "decimal comma")
+
+_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N")
+_NUMBER = r"(?i)^\s*[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)\s*$"
+_WIDER = {
+    frozenset({"integer", "unsigned"}): "unsigned",
+    frozenset({"integer", "float"}): "float",
+    frozenset({"integer", "decimal comma"}): "decimal comma",
+    frozenset({"date", "time"}): "time",
+}
+
+
+def convert(cells: pa.Array, form: str) -> pa.Array:
+    """Text cells as values of this form. Raises `ArrowInvalid` if one is not."""
+    kind = TYPES[form]
+    if form == "text":
+        return cells
+    if form == "empty":
+        return pa.nulls(len(cells))
+    if form == "decimal comma":
+        cells = pc.replace_substring(cells, ",", ".")
+    with contextlib.suppress(pa.ArrowInvalid):
+        return cells.cast(kind)
+    return pc.ascii_ltrim(_tidy(cells), "+").cast(kind)
+
+
+def recognise(cells: pa.Array, *, decimal_comma: bool) -> tuple[str, pa.Array]:
+    """The first form that fits all these cells, and their values."""
+    present = _tidy(cells).drop_null()
+    if not len(present):
+        return "empty", pa.nulls(len(cells))
+    forms = list(TYPES)[1:-1]
+    if not decimal_comma or _any_match(present, r"\."):
+        forms.remove("decimal comma")
+    if _any_match(present, r"^0[\dxX]"):
+        forms = [form for form in forms if form not in NUMERIC]
+    for form in forms:
+        with contextlib.suppress(pa.ArrowInvalid):
+            convert(present[:16], form)  # a cast is slow to fail on many cells
+            values = convert(cells, form)
+            if form not in ("float", "decimal comma") or not _are_long_integers(present, values):
+                return form, values
+    return "text", cells
+
+
+def widen(one: str, other: str) -> str:
+    """The form of a column whose parts have these two."""
+    if one == other or "empty" in (one, other):
+        return other if one == "empty" else one
+    return _WIDER.get(frozenset({one, other}), "text")
+
+
+def non_numbers(cells: pa.Array) -> tuple[int, pa.Array]:
+    """How many cells hold a number, and the positions of those that hold something else."""
+    is_number = pc.match_substring_regex(_tidy(cells), _NUMBER)
+    return pc.sum(is_number).as_py() or 0, pc.indices_nonzero(pc.invert(is_number))
+
+
+def _tidy(cells: pa.Array) -> pa.Array:
+    cells = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.is_in(cells, pa.array(_MISSING, cells.type)), None, cells)
+
+
+def _any_match(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+
+def _are_long_integers(cells: pa.Array, values: pa.Array) -> bool:
+    return pc.max(pc.abs(values)).as_py() > LARGEST_EXACT_FLOAT and not _any_match(cells, r"[^-+\d]")

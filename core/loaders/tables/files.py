@@ -1,0 +1,161 @@
+"""What every format of table file offers."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...errors import FullboreError
+from ...intake import find_column
+from ..staging import Stamp
+
+LARGEST_EXACT_FLOAT = 2**53
+
+
+class Request(msgspec.Struct, frozen=True):
+    """What the user asked for, as far as it shapes a survey."""
+
+    columns: tuple[str, ...] | None
+    as_text: tuple[str, ...]  # columns whose type is not to be guessed
+    encoding: str | None
+
+    def choose(self, names: Sequence[str], path: Path) -> dict[str, int]:
+        """The wanted columns, by the names that batches give them, with their positions among `names`."""
+        wanted = self.columns or [name for name in names if not name.startswith("__index_level_")]
+        return {name: find_column(names, name, path=path, field="columns") for name in wanted}
+
+
+class Survey(msgspec.Struct):
+    """A file's wanted columns and its segments: the row groups, record batches or blocks of lines."""
+
+    packed_schema: bytes = b""
+    rows: list[int] = []
+    sizes_bytes: list[int] = []  # once decoded
+    offsets: list[int] = []  # where the segments start in the file, and where the last one ends
+    with_nulls: set[str] = set()
+    with_huge_integers: set[str] = set()  # which a float64 would round
+    reading: dict[str, list[str]] = {}  # whatever else the format has to remember
+    notes: list[str] = []
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.ipc.read_schema(pa.py_buffer(self.packed_schema))
+
+    def set_schema(self, schema: pa.Schema) -> None:
+        self.packed_schema = schema.serialize().to_pybytes()
+
+    def add(self, segment: pa.Table) -> None:
+        """Take in one decoded segment."""
+        self.rows.append(segment.num_rows)
+        # A bit or a null grows to at least a byte on its way to numpy.
+        self.sizes_bytes.append(sum(max(column.nbytes, len(column)) for column in segment.columns))
+        for name, column in zip(segment.column_names, segment.columns, strict=True):
+            levels = list(nesting_levels(column))
+            if any(level.null_count for level in levels):
+                self.with_nulls.add(name)
+            if has_huge_integers(levels[-1]):
+                self.with_huge_integers.add(name)
+
+
+class TableFile:
+    """One surveyed file. It holds nothing open, so it can be pickled, and read from any thread."""
+
+    segment_noun = "segment"
+    has_guessed_types = False
+    # What reading a part of a segment costs at the least, for each column.
+    page_bytes = 0
+
+    def __init__(self, path: Path, survey: Survey) -> None:
+        self.path = path
+        self.survey = survey
+        self.stamp = Stamp(path)
+        self.starts = [0, *itertools.accumulate(survey.rows)]
+
+    def read(self, start: int, stop: int) -> Iterator[tuple[int, pa.Table]]:
+        """The rows from `start` to `stop`, in pieces, each with the number of its first row."""
+        self.stamp.check()
+        for segment in range(
+            bisect.bisect_right(self.starts, start) - 1, bisect.bisect_left(self.starts, stop)
+        ):
+            first = self.starts[segment]
+            low, high = max(start - first, 0), min(stop - first, self.survey.rows[segment])
+            if low == high:
+                continue
+            try:
+                piece = self.read_segment(segment, low, high)
+            except (pa.ArrowException, OSError, ValueError) as error:
+                raise self.damaged(segment, error) from error
+            if piece.num_rows != high - low:
+                raise self.damaged(segment, f"{piece.num_rows:,} rows in place of {high - low:,}")
+            yield first + low, piece
+
+    def read_segment(self, segment: int, low: int, high: int) -> pa.Table:
+        """Rows of one segment, which keep no other row in memory."""
+        raise NotImplementedError
+
+    def damaged(self, segment: int, problem: object) -> FullboreError:
+        rows = f"rows {self.starts[segment] + 1:,} to {self.starts[segment + 1]:,}"
+        return FullboreError(
+            f"{self.path} is damaged in {self.segment_noun} {segment}, {rows} ({one_line(problem)})."
+        )
+
+
+def one_line(problem: object) -> str:
+    return "".join(filter(str.isprintable, " ".join(str(problem).split())))[:200].rstrip(".")
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """`kind` without the differences of storage that make no difference to a batch."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain_type(kind.storage_type)
+    if pa.types.is_dictionary(kind):
+        return plain_type(kind.value_type)
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(plain_type(kind.value_type), kind.list_size)
+    if is_list(kind):
+        return pa.large_list(plain_type(kind.value_type))
+    if kind in (pa.string(), pa.string_view()):
+        return pa.large_string()
+    return pa.large_binary() if kind in (pa.binary(), pa.binary_view()) else kind
+
+
+def nesting_levels(column: pa.Array | pa.ChunkedArray) -> Iterator[pa.Array | pa.ChunkedArray]:
+    """The column, then the items of its lists, and so on down."""
+    yield column
+    while is_list(column.type):
+        column = pc.call_function("list_flatten", [column])
+        yield column
+
+
+def has_huge_integers(column: pa.Array | pa.ChunkedArray) -> bool:
+    if column.type not in (pa.int64(), pa.uint64()):
+        return False
+    extremes = pc.call_function("min_max", [column]).as_py().values()
+    return any(abs(extreme or 0) > LARGEST_EXACT_FLOAT for extreme in extremes)
+
+
+def copy_rows(table: pa.Table, low: int, high: int) -> pa.Table:
+    """A slice that does not keep the rest of the table alive."""
+    columns = [pa.concat_arrays(column.slice(low, high - low).chunks) for column in table.columns]
+    return pa.Table.from_arrays(columns, table.column_names)
+
+
+def first_failure(count: int, attempt: Callable[[int], object]) -> int:
+    """The index of the item that makes `attempt(n)`, which tries the first `n` of `count` items, fail."""
+
+    def fails(index: int) -> bool:
+        try:
+            attempt(index + 1)
+        except (pa.ArrowException, ValueError):
+            return True
+        return False
+
+    return min(bisect.bisect_left(range(count), True, key=fails), count - 1)

@@ -1,0 +1,80 @@
+"""Arrow files (Feather) and Arrow streams, which is what Hugging Face `datasets` stores."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from ...errors import FullboreError
+from .files import Request, Survey, TableFile, copy_rows, one_line, plain_type
+
+FILE_MAGIC = b"ARROW1"
+STREAM_MAGIC = b"\xff\xff\xff\xff"
+_STREAM_END = STREAM_MAGIC + bytes(4)
+
+
+class ArrowFile(TableFile):
+    segment_noun = "record batch"
+
+    @staticmethod
+    def scan(path: Path, request: Request) -> Survey:
+        survey = Survey()
+        try:
+            with pa.memory_map(str(path)) as file:
+                reader = _open(file)
+                chosen = request.choose(reader.schema.names, path)
+                schema = pa.schema([(name, plain_type(reader.schema.types[i])) for name, i in chosen.items()])
+                survey.reading["columns"] = [reader.schema.names[index] for index in chosen.values()]
+                survey.offsets.append(file.tell())
+                for batch in _batches(reader):
+                    batch.validate(full=True)
+                    survey.add(
+                        pa.table(batch.select(chosen.values()).columns, names=schema.names).cast(schema)
+                    )
+                    survey.offsets.append(file.tell())
+                if isinstance(reader, pa.ipc.RecordBatchStreamReader):
+                    _check_end(file, path, survey)
+        except (pa.ArrowException, OSError) as error:
+            raise FullboreError(
+                f"{path} is a damaged Arrow file: it cannot be read from row {sum(survey.rows) + 1:,} on "
+                f"({one_line(error)})."
+            ) from error
+        survey.set_schema(schema)
+        return survey
+
+    def read_segment(self, segment: int, low: int, high: int) -> pa.Table:
+        with pa.memory_map(str(self.path)) as file:
+            reader = _open(file)
+            if isinstance(reader, pa.ipc.RecordBatchFileReader):
+                batch = reader.get_batch(segment)
+            elif any("dictionary<" in str(kind) for kind in reader.schema.types):
+                # Any earlier message may add to a dictionary.
+                batch = next(itertools.islice(reader, segment, None))
+            else:
+                file.seek(self.survey.offsets[segment])
+                batch = reader.read_next_batch()
+            table = pa.table(batch.select(self.survey.reading["columns"]).columns, self.survey.schema.names)
+            return copy_rows(table, low, high)
+
+
+def _open(file: pa.NativeFile) -> pa.ipc.RecordBatchFileReader | pa.ipc.RecordBatchStreamReader:
+    is_file = file.read_at(len(FILE_MAGIC), 0) == FILE_MAGIC
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    return (pa.ipc.open_file if is_file else pa.ipc.open_stream)(file, options=options)
+
+
+def _batches(
+    reader: pa.ipc.RecordBatchFileReader | pa.ipc.RecordBatchStreamReader,
+) -> Iterator[pa.RecordBatch]:
+    if isinstance(reader, pa.ipc.RecordBatchFileReader):
+        return map(reader.get_batch, range(reader.num_record_batches))
+    return iter(reader)
+
+
+def _check_end(file: pa.NativeFile, path: Path, survey: Survey) -> None:
+    """A stream has no footer, so one that was cut between two batches, or joined to another, still reads."""
+    if file.tell() < file.size():
+        raise pa.ArrowInvalid("more follows the end of its stream")
+    if file.read_at(len(_STREAM_END), file.size() - len(_STREAM_END)) != _STREAM_END:
+        survey.notes.append(f"{path} has no end marker, so it may have been cut short.")

@@ -1,0 +1,109 @@
+"""JSON Lines files: one object a line."""
+
+import contextlib
+import json
+import re
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from ...errors import FullboreError
+from ..staging import start_of_line
+from .files import Request, Survey, first_failure, one_line
+from .lines import Block, TextFile, blocks
+
+
+class JsonLinesFile(TextFile):
+    @staticmethod
+    def scan(path: Path, plain: Path, request: Request) -> Survey:
+        survey = Survey(offsets=[start_of_line(plain, 0)])
+        schema = pa.schema([])
+        rows_with: dict[str, int] = {}
+        for block in blocks(path, plain, 0, lambda text: text.rfind(b"\n") + 1):
+            try:
+                schema, table = _learn(schema, block.content, request)
+            except (pa.ArrowException, ValueError) as error:
+                raise _locate(path, block, schema, request, error) from error
+            survey.add(table)
+            survey.offsets.append(block.end)
+            for name in table.column_names:
+                rows_with[name] = rows_with.get(name, 0) + table.num_rows
+        if not sum(survey.rows):
+            return Survey(notes=[f"{path} is empty."])
+        for name in request.columns or ():
+            if name not in schema.names:
+                raise FullboreError(f"No line of {path} has the key {name!r}.", field="columns")
+        survey.with_nulls |= {name for name, rows in rows_with.items() if rows < sum(survey.rows)}
+        survey.set_schema(pa.schema([schema.field(name) for name in request.columns or schema.names]))
+        return survey
+
+    def parse(self, content: bytes) -> pa.Table:
+        schema = self.survey.schema
+        # A key that is always null has nothing to read, and pyarrow cannot be asked for it.
+        table = _read(content, pa.schema([field for field in schema if field.type != pa.null()]), "ignore")
+        columns = [pa.nulls(len(table)) if f.type == pa.null() else table[f.name] for f in schema]
+        return pa.table(columns, names=schema.names)
+
+
+def _read(content: bytes, schema: pa.Schema | None = None, other_keys: str = "infer") -> pa.Table:
+    return pyarrow.json.read_json(
+        pa.BufferReader(content),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(content) + 1),
+        pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior=other_keys),
+    )
+
+
+def _learn(schema: pa.Schema, content: bytes, request: Request) -> tuple[pa.Schema, pa.Table]:
+    """The schema that fits earlier lines and these, and the wanted columns of these."""
+    if re.search(rb"\n[ \t]*[^{\s]", b"\n" + content):
+        raise ValueError("the line is not a JSON object")
+    try:
+        table = _read(content)
+    except pa.ArrowInvalid:
+        if not request.columns:
+            raise
+        # A key that nobody asked for may hold anything.
+        objects = map(json.loads, filter(bytes.strip, content.splitlines()))
+        kept = ({key: row[key] for key in request.columns if key in row} for row in objects)
+        table = _read("\n".join(map(json.dumps, kept)).encode())
+    table = table.select([name for name in table.column_names if name in (request.columns or [name])])
+    fields = [pa.field(name, _exact_type(name, table[name], content)) for name in table.column_names]
+    unsigned = {field.name for field in (*schema, *fields) if field.type == pa.uint64()}
+    schemas = [
+        pa.schema(
+            [f.with_type(pa.uint64()) if f.name in unsigned and f.type == pa.int64() else f for f in part]
+        )
+        for part in (schema, fields)
+    ]
+    return pa.unify_schemas(schemas, promote_options="permissive"), table
+
+
+def _exact_type(name: str, column: pa.ChunkedArray, content: bytes) -> pa.DataType:
+    """pyarrow rounds integers of 64 bits to floats, and takes text that looks like a date for one."""
+    if column.type == pa.float64() and (pc.call_function("max", [column]).as_py() or 0) >= 2**63:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return _read(content, pa.schema([(name, pa.uint64())]), "ignore")[name].type
+    return _without_times(column.type)
+
+
+def _without_times(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_without_times(field.type)) for field in kind])
+    if pa.types.is_list(kind):
+        return pa.list_(_without_times(kind.value_type))
+    return pa.string() if pa.types.is_timestamp(kind) else kind
+
+
+def _locate(path: Path, block: Block, schema: pa.Schema, request: Request, error: Exception) -> FullboreError:
+    lines = block.content.split(b"\n")
+    index = first_failure(len(lines), lambda n: _learn(schema, b"\n".join(lines[:n]) + b"\n", request))
+    problem = re.sub(r" in row \d+|^JSON parse error: ", "", one_line(error)).rstrip(".")
+    try:
+        json.loads(lines[index])
+    except ValueError:
+        problem = "the line is not a whole JSON object"
+    return FullboreError(
+        f"{path}, line {block.line + index}: {problem}; JSON Lines has one object a line, and one type a key."
+    )

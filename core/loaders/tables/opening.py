@@ -1,0 +1,120 @@
+"""Finding the table files that a user names, telling their formats, and surveying them."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from ...errors import FullboreError
+from ...intake import content_suffix, expand_paths, open_binary, open_text
+from ...progress.reporting import note
+from ...units import plural
+from ..staging import Staged, in_threads, stage, unpack_text
+from .delimited import DelimitedFile
+from .files import Request, Survey, TableFile
+from .ipc import FILE_MAGIC, STREAM_MAGIC, ArrowFile
+from .jsonlines import JsonLinesFile
+from .parquet import ParquetFile
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_LAYOUT = 1
+_BY_MAGIC = {b"PAR1": ParquetFile, FILE_MAGIC: ArrowFile, STREAM_MAGIC: ArrowFile}
+_BY_SUFFIX = {
+    **dict.fromkeys((".parquet", ".parq", ".pq"), ParquetFile),
+    **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), ArrowFile),
+    **dict.fromkeys((".jsonl", ".ndjson"), JsonLinesFile),
+    **dict.fromkeys((".csv", ".tsv", ".tab"), DelimitedFile),
+}
+
+
+def find_tables(paths: Paths) -> list[Path]:
+    """The files that `paths` name, each once. What a folder holds besides tables is left out, with a note."""
+    found: dict[Path, Path] = {}
+    others: list[Path] = []
+    for name in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if not isinstance(name, str | os.PathLike):
+            raise FullboreError(f"{name!r:.60} is not a file, a folder or a glob.", field="paths")
+        files = expand_paths(name, field="paths")
+        if os.path.isdir(os.path.expanduser(name)):
+            tables = dict.fromkeys(filter(_looks_like_table, files))
+            if not tables:
+                raise FullboreError(
+                    f"The folder {name} holds no parquet, Arrow, CSV or JSON Lines file.", field="paths"
+                )
+            others += [file for file in files if file not in tables]
+            files = tables
+        for file in files:
+            found.setdefault(file.resolve(), file.absolute())
+    if not found:
+        raise FullboreError("No files were given.", field="paths")
+    if others:
+        note(f"Left out {plural(len(others), 'file')} of no table format, such as {others[0]}.", warning=True)
+    return list(found.values())
+
+
+def format_of(path: Path, encoding: str | None = None) -> type[TableFile]:
+    if known := _by_magic(path) or _BY_SUFFIX.get(content_suffix(path)):
+        return known
+    is_json = content_suffix(path) == ".json" or _first_line(path, encoding).startswith("{")
+    return JsonLinesFile if is_json else DelimitedFile
+
+
+def open_tables(
+    paths: Sequence[Path], request: Request, workers: int
+) -> tuple[list[TableFile], Staged | None]:
+    """Each file surveyed, and the cached folder that they need. Only parquet is not read through once."""
+    formats = {path: format_of(path, request.encoding) for path in paths}
+    parquet = [path for path in paths if formats[path] is ParquetFile]
+    scanned = [path for path in paths if formats[path] is not ParquetFile]
+    files: list[TableFile] = in_threads(lambda path: ParquetFile(path, request), parquet, workers)
+
+    def scan(folder: Path, index: int) -> Survey:
+        path, copy = scanned[index], folder / f"{index}.txt"
+        if formats[path] is ArrowFile:
+            return ArrowFile.scan(path, request)
+        reader = JsonLinesFile if formats[path] is JsonLinesFile else DelimitedFile
+        return reader.scan(path, copy if unpack_text(path, request.encoding, copy) else path, request)
+
+    def build(folder: Path) -> None:
+        surveys = in_threads(lambda index: scan(folder, index), range(len(scanned)), workers)
+        (folder / "surveys").write_bytes(msgspec.msgpack.encode(surveys))
+
+    staged = None
+    if scanned:
+        staged = stage("tables", build, sources=scanned, key=[_LAYOUT, msgspec.to_builtins(request)])
+        surveys = msgspec.msgpack.decode((staged.path / "surveys").read_bytes(), type=list[Survey])
+        for index, (path, survey) in enumerate(zip(scanned, surveys, strict=True)):
+            copy = staged.path / f"{index}.txt"
+            reader = JsonLinesFile if formats[path] is JsonLinesFile else DelimitedFile
+            is_arrow = formats[path] is ArrowFile
+            files.append(
+                ArrowFile(path, survey) if is_arrow else reader(path, survey, copy if copy.exists() else path)
+            )
+    by_path = {file.path: file for file in files}
+    return [by_path[path] for path in paths], staged
+
+
+def _by_magic(path: Path) -> type[TableFile] | None:
+    with open_binary(path) as file:
+        head = file.read(8)
+    # A parquet file goes on with a page header or a footer, where a CSV header `PAR1,PAR2` does not.
+    if head.startswith(b"PAR1") and head[4:5] not in (b"\x15", b"\0"):
+        return None
+    return next((kind for magic, kind in _BY_MAGIC.items() if head.startswith(magic)), None)
+
+
+def _first_line(path: Path, encoding: str | None = None) -> str:
+    with open_text(path, encoding, announce=lambda _: None) as text:
+        return next(filter(None, map(str.strip, text)), "")
+
+
+def _looks_like_table(path: Path) -> bool:
+    if content_suffix(path) != ".json":
+        return content_suffix(path) in _BY_SUFFIX or _by_magic(path) is not None
+    try:  # Spark's JSON Lines, and not a description of the dataset
+        return isinstance(json.loads(_first_line(path)), dict)
+    except ValueError:
+        return False

@@ -1,0 +1,157 @@
+"""Reading from the middle of a parquet row group.
+
+pyarrow decodes a column of a row group only from its start, and one group can be larger than memory. But a
+column is a dictionary followed by pages that stand alone. So pyarrow is shown a file in which the wanted
+pages directly follow the dictionary, and decodes just those.
+"""
+
+import bisect
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from .thrift import read_struct
+
+# From parquet.thrift: the fields of PageHeader, and the encodings that refer to the dictionary.
+_COMPRESSED_SIZE, _DATA_V1, _DICTIONARY, _DATA_V2 = 3, 5, 7, 8
+_DICTIONARY_ENCODINGS = (2, 8)
+
+_STEP_BYTES = 1 << 20
+
+
+class PageMap(NamedTuple):
+    """The pages of one column of one row group that begin with a row. Both lists close with the end."""
+
+    rows: list[int]
+    offsets: list[int]
+    dictionary_rows: int  # how many rows, from the first, may need the dictionary
+
+
+class _Page(NamedTuple):
+    offset: int
+    end: int
+    values: int
+    rows: int | None
+    uses_dictionary: bool
+
+
+def map_pages(path: Path, footer: pq.FileMetaData, group: int, leaf: int) -> PageMap:
+    """Find the pages of a column that is flat or one list deep."""
+    pages = list(_data_pages(path, footer.row_group(group).column(leaf)))
+    values_before = np.cumsum([0, *(page.values for page in pages)])
+    if footer.schema.column(leaf).max_repetition_level == 0:
+        rows = values_before
+    elif all(page.rows is not None for page in pages):
+        rows = np.cumsum([0, *(page.rows or 0 for page in pages)])
+    else:
+        rows = _rows_at(values_before, decode(path, footer, group, [leaf]))
+    if rows[-1] != footer.row_group(group).num_rows:
+        raise ValueError("its pages do not hold the rows that the footer counts")
+    offsets = np.array([*(page.offset for page in pages), pages[-1].end])
+    last = max((index for index, page in enumerate(pages) if page.uses_dictionary), default=-1)
+    dictionary_rows = next(int(row) for row in rows[last + 1 :] if row >= 0)
+    return PageMap(rows[rows >= 0].tolist(), offsets[rows >= 0].tolist(), dictionary_rows)
+
+
+def read_pages(
+    path: Path, footer: pq.FileMetaData, group: int, leaf: int, pages: PageMap, low: int, high: int
+) -> pa.Array:
+    """Rows `low` to `high` of one column of a row group."""
+    first, last = bisect.bisect_right(pages.rows, low) - 1, bisect.bisect_left(pages.rows, high)
+    column = footer.row_group(group).column(leaf)
+    start = _start(column)
+    with path.open("rb") as file:
+        file.seek(start)
+        content = file.read(pages.offsets[0] - start if pages.rows[first] < pages.dictionary_rows else 0)
+        file.seek(pages.offsets[first])
+        content += file.read(pages.offsets[last] - pages.offsets[first])
+    reader = _open(_Splice(content, start, start + column.total_compressed_size), footer, buffer_bytes=len(content))
+    batches = reader.iter_batches(high - pages.rows[first], [group], [leaf], use_threads=False)
+    for batch in batches:
+        return pa.concat_arrays([batch.column(0).slice(low - pages.rows[first])])
+    raise ValueError("its pages hold no rows")
+
+
+def decode(
+    path: Path, footer: pq.FileMetaData, group: int, leaves: list[int], step_rows: int | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Some columns of a row group from its start, a little at a time."""
+    facts = footer.row_group(group)
+    values = sum(facts.column(leaf).num_values for leaf in leaves)
+    size_bytes = max(8 * values, sum(facts.column(leaf).total_uncompressed_size for leaf in leaves), 1)
+    step_rows = step_rows or max(1, facts.num_rows * _STEP_BYTES // size_bytes)
+    with pa.OSFile(str(path)) as file:
+        reader = _open(file, footer, buffer_bytes=1 << 16)
+        yield from reader.iter_batches(step_rows, [group], leaves, use_threads=False)
+
+
+def read_whole(path: Path, footer: pq.FileMetaData, group: int, leaves: list[int]) -> pa.Table:
+    with pa.OSFile(str(path)) as file:
+        return _open(file, footer).read_row_group(group, leaves, use_threads=False)
+
+
+def _open(source: object, footer: pq.FileMetaData, buffer_bytes: int = 0) -> pq.ParquetReader:
+    reader = pq.ParquetReader()
+    reader.open(
+        source, metadata=footer, buffer_size=buffer_bytes, pre_buffer=False, page_checksum_verification=True
+    )
+    return reader
+
+
+def _start(column: pq.ColumnChunkMetaData) -> int:
+    return min(column.data_page_offset, column.dictionary_page_offset or column.data_page_offset)
+
+
+def _data_pages(path: Path, column: pq.ColumnChunkMetaData) -> Iterator[_Page]:
+    offset, values_left = _start(column), column.num_values
+    with path.open("rb", buffering=1024) as file:
+        while values_left > 0:
+            file.seek(offset)
+            header = read_struct(file)
+            try:
+                end = file.tell() + max(header[_COMPRESSED_SIZE], 0)
+                if _DICTIONARY not in header:
+                    data = header.get(_DATA_V2) or header[_DATA_V1]
+                    rows, encoding = (data[3], data[4]) if _DATA_V2 in header else (None, data[2])
+                    values_left -= data[1]
+                    yield _Page(offset, end, data[1], rows, encoding in _DICTIONARY_ENCODINGS)
+            except (KeyError, TypeError):
+                raise ValueError(f"the page header at byte {offset:,} cannot be read") from None
+            offset = end
+
+
+def _rows_at(value_counts: np.ndarray, batches: Iterator[pa.RecordBatch]) -> np.ndarray:
+    """The row of a list column that starts after each count of values, or -1 if that is inside a row."""
+    rows = np.where(value_counts == 0, 0, -1)
+    rows_before = values_before = 0
+    for batch in batches:
+        # An empty or missing list is stored as one value.
+        lengths = pc.call_function("list_value_length", [batch.column(0)]).fill_null(1).to_numpy()
+        ends = values_before + np.cumsum(np.maximum(lengths, 1), dtype=np.int64)
+        within = slice(*np.searchsorted(value_counts, [values_before, ends[-1]], side="right"))
+        found = np.searchsorted(ends, value_counts[within])
+        rows[within] = np.where(ends[found] == value_counts[within], rows_before + found + 1, -1)
+        rows_before, values_before = rows_before + len(ends), ends[-1]
+    return rows
+
+
+class _Splice(io.BytesIO):
+    """A file that has only `content`, at `start`, but claims the size that the footer calls for."""
+
+    def __init__(self, content: bytes, start: int, size_bytes: int) -> None:
+        super().__init__(content)
+        self._start = start
+        self._size_bytes = size_bytes
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        position = offset + (0, self.tell(), self._size_bytes)[whence]
+        return super().seek(max(position - self._start, 0)) + self._start
+
+    def tell(self) -> int:
+        return super().tell() + self._start

@@ -1,0 +1,167 @@
+"""Many files as one table, with one type for each column."""
+
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from ...errors import FullboreError
+from ...progress.reporting import note
+from ..staging import in_threads, stage
+from .files import Request, TableFile, first_failure, plain_type
+from .opening import Paths, find_tables, open_tables
+from .pages import PageMap
+from .parquet import ParquetFile
+
+_MAP_LAYOUT = 1
+
+
+class Table:
+    def __init__(
+        self,
+        paths: Paths,
+        *,
+        columns: Sequence[str] | None,
+        types: Mapping[str, Any] | None,
+        encoding: str | None,
+        row_numbers: str | None = None,
+        workers: int,
+    ) -> None:
+        wanted = {name: _parse_type(name, kind) for name, kind in (types or {}).items()}
+        as_text = tuple(name for name, kind in wanted.items() if kind == pa.large_string())
+        request = Request(_check_columns(columns), as_text, encoding)
+        found = find_tables(paths)
+        files, self._staged = open_tables(found, request, workers)
+        for message in [message for file in files for message in file.survey.notes][:10]:
+            note(message, warning=True)
+        self.files = [file for file in files if file.survey.packed_schema]
+        if not self.files:
+            raise FullboreError(f"{found[0]} is empty.", field="paths")
+        self.schema = _agree([file for file in self.files if file.starts[-1]] or self.files, wanted)
+        if row_numbers is not None and (not isinstance(row_numbers, str) or row_numbers in self.schema.names):
+            raise FullboreError(
+                f"row_numbers must name a new column, not {row_numbers!r}.", field="row_numbers"
+            )
+        self._row_numbers = row_numbers
+        self.names: list[str] = self.schema.names + ([] if row_numbers is None else [row_numbers])
+        *self._rows_before, self.num_rows = 0, *itertools.accumulate(file.starts[-1] for file in self.files)
+        self.with_nulls = {name for file in self.files for name in file.survey.with_nulls}
+        self.with_huge_integers = {name for file in self.files for name in file.survey.with_huge_integers}
+
+    def read(self, file: int, start: int, stop: int) -> dict[str, list[pa.Array]]:
+        """A row range of one file, as the pieces of each column."""
+        pieces: dict[str, list[pa.Array]] = {name: [] for name in self.schema.names}
+        for first, table in self.files[file].read(start, stop):
+            for field in self.schema:
+                pieces[field.name] += _cast(table[field.name], field, self.files[file].path, first).chunks
+        if self._row_numbers is not None:
+            pieces[self._row_numbers] = [
+                pa.array(np.arange(start, stop, dtype=np.int64) + self._rows_before[file])
+            ]
+        return pieces
+
+    def prepare_to_split(self, segments: Iterable[tuple[int, int]], workers: int) -> None:
+        """Make it cheap to read parts of these segments, each given as its file's index and its own."""
+        groups = [
+            (file, segment)
+            for index, segment in segments
+            if isinstance(file := self.files[index], ParquetFile)
+        ]
+        if not groups:
+            return
+
+        def build(folder: Path) -> None:
+            maps = in_threads(lambda group: group[0].map_pages(group[1]), groups, workers)
+            (folder / "maps").write_bytes(msgspec.msgpack.encode(maps))
+
+        sources = list(dict.fromkeys(file.path for file, _ in groups))
+        key = [_MAP_LAYOUT, self.schema.names, [(str(file.path), group) for file, group in groups]]
+        staged = stage("pages", build, sources=sources, key=key)
+        maps = msgspec.msgpack.decode((staged.path / "maps").read_bytes(), type=list[dict[int, PageMap]])
+        for (file, group), columns in zip(groups, maps, strict=True):
+            file.page_maps[group] = columns
+
+
+def _check_columns(columns: Sequence[str] | None) -> tuple[str, ...] | None:
+    if columns is None:
+        return None
+    names = tuple(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else (columns,)
+    if not names or not all(isinstance(name, str) for name in names):
+        raise FullboreError(f"columns must be a list of names, not {columns!r:.60}.", field="columns")
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def _parse_type(name: str, kind: Any) -> pa.DataType:
+    try:
+        if isinstance(kind, str) and (vector := re.fullmatch(r"(\w+)\[(\d+)]", kind)):
+            kind = pa.list_(pa.type_for_alias(vector[1]), int(vector[2]))
+        elif not isinstance(kind, pa.DataType):
+            kind = pa.type_for_alias(kind) if isinstance(kind, str) else pa.from_numpy_dtype(kind)
+    except (TypeError, ValueError, pa.ArrowException):
+        raise FullboreError(
+            f"{kind!r:.40} is no type for the column {name!r}: try 'float32', 'string' or 'float32[128]'.",
+            field="types",
+        ) from None
+    return plain_type(kind)
+
+
+def _agree(files: Sequence[TableFile], wanted: Mapping[str, pa.DataType]) -> pa.Schema:
+    """The columns that all files have. Types may differ only where they were guessed, or are to be changed."""
+    first = files[0].survey.schema
+    for name in wanted.keys() - set(first.names):
+        raise FullboreError(f"types names {name!r}, which is not among the columns.", field="types")
+    agreed = {field.name: (plain_type(field.type), files[0]) for field in first}
+    for file in files[1:]:
+        schema = file.survey.schema
+        for name in sorted(agreed.keys() ^ set(schema.names)):
+            has, lacks = (files[0], file) if name in agreed else (file, files[0])
+            raise FullboreError(
+                f"{lacks.path} has no column {name!r}, which {has.path} has: select the columns that all "
+                "files share.",
+                field="columns",
+            )
+        for name in schema.names:
+            (kind, source), own = agreed[name], plain_type(schema.field(name).type)
+            if own != kind and name not in wanted:
+                agreed[name] = _reconcile(name, (kind, source), (own, file))
+    return pa.schema([(name, wanted.get(name, kind)) for name, (kind, _) in agreed.items()])
+
+
+def _reconcile(
+    name: str, one: tuple[pa.DataType, TableFile], other: tuple[pa.DataType, TableFile]
+) -> tuple[pa.DataType, TableFile]:
+    is_guess = one[1].has_guessed_types or other[1].has_guessed_types
+    schemas = [pa.schema([(name, kind)]) for kind, _ in (one, other)]
+    try:
+        kind = pa.unify_schemas(schemas, promote_options="permissive" if is_guess else "default").types[0]
+    except pa.ArrowException:
+        raise FullboreError(
+            f"The column {name!r} is {_spell(other[0])} in {other[1].path} but {_spell(one[0])} in "
+            f"{one[1].path}: give it one type with types=, or leave it out.",
+            field="types",
+        ) from None
+    if {one[0], other[0]} == {pa.int64(), pa.uint64()}:
+        kind = pa.uint64()
+    return one if kind == one[0] else (kind, other[1])
+
+
+def _spell(kind: pa.DataType) -> str:
+    return re.sub(r"large_|item: ", "", str(kind))
+
+
+def _cast(column: pa.ChunkedArray, field: pa.Field, path: Path, first_row: int) -> pa.ChunkedArray:
+    if column.type == field.type:
+        return column
+    try:
+        return column.cast(field.type)
+    except pa.ArrowException as error:
+        row = first_failure(len(column), lambda n: pa.concat_arrays(column[:n].chunks).cast(field.type))
+        raise FullboreError(
+            f"{path}, row {first_row + row + 1:,}: {column[row].as_py()!r:.40} in the column {field.name!r} "
+            f"cannot be read as {_spell(field.type)}."
+        ) from error
