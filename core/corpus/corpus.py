@@ -1,6 +1,7 @@
 """`Corpus`: documents that are read once and then serve any number of models, runs and trials."""
 
 import dataclasses
+import errno
 import functools
 import os
 import shutil
@@ -48,6 +49,9 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self):,} documents and {self.total_words:,} words>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Corpus, (self.shared_path(),)
 
     @property
     def total_words(self) -> int:
@@ -126,6 +130,12 @@ def _build(read: Callable[[Reading], Iterable[Document]], reading: Reading, fold
     try:
         with reporting.phase("reading", unit="words"):
             encode(read(dataclasses.replace(reading, announce=announce)), folder, announcements)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise  # from the user's own iterable
+        raise FullboreError(
+            f"There is no room for the corpus in {folder.parent}: free some, or set FULLBORE_HOME."
+        ) from error
     finally:
         reporting.release_slot()
 

@@ -3,6 +3,7 @@
 import itertools
 import numbers
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
@@ -34,12 +35,15 @@ def find_files(paths: Iterable[Any]) -> list[Path]:
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise FullboreError("A corpus is either paths or documents, not some of each.", field="corpus")
-        if isinstance(path, str) and _looks_like_text(path):
+        try:
+            files += expand_paths(path, field="corpus")
+        except FullboreError:
+            if not _looks_like_text(path):
+                raise
             raise FullboreError(
                 f"There is no file {path!r:.60}: if that is a document, give it as a list of words.",
                 field="corpus",
-            )
-        files += expand_paths(path, field="corpus")
+            ) from None
     tags = set(map(tags_file, files))
     files = [file for file in files if not (file.suffix == TAGS_SUFFIX and file.resolve() in tags)]
     if odd := [file for file in files if file.suffix == TAGS_SUFFIX or (file.name == MANIFEST and files[1:])]:
@@ -47,8 +51,10 @@ def find_files(paths: Iterable[Any]) -> list[Path]:
     return files
 
 
-def _looks_like_text(name: str) -> bool:
-    return " " in name and not any(mark in name.rstrip(".") for mark in "./\\*") and not os.path.exists(name)
+def _looks_like_text(name: Any) -> bool:
+    if not isinstance(name, str) or os.path.exists(name):
+        return False
+    return name.count(" ") > (10 if re.search(r"[/\\*]|\.\w", name) else 0)
 
 
 def read_files(files: Sequence[Path], reading: Reading) -> Iterator[Document]:

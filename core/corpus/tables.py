@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import FullboreError
 from ..intake import compression_of, find_column, open_text, sniff_table
+from ..units import plural
 from .delimited import delimited_rows
 from .documents import Document, Reading
 
@@ -34,8 +35,8 @@ def read_delimited(path: Path, reading: Reading) -> Iterator[Document]:
         for line, cells in delimited_rows(itertools.chain(head[layout.data_line :], file), layout, path):
             if len(cells) <= max(columns) or any(map(str.strip, cells[layout.width :])):
                 raise FullboreError(
-                    f"{path}, line {line}: the row has {len(cells)} cells and the header {layout.width}; "
-                    f"mend the row, or put quotes around a text that holds {layout.delimiter!r}."
+                    f"{path}, line {line}: the row has {plural(len(cells), 'cell')} and the header "
+                    f"{layout.width}; mend it, or put quotes around a text that holds {layout.delimiter!r}."
                 )
             if tuple(cell.strip("\ufeff ") for cell in cells) == layout.header and layout.width > 1:
                 reading.announce(f"{path}, line {line}: the header comes again, and was skipped.")

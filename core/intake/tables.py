@@ -46,7 +46,7 @@ def sniff_table(
         (row, delimiter)
         for delimiter, rows in splits.items()
         for row in rows
-        if wanted and wanted <= set(map(_folded, row.cells))
+        if wanted and wanted <= set(map(_folded, row.cells)) and not _continues_table(row, rows)
     ]
     if named:
         row, delimiter = min(named, key=lambda found: _header_rank(found[0], splits[found[1]]))
@@ -101,6 +101,12 @@ def _evenness(rows: Sequence[_Row]) -> float:
     """The share of the rows that split alike, to the nearest quarter, so that a title does not decide."""
     width = _usual_width(rows)
     return 0 if width == 1 else round(4 * sum(len(row.cells) == width for row in rows) / len(rows))
+
+
+def _continues_table(row: _Row, rows: Sequence[_Row]) -> bool:
+    """Whether a row is right below another like it, and so is a record even if a cell reads like a name."""
+    above = next((other.cells for other in rows if other.end == row.start), [])
+    return len(above) == len(row.cells) and any(map(str.strip, above[1:]))
 
 
 def _header_rank(row: _Row, rows: Sequence[_Row]) -> tuple[int, int, int]:

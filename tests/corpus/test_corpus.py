@@ -1,6 +1,7 @@
 import gc
 import gzip
 import os
+import pickle
 import tracemalloc
 from collections import Counter
 from pathlib import Path
@@ -85,7 +86,7 @@ def test_a_word_without_end_is_refused(tmp_path):
 def test_a_file_is_read_once_until_it_changes(tmp_path, monkeypatch):
     corpus_of(tmp_path, "a b\n")
     with monkeypatch.context() as patch:
-        patch.setattr(text, "read_lines", None)
+        patch.setattr(text, "open_text", None)
         assert list(Corpus(tmp_path / "corpus.txt")) == [["a", "b"]]
     assert list(corpus_of(tmp_path, "c d e\n")) == [["c", "d", "e"]]
 
@@ -109,6 +110,10 @@ def test_a_shared_corpus_outlives_its_maker_and_is_stored_once():
     gc.collect()
     assert list(Corpus(path).tagged()) == TAGGED
     assert Corpus(TAGGED).shared_path() == path != Corpus(TAGGED[::-1]).shared_path()
+
+
+def test_a_corpus_can_be_sent_to_another_process():
+    assert list(pickle.loads(pickle.dumps(Corpus(TAGGED))).tagged()) == TAGGED
 
 
 def test_numpy_words_and_tags_become_plain_ones():

@@ -15,6 +15,7 @@ from fullbore.core.intake import find_column, sniff_table
         ("Report;;\n\nkey;x;y\na;1;2\nb;3;4\n", (), (";", ("key", "x", "y"), 3, 3)),
         ("sep=|\nid|text\n1|a, b\n", (), ("|", ("id", "text"), 2, 2)),
         ('Reviews, 2024\n\n ID ; Text\n1;"a\nb"\n', ("text", "id"), (";", ("ID", "Text"), 3, 2)),
+        ("kind,body\ntext,a b\n", ("text",), (",", ("kind", "body"), 1, 2)),
         ("text\none, two\nthree; four\n", ("text",), ("\t", ("text",), 1, 1)),
     ],
 )

@@ -29,6 +29,10 @@ class Doc2VecJob(TrainingJob, frozen=True, kw_only=True, tag="doc2vec"):
 
         if self.dm_mean == 1 and self.cbow_mean == 0:
             raise FullboreError("dm_mean and cbow_mean are one setting: give only one.", field="dm_mean")
+        if self.engine == "corpus-file" and len(self.tag_columns) > 1:
+            raise FullboreError(
+                "The corpus-file engine takes one tag a document: use iterable for several.", field="engine"
+            )
         if self.dm and self.dm_concat:
             settings.check_count("window", self.window, at_most=settings.MAX_WORDS // 2)
             width = (self.dm_tag_count + 2 * self.window) * self.vector_size

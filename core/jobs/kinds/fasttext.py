@@ -1,5 +1,6 @@
 """The `fasttext` job."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from ...errors import FullboreError
@@ -24,6 +25,7 @@ class FastTextJob(TrainingJob, frozen=True, kw_only=True, tag="fasttext"):
 
     def check(self) -> None:
         from ...training.sizing import check_fits
+        from ...vectors import check_gensim_name
 
         if 0 < self.max_n < self.min_n:
             raise FullboreError(
@@ -31,9 +33,16 @@ class FastTextJob(TrainingJob, frozen=True, kw_only=True, tag="fasttext"):
             )
         if self.max_n:
             check_fits(vector_size=self.vector_size, output_width=0, words=0, buckets=self.bucket)
+        if self.output is not None:
+            check_gensim_name(Path(self.output))
         super().check()
 
     def new_model(self, parameters: dict[str, Any]) -> Any:
         from gensim.models import FastText
 
         return FastText(**parameters)
+
+    def save(self, model: Any, path: Path) -> None:
+        from ...vectors import save_for_gensim
+
+        save_for_gensim(model, path)

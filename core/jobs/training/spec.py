@@ -143,5 +143,7 @@ class TrainingJob(JobSpec, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def save(self, model: Any, path: Path) -> None:
-        with replacing(path) as draft:
+        from ...vectors.gensim_saving import writing
+
+        with writing(path), replacing(path) as draft:
             model.save(str(draft))
