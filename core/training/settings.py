@@ -73,6 +73,8 @@ def check_model(model: Any) -> None:
 def check_weights(model: Any) -> None:
     """gensim's compiled code writes to these arrays unchecked, and crashes if one is not as it expects."""
     rows = len(model.wv)
+    if model.hs and rows < 2:
+        raise FullboreError("Hierarchical softmax needs at least two words in the vocabulary.", field="hs")
     words = "vectors_vocab" if is_fasttext(model) else "vectors"
     wanted = [
         (model.wv, words, rows),

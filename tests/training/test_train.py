@@ -63,6 +63,24 @@ def test_the_iterable_engine_gives_the_very_model_that_gensim_gives(kind, option
         assert_same_vectors(ours.dv, stock.dv)
 
 
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [
+        *itertools.product(["word2vec", "fasttext"], [{"sg": 0}, {"sg": 1}]),
+        *(("doc2vec", mode) for mode in ({"dm": 0}, {"dm": 0, "dbow_words": 1}, {}, {"cbow_mean": 0})),
+    ],
+    ids=str,
+)
+def test_where_nothing_is_random_corpus_file_learns_what_gensim_learns(kind, mode):
+    steady = {"hs": 1, "negative": 0, "sample": 0, "shrink_windows": False, "min_alpha": 0.025, "window": 2}
+    ours, stock = MODELS[kind](**steady, **mode), MODELS[kind](**steady, **mode)
+    train(ours, stock_corpus(kind), engine="corpus-file", workers=1)
+    stock.build_vocab(stock_corpus(kind))
+    stock.train(stock_corpus(kind), total_examples=40, epochs=2)
+    np.testing.assert_array_equal(ours.syn1, stock.syn1)
+    assert_same_vectors(getattr(ours, "dv", ours.wv), getattr(stock, "dv", stock.wv))
+
+
 def test_integer_and_text_tags_are_laid_out_as_gensim_lays_them_out():
     documents = [TaggedDocument(words, [f"topic {n % 3}", 2 * n]) for n, words in enumerate(SENTENCES)]
     ours, stock = MODELS["doc2vec"](), MODELS["doc2vec"]()
