@@ -10,7 +10,9 @@ or `infinity` in any case. A finite number too large for float32 is no number.
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
+
+from ..parallel import compiled
 
 SPACE, TAB, POINT, COMMA = b" \t.,"
 
@@ -26,9 +28,9 @@ _SIGNS = np.array([1.0, -1.0])
 _DOUBT = 2.0**-49  # several times the relative error of two roundings and the dropped digits
 
 _strtod = types.ExternalFunction("strtod", types.float64(types.uintp, types.uintp))
-_native = njit(nogil=True, cache=True, error_model="numpy", _nrt=True)
+_native = compiled(internal=True, error_model="numpy", _nrt=True)
 # Without reference counts, which would cost more than the parsing. Such a function cannot allocate.
-_tight = njit(nogil=True, cache=True, error_model="numpy", _nrt=False, forceinline=True)
+_tight = compiled(internal=True, error_model="numpy", _nrt=False, forceinline=True)
 
 
 @_tight
@@ -107,7 +109,7 @@ def _spells(data: Any, start: int, end: int, word: Any) -> bool:
     return matched == len(word)
 
 
-@_tight
+@compiled(error_model="numpy", _nrt=False, forceinline=True)
 def parse_float(data: Any, start: int, end: int, point: int) -> tuple[Any, int]:
     """The float32 that begins at `start`, and where it ends. It ends at `start` if there is no number."""
     lead = _byte(data, start) if start < end else 0
@@ -146,7 +148,7 @@ def _skip_padding(data: Any, at: int, end: int, delimiter: int) -> int:
     return at
 
 
-@njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
+@compiled(error_model="numpy", _nrt=False)
 def parse_row(data: Any, start: int, end: int, delimiter: int, point: int, out: Any) -> bool:
     """Fill the float32 array `out` from `data[start:end]`. False unless that holds just so many numbers.
 

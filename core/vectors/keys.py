@@ -15,6 +15,9 @@ import numpy as np
 from ..errors import FullboreError
 
 Key = str | int
+Packed = tuple[
+    np.ndarray, np.ndarray
+]  # keys end to end, and the offsets at which each starts and the last ends
 
 ARRAYS = {"text": "|u1", "offsets": "<i8", "entries": "<u8", "buckets": "<u4"}
 MAX_KEYS = 2**32 - 1
@@ -34,13 +37,17 @@ def decode_key(raw: bytes) -> Key:
     return int(raw[1:]) if raw.startswith(_INTEGER_MARK) else raw.decode("utf-8", "surrogatepass")
 
 
-def pack_keys(keys: Iterable[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    """The keys end to end, and the offsets at which each starts and the last ends."""
+def pack_keys(keys: Iterable[bytes]) -> Packed:
     text, lengths, rest = bytearray(), [np.zeros(1, np.int64)], iter(keys)
     while some := list(itertools.islice(rest, _STEP)):
         text += b"".join(some)
         lengths.append(np.fromiter(map(len, some), np.int64, len(some)))
     return np.frombuffer(text, np.uint8), np.concatenate(lengths).cumsum()
+
+
+def join_packed(parts: Sequence[Packed]) -> Packed:
+    lengths = np.concatenate([[0], *(np.diff(offsets) for _, offsets in parts)], dtype=np.int64)
+    return np.concatenate([np.empty(0, np.uint8), *(text for text, _ in parts)]), lengths.cumsum(out=lengths)
 
 
 def unpack_keys(text: np.ndarray, offsets: np.ndarray) -> Iterator[bytes]:

@@ -1,0 +1,36 @@
+"""The `load` job: several processes open one model and answer queries, as a server's would."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from ..options import option
+from ..spec import JobSpec, check_readable
+
+
+class LoadJob(JobSpec, frozen=True, kw_only=True, tag="load"):
+    """Open an embedding model in several processes, and see how long it takes and what each one costs.
+
+    Each process opens the model, looks up a word, and answers its share of the similarity searches.
+    """
+
+    title = "Load a model"
+    has_steady_rate = False
+
+    model: Annotated[str, option("The model's file.", positional=True, path="input")]
+    method: Annotated[
+        Literal["mapped", "gensim", "gensim-mmap"],
+        option("Open it with Fullbore, with gensim, or with gensim's mmap option.", main=True),
+    ] = "mapped"
+    queries: Annotated[int, option("Similarity searches, over all processes.", at_least=0)] = 1000
+    encoding: Annotated[str | None, option("The encoding of the model's keys.", unset="detected")] = None
+
+    def check(self) -> None:
+        from ..serving.methods import check_method
+
+        check_readable(self.model, field="model")
+        check_method(Path(self.model), self.method, self.encoding)
+
+    def execute(self, *, workers: int, scratch: Path) -> None:
+        from ..serving.fleet import serve
+
+        serve(Path(self.model), self.method, self.encoding, processes=workers, queries=self.queries)

@@ -1,0 +1,91 @@
+"""One process of the `load` job. It takes each step when told to, and answers with what it measured."""
+
+import contextlib
+import random
+import sys
+import time
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+import threadpoolctl
+
+from ...errors import FullboreError
+from ...progress import reporting
+from ...progress.board import DONE, STATE
+from .methods import opener
+
+
+class Order(NamedTuple):
+    path: Path
+    method: str
+    encoding: str | None
+    queries: int
+    threads: int
+
+
+class Memory(NamedTuple):
+    """None stands for what the system does not tell."""
+
+    private_bytes: int | None  # what no other process could share
+    proportional_bytes: int | None  # with each shared page divided among its users
+
+
+class Times(NamedTuple):
+    """Each counts from the moment when opening began."""
+
+    open_s: float
+    first_lookup_s: float
+    first_search_s: float
+
+
+def run_server(pipe: Connection, order: Order) -> None:
+    with contextlib.suppress(EOFError, BrokenPipeError, KeyboardInterrupt):  # the job is being stopped
+        try:
+            for answer in _steps(order):
+                pipe.send(answer)
+                pipe.recv()
+        except FullboreError as error:
+            pipe.send(error)
+
+
+def _steps(order: Order) -> Iterator[Any]:
+    open_model = opener(order.path, order.method, order.encoding)
+    threadpoolctl.threadpool_limits(order.threads)
+    cells = reporting.slot()
+    yield None
+    yield _memory()
+    began = time.perf_counter()
+    try:
+        model = open_model()
+    except FullboreError:
+        raise
+    except Exception as error:
+        raise FullboreError(
+            f"{order.method} cannot open {order.path}: {error!r:.200}.", field="method"
+        ) from error
+    vectors, open_s = getattr(model, "wv", model), time.perf_counter() - began
+    if not len(vectors):
+        raise FullboreError(f"{order.path} has no words to look up.", field="model")
+    key = vectors.index_to_key[0]
+    vectors[key].sum()  # a view alone would read nothing
+    first_lookup_s = time.perf_counter() - began
+    vectors.most_similar([key])
+    yield Times(open_s, first_lookup_s, time.perf_counter() - began)
+    choose = random.Random(0).choice
+    for _ in range(order.queries):
+        vectors.most_similar([choose(vectors.index_to_key) or key])  # gensim may hold the key None
+        reporting.advance()
+    cells[STATE] = DONE
+    yield None
+    yield _memory()
+
+
+def _memory() -> Memory:
+    memory: Any = psutil.Process().memory_full_info()
+    if sys.platform == "linux":
+        # Not the unique set size, which counts a file's pages as private while one process alone maps them.
+        return Memory(memory.rss - memory.shared, memory.pss)
+    return Memory(getattr(memory, "private", None), None)

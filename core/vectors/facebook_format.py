@@ -1,0 +1,126 @@
+"""fastText's `.bin` format: a header, a dictionary, the word and n-gram vectors, and an output layer."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import FullboreError
+from ..intake import open_binary
+from . import facebook_header
+from .batches import word_vectors
+from .byte_stream import ByteStream
+from .detection import MAX_KEY_BYTES, check_vector_size
+from .facebook_header import NEWEST_VERSION, SUPERVISED, Header
+from .key_decoding import decode_keys
+from .keys import KeyIndex, Packed, join_packed, pack_keys
+from .layout import COUNT, FLOAT
+from .ngrams import Ngrams
+from .writer import BLOCK_BYTES, Writer, row_number
+
+# A word, a NUL, its count, and whether it is a label.
+_WORD, _LABEL = (
+    re.compile(rb"([^\0]{0,%d}+)\0(.{8})%c" % (MAX_KEY_BYTES, kind), re.DOTALL) for kind in (0, 1)
+)
+_END_OF_LINE = "</s>"
+
+
+def read_facebook(path: Path, writer: Writer, encoding: str | None) -> None:
+    with open_binary(path) as file:
+        stream = ByteStream(path, file)
+        version, header = _read_header(stream)
+        pruned = stream.unpack("<q", "the header")[0] if version else -1
+        words, counts = _read_dictionary(stream, _WORD, header.words)
+        _read_dictionary(stream, _LABEL, header.labels)
+        if version and (pruned >= 0 or stream.unpack("<?", "the vectors")[0]):
+            raise FullboreError(
+                f"{path} is a quantised fastText model (.ftz): use the .bin that it came from."
+            )
+        words = decode_keys(words, encoding, writer, row_number)
+        _read_vectors(stream, writer, header, words)
+        _skip_output_layer(stream, version)
+    writer.end_table("words", words, counts=counts)
+
+
+def _read_header(stream: ByteStream) -> tuple[int, Header]:
+    version = stream.unpack("<2i", "the header")[1] if stream.peek(4) == facebook_header.MAGIC else 0
+    if version > NEWEST_VERSION:
+        raise FullboreError(
+            f"{stream.path} has fastText's format {version}, and Fullbore reads up to {NEWEST_VERSION}."
+        )
+    header = facebook_header.unpack(stream.read(facebook_header.SIZE_BYTES, "the header"))
+    if not header.is_sound:
+        raise stream.damage("the header that ends there contradicts itself")
+    check_vector_size(stream.path, header.dim)
+    if header.model == SUPERVISED and version < NEWEST_VERSION:
+        header = header._replace(max_n=0)  # such classifiers ignored the setting
+    return version, header
+
+
+def _read_dictionary(stream: ByteStream, pattern: re.Pattern[bytes], size: int) -> tuple[Packed, np.ndarray]:
+    longest = MAX_KEY_BYTES + 10
+    keys, counts = [], bytearray()
+    for batch in stream.records(pattern, longest, size):
+        keys.append(pack_keys([key for key, _ in batch]))
+        counts += b"".join([count for _, count in batch])
+    if len(counts) // 8 < size:
+        where = f"{row_number(len(counts) // 8)} of the dictionary's {size:,}"
+        rest = stream.peek(longest)
+        if len(rest) < longest and len(rest.partition(b"\0")[2]) < 9:
+            raise stream.truncation(where)
+        raise stream.damage(f"{where} is not a word and its count")
+    return join_packed(keys), np.frombuffer(counts, COUNT)
+
+
+def _read_vectors(stream: ByteStream, writer: Writer, header: Header, words: Packed) -> None:
+    shape = stream.unpack("<2q", "the vectors")
+    if shape != (header.words + header.bucket, header.dim):
+        raise stream.damage(f"its matrix is {shape[0]:,} x {shape[1]:,}, which is not what the header says")
+    stream.require(4 * shape[0] * shape[1], "the vectors")
+    # A classifier may use its buckets for word n-grams alone, which say nothing of a single word.
+    if header.bucket == 0 or (header.model == SUPERVISED and header.max_n == 0):
+        writer.meter.begin(header.words)
+        writer.add_matrix("words.vectors", header.dim, _rows(stream, writer, header.words, header.dim))
+        stream.skip(4 * header.bucket * header.dim, "the vectors")
+        return
+    writer.meter.begin(2 * header.words + header.bucket)
+    writer.add_matrix("words.own_vectors", header.dim, _rows(stream, writer, header.words, header.dim))
+    writer.add_matrix("words.ngrams", header.dim, _rows(stream, writer, header.bucket, header.dim))
+    writer.set_ngram_lengths(header.min_n, header.max_n)
+    own, ngrams = (
+        writer.view("words.own_vectors"),
+        Ngrams(writer.view("words.ngrams"), header.min_n, header.max_n),
+    )
+    blocks = writer.meter.showing(word_vectors(words, ngrams, own, writer.workers, counted=True))
+    if header.model == SUPERVISED:
+        blocks = _with_bare_row(blocks, KeyIndex.build(*words).find(_END_OF_LINE), own)
+    writer.add_matrix("words.vectors", header.dim, blocks)
+
+
+def _rows(stream: ByteStream, writer: Writer, count: int, width: int) -> Iterator[np.ndarray]:
+    step = max(1, BLOCK_BYTES // (4 * width))
+    for first in range(0, count, step):
+        rows = min(step, count - first)
+        yield np.frombuffer(stream.read(4 * width * rows, "the vectors"), FLOAT).reshape(rows, width)
+        writer.meter.advance(rows)
+
+
+def _with_bare_row(blocks: Iterator[np.ndarray], row: int, own: np.ndarray) -> Iterator[np.ndarray]:
+    """fastText gives its end-of-line word no n-grams. gensim does, and is followed for the files it reads."""
+    first = 0
+    for block in blocks:
+        if first <= row < first + len(block):
+            block[row - first] = own[row]
+        first += len(block)
+        yield block
+
+
+def _skip_output_layer(stream: ByteStream, version: int) -> None:
+    """It is not needed, but a file that lacks it is not the file that was saved."""
+    rows, columns = stream.unpack("<x2q" if version else "<2q", "the output layer")
+    if min(rows, columns) < 0:
+        raise stream.damage("the output layer's size is negative")
+    stream.skip(4 * rows * columns, "the output layer")
+    if stream.peek(1):
+        raise stream.damage("the model ends there, but the file goes on")

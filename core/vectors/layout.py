@@ -1,0 +1,115 @@
+"""The mapped format: its header, and mapping a file's sections. docs/vectors.md is the specification."""
+
+import json
+import math
+import mmap
+import os
+import struct
+from pathlib import Path
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from ..errors import FullboreError
+from .keys import ARRAYS, KeyIndex
+from .ngrams import Ngrams
+
+MAGIC = b"\x89FBVEC\r\n"
+VERSION = 1
+# The magic and the version, then the checksum, offset and length of the table of contents.
+HEADER = struct.Struct("<8sIIQQ")
+ALIGNMENT = 64
+FLOAT, COUNT = "<f4", "<i8"
+
+
+class Table(NamedTuple):
+    """Keys and their vectors. `own_vectors` are FastText's word vectors before their n-grams are mixed in."""
+
+    keys: KeyIndex
+    vectors: np.ndarray
+    norms: np.ndarray
+    counts: np.ndarray | None
+    own_vectors: np.ndarray | None
+    ngrams: Ngrams | None
+
+
+class MappedFile(NamedTuple):
+    path: Path
+    identity: tuple[int, ...]  # differs once the file has been replaced
+    tables: dict[str, Table]
+    warnings: tuple[str, ...]
+
+
+def map_file(path: Path, *, shown_as: Path | None = None) -> MappedFile:
+    """Check the header and the table of contents, and read nothing else. Errors name `shown_as`, if given."""
+    shown = shown_as or path
+    with open(path, "rb", buffering=0) as file:
+        status = os.fstat(file.fileno())
+        checksum, offset, length = _read_header(shown, file.read(HEADER.size), status.st_size)
+        file.seek(offset)
+        text = file.read(length)
+        memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        if crc32(text) != checksum:
+            raise ValueError("its checksum is wrong")
+        contents = json.loads(text)
+        names = ["words", *(["documents"] if "documents.vectors" in contents["sections"] else [])]
+        tables = {name: _table(shown, memory, contents, name) for name in names}
+        warnings = tuple(contents["warnings"])
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+        raise FullboreError(
+            f"{shown} is damaged in its table of contents, at byte {offset:,} ({error}): convert it again."
+        ) from error
+    return MappedFile(path.absolute(), (checksum, status.st_size, status.st_mtime_ns), tables, warnings)
+
+
+def _read_header(path: Path, header: bytes, size_bytes: int) -> tuple[int, int, int]:
+    if len(header) < HEADER.size:
+        raise FullboreError(f"{path} is truncated at byte {size_bytes:,}, inside its header: copy it again.")
+    magic, version, checksum, offset, length = HEADER.unpack(header)
+    if magic != MAGIC or version == 0:
+        raise FullboreError(f"{path} is damaged in its first {HEADER.size} bytes: convert it again.")
+    if version > VERSION:
+        raise FullboreError(
+            f"{path} has version {version} of the mapped format, and this Fullbore reads up to {VERSION}: "
+            "upgrade Fullbore."
+        )
+    if size_bytes != offset + length:
+        problem = "is truncated" if size_bytes < offset + length else "is damaged"
+        raise FullboreError(
+            f"{path} {problem}: it ends at byte {size_bytes:,} instead of {offset + length:,}. Copy it again."
+        )
+    return checksum, offset, length
+
+
+def _table(path: Path, memory: mmap.mmap, contents: dict[str, Any], table: str) -> Table:
+    def section(name: str, dtype: str, *shape: int | None) -> np.ndarray:
+        entry = contents["sections"][f"{table}.{name}"]
+        fits = all(n >= 0 and wanted in (None, n) for n, wanted in zip(entry["shape"], shape, strict=True))
+        if not fits or entry["dtype"] != dtype or entry["offset"] % ALIGNMENT:
+            raise ValueError(f"{table}.{name} does not fit the rest")
+        return np.frombuffer(memory, dtype, math.prod(entry["shape"]), entry["offset"]).reshape(
+            entry["shape"]
+        )
+
+    def has(name: str) -> bool:
+        return f"{table}.{name}" in contents["sections"]
+
+    vectors = section("vectors", FLOAT, None, None)
+    rows, width = vectors.shape
+    lengths = {"text": None, "offsets": rows + 1, "entries": rows, "buckets": rows + 1}
+    keys = {name: section(f"keys.{name}", dtype, lengths[name]) for name, dtype in ARRAYS.items()}
+    ngrams = None
+    if has("ngrams"):
+        ngrams = Ngrams(section("ngrams", FLOAT, None, width), int(contents["min_n"]), int(contents["max_n"]))
+        if not len(ngrams.vectors):
+            raise ValueError(f"{table}.ngrams is empty")
+    return Table(
+        KeyIndex(keys, origin=path),
+        vectors,
+        section("norms", FLOAT, rows),
+        section("counts", COUNT, rows) if has("counts") else None,
+        section("own_vectors", FLOAT, rows, width) if ngrams else None,
+        ngrams,
+    )

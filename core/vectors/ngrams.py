@@ -1,0 +1,34 @@
+"""fastText's character n-grams, for one word at a time. `kernels` does the same natively, for many."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+FNV_BASIS, FNV_PRIME = 2166136261, 16777619
+
+
+class Ngrams(NamedTuple):
+    """The vectors that n-grams of `min_n` to `max_n` characters are hashed to."""
+
+    vectors: np.ndarray
+    min_n: int
+    max_n: int
+
+    def rows(self, word: object) -> list[int]:
+        """The row of each n-gram of `<word>`, in fastText's order."""
+        characters = [character.encode("utf-8", "surrogatepass") for character in f"<{word}>"]
+        rows = []
+        for start in range(len(characters)):
+            code = FNV_BASIS
+            for n, character in enumerate(characters[start : start + self.max_n], 1):
+                for byte in character:
+                    # fastText widens each byte as a signed one, and every model depends on that.
+                    code = (code ^ (byte if byte < 128 else byte - 256)) * FNV_PRIME & 0xFFFFFFFF
+                if n >= self.min_n and (n > 1 or 0 < start < len(characters) - 1):
+                    rows.append(code % len(self.vectors))
+        return rows
+
+    def vector(self, word: object) -> np.ndarray:
+        """The mean of the word's n-grams, or zeros if it is too short to have any."""
+        rows = self.rows(word)
+        return self.vectors[rows].sum(axis=0) / np.float32(max(len(rows), 1))

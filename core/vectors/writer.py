@@ -1,0 +1,144 @@
+"""Writing a mapped file from a stream of blocks, with only the keys held in memory."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, BinaryIO
+from zlib import crc32
+
+import numpy as np
+
+from .keys import KeyIndex, Packed, pack_keys, unpack_keys
+from .layout import ALIGNMENT, COUNT, FLOAT, HEADER, MAGIC, VERSION
+from .meter import Meter
+from .ngrams import Ngrams
+
+BLOCK_BYTES = 4 << 20
+
+Locate = Callable[[int], str]  # says where a row stood in the source
+
+_ROWS_NAMED = 5
+
+
+def row_number(row: int) -> str:
+    return f"row {row + 1:,}"
+
+
+class Writer:
+    """A reader gives it each table's sections in turn, then ends the table with its keys."""
+
+    def __init__(self, file: BinaryIO, meter: Meter, workers: int) -> None:
+        self.meter = meter
+        self.workers = workers
+        self._file = file
+        self._contents: dict[str, Any] = {"sections": {}, "warnings": []}
+        self._sections = self._contents["sections"]
+        self._norms: dict[str, list[np.ndarray]] = {}
+        file.write(bytes(HEADER.size))
+
+    def warn(self, message: str) -> None:
+        self._contents["warnings"].append(message)
+
+    def warn_of_rows(self, problem: str, rows: Sequence[Any], describe: Callable[[Any], str]) -> None:
+        if len(rows):
+            more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
+            self.warn(f"{problem}: {'; '.join(map(describe, rows[:_ROWS_NAMED]))}{more}.")
+
+    def add_matrix(self, name: str, width: int, blocks: Iterable[np.ndarray]) -> None:
+        """Write a section of float32 rows. The norms of a table's `vectors` are taken as they pass."""
+        table, _, section = name.partition(".")
+        self._begin(name, FLOAT, [0, width])
+        for block in blocks:
+            block = np.ascontiguousarray(block, FLOAT)
+            self._file.write(block)
+            self._sections[name]["shape"][0] += len(block)
+            if section == "vectors":
+                self._norms.setdefault(table, []).append(norms_of(block))
+
+    def copy_matrix(self, name: str, matrix: np.ndarray) -> None:
+        step = max(1, BLOCK_BYTES // (4 * matrix.shape[1]))
+        blocks = (matrix[first : first + step] for first in range(0, len(matrix), step))
+        self.add_matrix(name, matrix.shape[1], self.meter.counting(blocks))
+
+    def set_ngram_lengths(self, min_n: int, max_n: int) -> None:
+        self._contents.update(min_n=min_n, max_n=max_n)
+
+    def compose_words(self, words: Packed, ngrams: Ngrams, own: np.ndarray) -> None:
+        """Write FastText's word vectors, which its files leave to be worked out."""
+        from .batches import word_vectors
+
+        blocks = word_vectors(words, ngrams, own, self.workers, counted=True)
+        self.add_matrix("words.vectors", own.shape[1], self.meter.showing(blocks))
+
+    def view(self, name: str) -> np.ndarray:
+        """A section that has been written, mapped."""
+        self._file.flush()
+        offset, dtype, shape = self._sections[name].values()
+        return (
+            np.asarray(np.memmap(self._file, dtype, "r", offset, tuple(shape)))
+            if shape[0]
+            else np.empty(shape, dtype)
+        )
+
+    def end_table(
+        self,
+        table: str,
+        keys: Packed,
+        *,
+        counts: np.ndarray | None = None,
+        locate: Locate = row_number,
+    ) -> None:
+        """Index the keys. Of rows with equal keys, only the first stays."""
+        index = KeyIndex.build(*keys)
+        norms = np.concatenate([np.empty(0, FLOAT), *self._norms.pop(table, [])])
+        self.warn_of_rows(
+            "Some vectors hold NaN, or numbers too large to compare",
+            np.flatnonzero(~np.isfinite(norms)),
+            lambda row: f"{index[row]!r:.40} in {locate(row)}",
+        )
+        if repeats := index.repeats():
+            self.warn_of_rows(
+                "Some keys are repeated, and only the first of each is kept",
+                repeats,
+                lambda pair: f"{index[pair[0]]!r:.40} in {locate(pair[0])} repeats {locate(pair[1])}",
+            )
+            kept = np.ones(len(index), bool)
+            kept[[row for row, _ in repeats]] = False
+            for name in {f"{table}.vectors", f"{table}.own_vectors"} & self._sections.keys():
+                self._keep_rows(name, kept)
+            index = KeyIndex.build(
+                *pack_keys(key for key, keep in zip(unpack_keys(*keys), kept, strict=True) if keep)
+            )
+            norms, counts = norms[kept], None if counts is None else counts[kept]
+        arrays = {"norms": norms, **{f"keys.{name}": array for name, array in index.arrays.items()}}
+        if counts is not None:
+            arrays["counts"] = counts.astype(COUNT)
+        for name, array in arrays.items():
+            self._begin(f"{table}.{name}", array.dtype.str, [len(array)])
+            self._file.write(array)
+
+    def finish(self) -> None:
+        text = json.dumps(self._contents).encode()
+        offset = self._file.seek(0, 2)
+        self._file.write(text)
+        self._file.seek(0)
+        self._file.write(HEADER.pack(MAGIC, VERSION, crc32(text), offset, len(text)))
+
+    def _begin(self, name: str, dtype: str, shape: list[int]) -> None:
+        self._file.write(bytes(-self._file.seek(0, 2) % ALIGNMENT))
+        self._sections[name] = {"offset": self._file.tell(), "dtype": dtype, "shape": shape}
+
+    def _keep_rows(self, name: str, kept: np.ndarray) -> None:
+        """Close up a section where it lies. No row is overwritten before it has been moved."""
+        matrix, section = self.view(name), self._sections[name]
+        row_bytes, first_gap = 4 * matrix.shape[1], int(kept.argmin())
+        step = max(1, BLOCK_BYTES // row_bytes)
+        self._file.seek(section["offset"] + first_gap * row_bytes)
+        for first in range(first_gap, len(kept), step):
+            self._file.write(matrix[first : first + step][kept[first : first + step]])
+        section["shape"][0] = int(kept.sum())
+
+
+def norms_of(vectors: np.ndarray) -> np.ndarray:
+    """Unlike `numpy.linalg.norm`, this needs no temporary as large as the matrix."""
+    with np.errstate(all="ignore"):
+        return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
