@@ -8,8 +8,8 @@ A part is `random`, `sorted`, `clustered`, `heavy-tailed`, `lopsided`, `equal` o
 Every contender runs the same kernel over the same items, into an array that already exists, on all usable
 cores. A process has one threading layer, so each peer lives in a process of its own and times itself. In each
 round the serial loop, Fullbore and both peers run once, with a pause for spinning threads to go to sleep. A
-figure is the median over the rounds of a ratio within the round. Fullbore gets its defaults, and no cost hints.
-TBB gets, for each case, the chunk size that did best in a search beforehand.
+figure is the median over the rounds of a ratio within the round. Fullbore gets its defaults, and no cost
+hints. TBB gets, for each case, the chunk size that did best in a search beforehand.
 
 The uneven kernel is a chain of dependent multiplications, whose length sets an item's cost. The ideal time is
 the larger of the serial time over the workers, and the longest item.

@@ -19,13 +19,17 @@ from typing import Any
 import llvmlite.binding
 import numba
 import numpy as np
-from numba.core import caching, compiler, config, runtime, serialize
+from numba.core import caching, compiler, config, serialize
+from numba.core.runtime.nrt import rtsys
 
 from ..errors import FullboreError
 from ..storage.atomic import replacing
 from ..storage.cache import Cache
 
 _RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+# The last two come from unpickling a type whose class has moved.
+_UNUSABLE = (OSError, FullboreError, ImportError, AttributeError)
+_MOST_FILES = 1000
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -59,19 +63,19 @@ def keep_on_disk(dispatcher: Any, identity: str, version: str, *, beside: Path |
 
 
 class DiskCache(caching.NullCache):
-    """One file for each signature. A file that is missing or damaged, or cannot be written, costs only time."""
+    """One file for each signature. One that is missing, damaged or cannot be written costs only time."""
 
     def __init__(self, identity: str, version: str, beside: Path | None) -> None:
         self.beside = beside
         self._identity, self._version = identity, version
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with contextlib.suppress(OSError, FullboreError), self._file(sig, target_context) as path:
+        with contextlib.suppress(*_UNUSABLE), self._file(sig, target_context) as path:
             content = path.read_bytes()
             checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
             if checksum == hashlib.sha256(payload).digest():
                 symbols, state = pickle.loads(payload)
-                runtime.rtsys.initialize(target_context)
+                rtsys.initialize(target_context)
                 # Loading all of numba's implementations takes far longer than loading the code.
                 if not all(map(llvmlite.binding.address_of_symbol, symbols)):
                     target_context.refresh()
@@ -89,10 +93,16 @@ class DiskCache(caching.NullCache):
             ([name for name in outside if not name.startswith("llvm.")], cres._reduce())
         )
         with contextlib.suppress(OSError, FullboreError), self._file(sig, cres.target_context) as path:
-            for outdated in path.parent.glob(path.name.rpartition("-")[0] + "-*"):
+            for outdated in self._outdated_by(path):
                 outdated.unlink(missing_ok=True)
             with replacing(path) as draft:
                 draft.write_bytes(hashlib.sha256(payload).digest() + payload)
+
+    def _outdated_by(self, path: Path) -> list[Path]:
+        if self.beside:
+            return list(path.parent.glob(path.name.rpartition("-")[0] + "-*"))
+        # Users' kernels share names, such as `<lambda>`, so only age says which are no longer wanted.
+        return sorted(path.parent.glob("*.code"), key=os.path.getmtime)[:-_MOST_FILES]
 
     @contextlib.contextmanager
     def _file(self, sig: Any, target_context: Any) -> Iterator[Path]:
@@ -105,7 +115,7 @@ class DiskCache(caching.NullCache):
         if self.beside and (folder := _bytecode_folder(self.beside.parent)):
             yield folder / name
         else:
-            with Cache().fetch("compiled", lambda folder: None, key=name) as entry:
+            with Cache().fetch("compiled", lambda folder: None) as entry:
                 yield entry.path / name
 
 

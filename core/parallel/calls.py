@@ -8,8 +8,8 @@ import numpy as np
 from ..errors import FullboreError
 from ..progress import reporting
 from .arguments import checked_arrays, make_plan, whole_number, worker_count
-from .loops import Loop, loop_for
-from .plan import Plan
+from .loops import loop_for
+from .maps import Map
 from .templates import Form
 from .threads import is_nested
 
@@ -33,18 +33,7 @@ def parallel_map(
     and `out` are tuples of arrays. `schedule` is `dynamic`, `guided` or `split`. `costs` holds a number for
     each item, and the costliest start first. A kernel's exception is raised here, with its `item_index`.
     """
-    inputs = checked_arrays(arrays)
-    loop = loop_for(kernel, Form("map", costs is not None), inputs)
-    n, results = len(inputs[0]), loop.results
-    plan = make_plan(n, loop.workers_for(worker_count(workers)), schedule, costs)
-    if out is not None:
-        outputs = results.checked_outputs(out, inputs)
-    elif any(results.dimensions):
-        outputs = _outputs_like_first(loop, inputs, plan)
-    else:
-        outputs = tuple([np.empty(n, dtype) for dtype in results.dtypes])
-    loop.run(plan, inputs, outputs, counted=not is_nested())
-    return outputs if results.is_tuple else outputs[0]
+    return Map(kernel, arrays, workers, schedule, costs, out).run()
 
 
 def parallel_for(
@@ -111,20 +100,3 @@ def library_for(
     each = np.broadcast_to(counts, n) if counts is not None and reporting.in_run() else None
     plan = make_plan(int(n), worker_count(workers), "dynamic", None, counts=each)
     loop.run(plan, args, (), counted=each is not None)
-
-
-def _outputs_like_first(loop: Loop, inputs: tuple[np.ndarray, ...], plan: Plan) -> tuple[np.ndarray, ...]:
-    """Outputs for a kernel that returns arrays. Only calling it reveals their shape, so one item is done here."""
-    n, results = len(inputs[0]), loop.results
-    if n == 0:
-        return tuple(np.empty((0,) * (1 + k), dtype) for dtype, k in zip(*results[:2], strict=True))
-    item = plan.take_first()
-    first = loop.call(inputs, item)
-    reporting.advance(not is_nested())
-    values = first if results.is_tuple else (first,)
-    outputs = tuple(
-        np.empty((n, *np.shape(v)), dtype) for v, dtype in zip(values, results.dtypes, strict=True)
-    )
-    for output, value in zip(outputs, values, strict=True):
-        output[item] = value
-    return outputs

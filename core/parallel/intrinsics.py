@@ -1,17 +1,27 @@
-"""What numba has no words for: raw cells, atomics on them, a clock, and arrays without reference counts."""
+"""What numba has no words for: raw cells, atomics on them, clocks, and arrays without reference counts."""
 
 import ctypes
 import sys
-from collections.abc import Callable
-from typing import Any
+import time
+from typing import Any, Protocol, cast
 
 from llvmlite import binding, ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, imputils
 
-intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic  # pyright: ignore[reportAssignmentType]
+
+class Native(Protocol):
+    """A function for compiled code only. Its first parameter is numba's, and is not passed."""
+
+    def __call__(self, *args: Any) -> Any: ...
+
+
+def intrinsic(definition: Any) -> Native:
+    return cast(Native, extending.intrinsic(definition))
+
 
 CELLS = types.CPointer(types.int64)
+_INT32: Any = ir.IntType(32)
 _INT64: Any = ir.IntType(64)
 
 # CPython's own clock needs no GIL and exists on every system. Called by name, it can be cached on disk.
@@ -29,9 +39,26 @@ def now_ns(typing: Any) -> Any:
             kind = ir.FunctionType(_INT64, [])
             return builder.call(cgutils.get_or_insert_function(builder.module, kind, "fullbore_clock"), [])
         reading = cgutils.alloca_once(builder, _INT64)
-        kind = ir.FunctionType(ir.IntType(32), [reading.type])
+        kind = ir.FunctionType(_INT32, [reading.type])
         builder.call(cgutils.get_or_insert_function(builder.module, kind, "fullbore_clock"), [reading])
         return builder.load(reading)
+
+    return types.int64(), generate
+
+
+@intrinsic
+def thread_cpu_ns(typing: Any) -> Any:
+    """The same as `time.thread_time_ns()`. Windows counts that too coarsely, and gets `now_ns` instead."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if sys.platform == "win32":
+            return context.compile_internal(builder, lambda: now_ns(), signature, [])
+        reading = cgutils.alloca_once(builder, _INT64, size=2)
+        kind = ir.FunctionType(_INT32, [_INT32, reading.type])
+        clock = cgutils.get_or_insert_function(builder.module, kind, "clock_gettime")
+        builder.call(clock, [_INT32(time.CLOCK_THREAD_CPUTIME_ID), reading])
+        seconds, nanoseconds = (builder.load(builder.gep(reading, [_INT64(k)])) for k in range(2))
+        return builder.add(builder.mul(seconds, _INT64(10**9)), nanoseconds)
 
     return types.int64(), generate
 
@@ -66,7 +93,7 @@ def publish(typing: Any, cells: Any, index: Any, value: Any) -> Any:
     return types.none(CELLS, types.intp, types.int64), generate
 
 
-def _atomic(operation: str) -> Callable[..., Any]:
+def _atomic(operation: str) -> Native:
     def update(typing: Any, cells: Any, index: Any, value: Any) -> Any:
         """Change a cell in one indivisible step, and return what it held."""
 
@@ -110,7 +137,7 @@ def borrowed(typing: Any, array: Any) -> Any:
     return array(array), generate
 
 
-def caller_of(kernel: Any, blame_cell: int) -> Callable[..., Any]:
+def caller_of(kernel: Any, blame_cell: int) -> Native:
     """`call(cells, i, args)` for one compiled signature. If it raises, `i` is left in `cells[blame_cell]`.
 
     Only the failing path stores anything, so a kernel that cannot fail is still vectorised.
@@ -127,7 +154,7 @@ def caller_of(kernel: Any, blame_cell: int) -> Callable[..., Any]:
             with cgutils.if_unlikely(builder, status.is_error):
                 builder.store(args[1], builder.gep(args[0], [_INT64(blame_cell)]))
                 context.call_conv.return_status_propagate(builder, status)
-            return result
+            return imputils.fix_returning_optional(context, builder, wanted, status, result)
 
         return wanted.return_type(CELLS, types.int64, given), generate
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import config
 from numba.core.dispatcher import Dispatcher
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
@@ -29,7 +30,7 @@ def dispatcher_of(kernel: Any, role: str) -> Any:
         return kernel
     if not callable(kernel):
         raise FullboreError(f"The {role} must be a function, not {type(kernel).__name__}.", field=role)
-    if numba.config.DISABLE_JIT:  # pyright: ignore[reportAttributeAccessIssue]
+    if config.DISABLE_JIT:  # pyright: ignore[reportAttributeAccessIssue]
         raise FullboreError("Parallel loops need numba's compiler: unset NUMBA_DISABLE_JIT.")
     is_plain = isinstance(kernel, types.FunctionType)
     values = list(_outside_values(kernel)) if is_plain else [kernel]
@@ -37,7 +38,7 @@ def dispatcher_of(kernel: Any, role: str) -> Any:
     if (known := _dispatchers.get(key)) is None:
         if len(_dispatchers) >= _MOST_REMEMBERED:
             _dispatchers.clear()
-        dispatcher = numba.njit(kernel if is_plain else _forwarder(kernel))
+        dispatcher = numba.njit(_snapshot(kernel) if is_plain else _forwarder(kernel))
         known = _dispatchers[key] = (dispatcher, values)
     return known[0]
 
@@ -66,7 +67,7 @@ def compile_kernel(dispatcher: Any, given: tuple[Any, ...], role: str) -> Any:
         if dispatcher._can_compile:
             dispatcher.compile(given)
             return dispatcher.overloads[given]
-    except (NumbaError, UnsupportedBytecodeError) as error:
+    except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
         raise FullboreError(_explain(error, function, role), field=role) from error
     chosen = dispatcher.typingctx.resolve_overload(dispatcher, dispatcher.nopython_signatures, given, {})
     if chosen is None:
@@ -77,6 +78,16 @@ def compile_kernel(dispatcher: Any, given: tuple[Any, ...], role: str) -> Any:
 
 def _listed(args: tuple[Any, ...]) -> str:
     return f"({', '.join(map(str, args))})"
+
+
+def _snapshot(function: types.FunctionType) -> types.FunctionType:
+    """A copy whose variables stay as they are now, as it may be compiled for other types much later."""
+    names = ("__name__", *_names_in(function.__code__))
+    variables = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    cells = tuple(types.CellType(cell.cell_contents) for cell in function.__closure__ or ())
+    copy = types.FunctionType(function.__code__, variables, function.__name__, function.__defaults__, cells)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
 
 
 def _forwarder(function: Any) -> Callable[..., Any]:

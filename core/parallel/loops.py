@@ -2,26 +2,27 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba import _dispatcher, types  # pyright: ignore[reportAttributeAccessIssue]
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
 
 from ..errors import FullboreError
 from ..progress import reporting
 from . import intrinsics, scheduler
 from .budget import single_threaded_blas
-from .caching import DiskCache, digest, keep_on_disk, source_digest
+from .caching import DiskCache, compiled, digest, keep_on_disk, source_digest
 from .kernels import compile_kernel, dispatcher_of
 from .machine_code import traits_of
 from .plan import Plan
 from .results import Results
 from .templates import Form, loop_source
-from .threads import Team
+from .threads import Team, is_nested
 
 _VERSION = source_digest(Path(__file__))
 
@@ -40,6 +41,7 @@ class Loop:
             self.kernel = compile_kernel(dispatcher, given, "body" if form.is_for else "kernel")
         self._signatures = list(dispatcher.overloads.items())
         self._traits = traits_of(self.kernel)
+        self.uses_prange = self._traits.uses_prange
         self._entries: dict[Any, Callable[..., None]] = {}
 
     @functools.cached_property
@@ -52,7 +54,7 @@ class Loop:
 
     def entry(self, outputs: tuple[Any, ...]) -> Callable[..., None]:
         """The compiled loop that writes to such outputs."""
-        key = _fingerprint(outputs)
+        key = _fingerprint(outputs, self._form)
         if key not in self._entries:
             with self._compiling():
                 self._entries[key] = self._compile(tuple(map(numba.typeof, outputs)))
@@ -63,31 +65,49 @@ class Loop:
     ) -> None:
         """Do the plan's items, and raise what the first of them to fail raised."""
         team = Team(self.entry(outputs), inputs + outputs, plan, counted=counted, stride=stride)
-        with self._thread_budget():
-            team.run()
-        if team.failures:
-            item = min(team.failures)
-            error = team.failures[item]
-            raise error if self._is_quiet or item < 0 else blamed(error, item)
+        with self.thread_budget():
+            failures = team.run()
+        if failures:
+            item = min(failures)
+            try:
+                raise failures[item] if self._is_quiet or item < 0 else _blamed(failures[item], item)
+            finally:
+                failures.clear()  # or this frame and the exception would keep each other, and the arrays
 
     def call(self, arrays: tuple[np.ndarray, ...], item: int) -> Any:
         """One item of a map, on this thread."""
         try:
-            with self._thread_budget():
+            with self.thread_budget():
                 return self.kernel.entry_point(*(array[item] for array in arrays))
         except Exception as error:
-            blamed(error, item)
+            _blamed(error, item)
             raise
 
     def workers_for(self, wanted: int) -> int:
-        """A kernel with a `prange` of its own already has its threads, and some layers abort on two callers."""
-        return 1 if self._traits.uses_prange else wanted
+        """A kernel with its own `prange` has threads already, and some layers abort on two callers."""
+        return 1 if self.uses_prange else wanted
 
-    def _thread_budget(self) -> contextlib.AbstractContextManager[None]:
+    def namespace(self) -> dict[str, Any]:
+        """The names that the source from `templates` uses."""
+        call = intrinsics.caller_of(self.kernel, scheduler.FAILED_ITEM)
+        return {
+            **vars(scheduler),
+            **vars(intrinsics),
+            "ndindex": np.ndindex,
+            "call": call,
+            "__name__": __name__,
+        }
+
+    def thread_budget(self) -> contextlib.AbstractContextManager[None]:
         return single_threaded_blas() if self._traits.may_call_blas else contextlib.nullcontext()
 
-    def _compiling(self) -> contextlib.AbstractContextManager[Any]:
-        return contextlib.nullcontext() if self._is_quiet else reporting.phase("compiling")
+    @contextlib.contextmanager
+    def _compiling(self) -> Iterator[None]:
+        # numba's lock is taken first, so that two threads cannot leave each other's phase behind.
+        with global_compiler_lock, contextlib.ExitStack() as phase:
+            if not (self._is_quiet or is_nested()):
+                phase.enter_context(reporting.phase("compiling"))
+            yield
 
     def _compile(self, outputs: tuple[Any, ...]) -> Callable[..., None]:
         # A body that is given a container could keep an array in it, beyond the end of the loop.
@@ -96,14 +116,13 @@ class Loop:
         results = None if self._form.is_for else self.results
         source = loop_source(self._form, borrowable, results, is_even=self._traits.is_even)
         signature = (types.int64, types.int64, *self._inputs, *outputs)
-        call = intrinsics.caller_of(self.kernel, scheduler.FAILED_ITEM)
-        namespace = {**vars(scheduler), **vars(intrinsics), "ndindex": np.ndindex, "call": call}
+        namespace = self.namespace()
         exec(source, namespace)
         identity = digest([self.kernel.fndesc.modname, self.kernel.fndesc.qualname, source])
         version = digest([self._traits.digest, _VERSION])
         namespace["loop"].__qualname__ = f"loop_{digest([identity, version])}"  # its symbol must be its own
-        loop = numba.njit(nogil=True, no_cfunc_wrapper=True)(namespace["loop"])
-        if not (self._traits.uses_prange or self.kernel.library.has_dynamic_globals):
+        loop = compiled(namespace["loop"])
+        if self._traits.is_self_contained and not may_keep:
             cache = self._dispatcher._cache
             keep_on_disk(
                 loop, identity, version, beside=cache.beside if isinstance(cache, DiskCache) else None
@@ -114,14 +133,14 @@ class Loop:
 def loop_for(kernel: Any, form: Form, inputs: tuple[Any, ...], *, is_quiet: bool = False) -> Loop:
     dispatcher = dispatcher_of(kernel, "body" if form.is_for else "kernel")
     loops = vars(dispatcher).setdefault("_fullbore_loops", {})  # they live as long as the kernel does
-    key = (form, is_quiet, _fingerprint(inputs))
+    key = (form, is_quiet, _fingerprint(inputs, form))
     loop = loops.get(key)
     if loop is None or not loop.is_current():
         loop = loops[key] = Loop(dispatcher, form, inputs, is_quiet=is_quiet)
     return loop
 
 
-def blamed(error: BaseException, item: int) -> BaseException:
+def _blamed(error: BaseException, item: int) -> BaseException:
     """The kernel's own exception, with the item in its message and as `item_index`."""
     vars(error)["item_index"] = item
     message = f"{error} (at item {item})".lstrip()
@@ -132,12 +151,12 @@ def blamed(error: BaseException, item: int) -> BaseException:
     return error
 
 
-def _fingerprint(values: tuple[Any, ...]) -> Any:
+def _fingerprint(values: tuple[Any, ...], form: Form) -> Any:
     """A key for the values' types. `typeof` takes a hundred times as long as numba's native shortcut."""
     try:
         return _dispatcher.compute_fingerprint(values)
     except (NotImplementedError, ValueError):
-        return tuple(_type_of(value, k, Form("for")) for k, value in enumerate(values))
+        return tuple(_type_of(value, k, form) for k, value in enumerate(values))
 
 
 def _type_of(value: Any, position: int, form: Form) -> Any:
@@ -151,7 +170,12 @@ def _type_of(value: Any, position: int, form: Form) -> Any:
         raise FullboreError(
             f"The argument {name} is a Python {type(value).__name__}: pass an array.", field=name
         )
-    if kind is None or getattr(kind, "dtype", None) == types.pyobject:
+    if isinstance(value, np.random.Generator):
+        raise FullboreError(
+            f"The argument {name} is a Generator, which threads cannot share: use np.random.seed(i).",
+            field=name,
+        )
+    if kind is None or getattr(kind, "dtype", None) in (types.pyobject, types.float16):
         what = f"an array of {value.dtype}" if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
         raise FullboreError(f"The argument {name} is {what}, which numba cannot use.", field=name)
     return kind
@@ -165,5 +189,5 @@ def _item_type(array: Any) -> Any:
 
 def _is_plain_data(kind: Any) -> bool:
     if isinstance(kind, types.BaseTuple):
-        return all(map(_is_plain_data, kind))
+        return all(map(_is_plain_data, cast(Any, kind)))
     return isinstance(kind, types.Array | types.Number | types.Boolean | types.NoneType | types.UnicodeType)

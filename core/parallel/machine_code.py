@@ -17,6 +17,8 @@ class Traits(NamedTuple):
     is_even: bool
     may_call_blas: bool
     uses_prange: bool
+    # Its code would mean the same in another process.
+    is_self_contained: bool
 
 
 def traits_of(kernel: Any) -> Traits:
@@ -25,11 +27,13 @@ def traits_of(kernel: Any) -> Traits:
     called = " ".join(function.name for function in module.functions if function.is_declaration)
     # Through a pointer or from object mode, a kernel can reach anything.
     calls_unknown_code = kernel.library.has_dynamic_globals or "PyObject_Call" in called
+    uses_prange = "numba_parallel_for" in called
     return Traits(
         digest=digest(_canonical(str(module))),
         is_even=_is_straight(str(module.get_function(kernel.fndesc.llvm_func_name))),
         may_call_blas=bool(re.search(r"\bnumba_(x|ez_|raw_)", called)) or calls_unknown_code,
-        uses_prange="numba_parallel_for" in called,
+        uses_prange=uses_prange,
+        is_self_contained=not (calls_unknown_code or uses_prange),
     )
 
 

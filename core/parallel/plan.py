@@ -1,11 +1,18 @@
 """The memory that one run of a loop works on, as Python sees it. `scheduler` describes its cells."""
 
 import array
+import itertools
 
 import numpy as np
 
 from . import scheduler
 from .scheduler import ROW_BYTES, ROW_CELLS
+
+
+def fixed_ranges(size: int, workers: int) -> list[tuple[int, int]]:
+    """The start and end of each worker's range, cut as `prange` cuts them."""
+    each, longer = divmod(size, workers)
+    return list(itertools.pairwise(k * each + min(k, longer) for k in range(workers + 1)))
 
 
 class Plan:
@@ -41,9 +48,8 @@ class Plan:
             cells[lane + scheduler.PIECE_SIZE] = 1
         if schedule == "split":
             cells[scheduler.QUEUE] = size
-            for worker, lane in enumerate(self.lanes):
-                cells[lane + scheduler.NEXT] = worker * size // workers
-                cells[lane + scheduler.END] = (worker + 1) * size // workers
+            for lane, (start, end) in zip(self.lanes, fixed_ranges(size, workers), strict=True):
+                cells[lane + scheduler.NEXT], cells[lane + scheduler.END] = start, end
 
     def take_first(self) -> int:
         """Leave the first position to the caller, before any worker starts. Returns its item."""
@@ -64,6 +70,10 @@ class Plan:
         """How long each worker spent on items."""
         return [self.cells[lane + scheduler.WORKED_NS] / 1e9 for lane in self.lanes]
 
+    def time_fixed_ranges(self) -> None:
+        """Have the workers measure `fixed_ranges_s`, which costs them two system calls for each piece."""
+        self.cells[scheduler.TIMES_RANGES] = 1
+
     def fixed_ranges_s(self) -> list[float]:
-        """How long the positions of each of `split`'s ranges took, whoever did them."""
+        """The CPU time of each of `split`'s ranges, whoever did its items."""
         return [self.cells[lane + scheduler.FIXED_RANGE_NS] / 1e9 for lane in self.lanes]

@@ -1,6 +1,6 @@
 """What a kernel returns for an item, and the arrays that take it."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba import types
@@ -21,7 +21,7 @@ class Results(NamedTuple):
     @classmethod
     def of(cls, returned: Any) -> "Results":
         is_tuple = isinstance(returned, types.BaseTuple) and len(returned) > 0
-        values = [types.unliteral(value) for value in (returned if is_tuple else [returned])]
+        values = [types.unliteral(value) for value in (cast(Any, returned) if is_tuple else [returned])]
         if not all(isinstance(value, (*_SCALARS, types.Array)) for value in values):
             advice = (
                 "use parallel_for" if returned == types.none else "return numbers or arrays on every path"

@@ -17,7 +17,7 @@ from typing import Any
 
 from ..progress.board import BUSY_NS, ITEMS
 from .caching import compiled
-from .intrinsics import cells_at, exchange, fetch_add, now_ns, peek, publish
+from .intrinsics import cells_at, exchange, fetch_add, now_ns, peek, publish, thread_cpu_ns
 
 SCHEDULES = ("dynamic", "guided", "split")
 DYNAMIC, GUIDED, SPLIT = range(3)
@@ -28,16 +28,16 @@ ROW_CELLS = 40
 ROW_BYTES = ROW_CELLS * 8
 
 # The header. No position from LIMIT on is started. ORDER and COUNTS are addresses, or 0.
-SIZE, LIMIT, WORKERS, SCHEDULE, ORDER, COUNTS = range(6)
+SIZE, LIMIT, WORKERS, SCHEDULE, ORDER, COUNTS, TIMES_RANGES = range(7)
 QUEUE = 16
 
 # A lane. Others use its range, from NEXT to END, under LOCK. HOLDING says that it may have items to spare.
 LOCK, NEXT, END, HOLDING, ATTENTION = range(5)
 # The piece runs from START to STOP. Its loop lowers STOP when it breaks off, and TAKEN keeps the old value.
 PLAN, SLOT, START, STOP, TAKEN, PIECE_SIZE, RANGE_SIZE, BEGAN_NS, WORKED_NS = range(8, 17)
-PAUSE_AT_NS, IDLE_SINCE_NS, OUTCOME, FAILED_ITEM, NEIGHBOUR = range(17, 22)
-# The time that anyone spent on the positions that `split` would give to this lane.
-FIXED_RANGE_NS = 30
+PAUSE_AT_NS, IDLE_SINCE_NS, OUTCOME, FAILED_ITEM, NEIGHBOUR, CPU_NS = range(17, 23)
+# If TIMES_RANGES is set, the CPU time that anyone spent on the positions that `split` would give this lane.
+FIXED_RANGE_NS = 31
 
 # Why a loop returned: no work is left; Python should look for signals; another lane may yet give some up.
 FINISHED, PAUSED, WAITING = range(3)
@@ -77,6 +77,8 @@ def next_piece(lane: Any) -> bool:
                 lane[OUTCOME] = WAITING
                 return False
     lane[IDLE_SINCE_NS] = 0
+    if plan[TIMES_RANGES]:
+        lane[CPU_NS] = thread_cpu_ns()
     return True
 
 
@@ -87,8 +89,10 @@ def _report(plan: Any, lane: Any, elapsed_ns: int) -> None:
     slot[ITEMS] += counts[stop] - counts[start] if plan[COUNTS] else stop - start
     slot[BUSY_NS] += elapsed_ns
     lane[WORKED_NS] += elapsed_ns
-    owner = ((start + stop) // 2 * plan[WORKERS] + plan[WORKERS] - 1) // plan[SIZE]
-    fetch_add(cells_at(lane[PLAN] + (1 + owner) * ROW_BYTES), FIXED_RANGE_NS, elapsed_ns)
+    if plan[TIMES_RANGES]:
+        middle, (each, longer) = (start + stop) // 2, divmod(plan[SIZE], plan[WORKERS])
+        owner = cells_at(lane[PLAN] + (1 + max(middle // (each + 1), (middle - longer) // each)) * ROW_BYTES)
+        fetch_add(owner, FIXED_RANGE_NS, thread_cpu_ns() - lane[CPU_NS])
 
 
 @compiled(internal=True)
@@ -113,7 +117,7 @@ def _take_piece(plan: Any, lane: Any) -> bool:
     stop = min(end, start + lane[PIECE_SIZE])
     lane[NEXT], lane[END] = stop, end
     publish(lane, ATTENTION, 0)
-    publish(lane, HOLDING, end - start != 1)
+    publish(lane, HOLDING, end - start > 1)
     publish(lane, LOCK, 0)
     lane[START], lane[STOP], lane[TAKEN] = start, stop, stop
     return stop > start
@@ -121,7 +125,7 @@ def _take_piece(plan: Any, lane: Any) -> bool:
 
 @compiled(internal=True)
 def _relieve_neighbour(plan: Any, lane: Any, now: int) -> bool:
-    """Look at one lane, and steal from it if it has run into slow items. If not, look at another next time."""
+    """Look at one lane, and steal from it if it has run into slow items. If not, move on to the next."""
     other = cells_at(lane[PLAN] + (1 + lane[NEIGHBOUR]) * ROW_BYTES)
     if plan[SCHEDULE] == DYNAMIC and peek(other, HOLDING) and now - peek(other, BEGAN_NS) > OVERDUE_NS:
         return _steal(other, lane)
@@ -137,6 +141,7 @@ def _take_from_queue(plan: Any, lane: Any) -> bool:
     size = max(1, left // (2 * plan[WORKERS]))
     if plan[SCHEDULE] == DYNAMIC:
         size = max(lane[PIECE_SIZE], min(size, lane[RANGE_SIZE]))
+    publish(lane, HOLDING, 1)
     start = fetch_add(plan, QUEUE, size)
     _set_range(lane, start, start + size)
     return True

@@ -2,6 +2,7 @@
 a programmer would have written by hand, with the kernel inlined and vectorised where it can be.
 """
 
+import itertools
 from typing import NamedTuple
 
 from .results import Results
@@ -62,21 +63,15 @@ if {value}.shape != out{k}.shape[1:]:
 
 
 def loop_source(form: Form, borrowable: list[bool], results: Results | None, *, is_even: bool) -> str:
-    """`loop(lane_address, worker, a0, a1, ..., out0, out1, ..., [stride])`, which calls the kernel as `call`."""
-    inputs = [f"a{k}" for k in range(len(borrowable))]
-    outputs = [f"out{k}" for k in range(len(results.dtypes))] if results else []
+    """`loop(lane_address, worker, a0, ..., out0, ..., [stride])`, which knows the kernel as `call`."""
+    inputs, outputs = array_names(len(borrowable), results)
     if results is None:
         leading = ["i", "worker"] if form.kind == "for-worker" else ["i"]
         work = f"call(lane, i, ({', '.join(leading + inputs)},))"
+    elif form.kind == "map":
+        work = map_source(inputs, results)
     else:
-        call = f"call(lane, i, ({', '.join(f'{name}[i]' for name in inputs)},))"
-        values = [f"result[{k}]" for k in range(len(outputs))] if results.is_tuple else ["result"]
-        if form.kind == "map":
-            work = "\n".join(
-                [f"result = {call}", *map(_store, range(len(values)), values, results.dimensions)]
-            )
-        else:
-            work = _block(form.kind, call, values, is_even)
+        work = _block(form.kind, _call(inputs), _values(results), is_even)
     lent = [name for name, can in zip(inputs, borrowable, strict=True) if can] + outputs
     return _LOOP.format(
         parameters=", ".join(inputs + outputs + ["stride"] * (form.kind in _FOLDS)),
@@ -85,6 +80,24 @@ def loop_source(form: Form, borrowable: list[bool], results: Results | None, *, 
         work=work.replace("\n", "\n" + " " * 12),
         is_uneven=not is_even,
     )
+
+
+def array_names(inputs: int, results: Results | None) -> tuple[list[str], list[str]]:
+    return [f"a{k}" for k in range(inputs)], [f"out{k}" for k in range(len(results.dtypes) if results else 0)]
+
+
+def map_source(inputs: list[str], results: Results) -> str:
+    """The statements that do item `i` of a map."""
+    stores = map(_store, itertools.count(), _values(results), results.dimensions)
+    return "\n".join([f"result = {_call(inputs)}", *stores])
+
+
+def _call(inputs: list[str]) -> str:
+    return f"call(lane, i, ({', '.join(f'{name}[i]' for name in inputs)},))"
+
+
+def _values(results: Results) -> list[str]:
+    return [f"result[{k}]" for k in range(len(results.dtypes))] if results.is_tuple else ["result"]
 
 
 def _store(k: int, value: str, dimensions: int) -> str:

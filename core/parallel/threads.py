@@ -32,7 +32,7 @@ def is_nested() -> bool:
 class Team:
     """The workers of one run of `loop(lane_address, worker, *args)`.
 
-    `failures` maps each item that raised to its exception. `stride` is the number of items at a position.
+    `stride` is the number of items at a position.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class Team:
         stride: int = 1,
     ) -> None:
         self.plan = plan
-        self.failures: dict[int, BaseException] = {}
+        self._failures: dict[int, BaseException] = {}
         self._loop, self._args, self._stride = loop, args, stride
         self._counted = counted and reporting.in_run()
         self._vacant = list(range(plan.workers - 1, 0, -1))
@@ -54,8 +54,11 @@ class Team:
         self._helpers_left = threading.Lock()
         self._helpers_left.acquire()
 
-    def run(self) -> None:
-        """Return once no thread is in the loop or holds its arguments, also after Ctrl+C."""
+    def run(self) -> dict[int, BaseException]:
+        """The exception of each item that raised one.
+
+        It ends only once no thread is in the loop or holds its arguments, also after Ctrl+C.
+        """
         pool = _pool
         try:
             pool.enlist(self)
@@ -63,6 +66,7 @@ class Team:
             while self.plan.schedule == "split" and (worker := self._take_vacant_lane()):
                 self._work(worker, pauses=True)
             self._dismiss_helpers()
+            return self._failures
         except BaseException:
             self.plan.halt()
             self.plan.cells[self.plan.lanes[0] + HOLDING] = 0
@@ -72,7 +76,7 @@ class Team:
             pool.teams.discard(self)
             if self._counted:
                 reporting.slot()[STATE] = WORKING  # the caller goes on with its own work
-        self._args = ()
+            self._args, self._failures = (), {}  # a helper that has yet to wake still refers to the team
 
     def help(self) -> None:
         """Work on a lane, unless the loop ended before this thread woke."""
@@ -84,7 +88,7 @@ class Team:
         try:
             self._work(worker, pauses=False)
         except BaseException as error:  # noqa: BLE001 - the caller raises it
-            self.failures[-1] = error
+            self._failures[-1] = error
             self.plan.halt()
         finally:
             with self._roster:
@@ -123,7 +127,7 @@ class Team:
         except Exception as error:
             if (item := cells[lane + FAILED_ITEM]) < 0:
                 raise
-            self.failures[item] = error
+            self._failures[item] = error
             # Earlier items still run where few are left, so that the error is the one a serial loop gives.
             in_order = self.plan.schedule == "dynamic" and self.plan.order is None
             with self._roster:
