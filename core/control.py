@@ -3,23 +3,24 @@
 import math
 import os
 import time
-from collections.abc import Iterable, Iterator
-from typing import cast
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, cast
 
 import msgspec
 
+from . import units
 from .errors import FullboreError
-from .jobs.catalogue import check_workers, spec_from
+from .jobs.catalogue import spec_from
 from .jobs.spec import JobSpec
-from .jobs.sweep_options import SweepOptions, sweep_options_from
-from .launch.request import Request, submit
-from .machine import usable_cores
+from .jobs.sweep_options import SweepOptions, sweep_of, sweep_options_from
+from .launch.request import JobRequest, ResumeRequest, WatchRequest, submit
+from .launch.watch import find_process
+from .machine.description import this_machine
 from .reports.history import find_run
 from .reports.results import RunResult, SweepResult, result_of
-from .runs.events import Event, Sweep
+from .runs.events import Event
 from .runs.file import stop_request_path
 from .runs.recording import Recording
-from .tuning.plan import REPEATS, default_workers
 
 _POLL_S = 0.05
 
@@ -69,15 +70,35 @@ def request_stop(recording: Recording) -> None:
 
 def start(spec: JobSpec) -> RunHandle:
     """Start a job in a process of its own. Raises `FullboreError` for bad input that can be seen at once."""
-    return _submit(spec, None)
+    record = _record_of(spec)
+    spec_from(record).check()
+    return RunHandle(submit(JobRequest(record)), spec=spec)
 
 
 def start_sweep(spec: JobSpec, options: SweepOptions) -> RunHandle:
-    _require_spec(spec).check_tunable()
-    for count in options.counts:
-        check_workers(type(spec), count, field="counts")
-    counts = tuple(sorted(set(options.counts))) or default_workers(usable_cores(), fewest=spec.min_workers)
-    return _submit(spec, Sweep(workers=counts, repeats=REPEATS, budget_s=options.budget_s))
+    record = _record_of(spec)
+    return RunHandle(submit(JobRequest(record, sweep_of(spec, options))), spec=spec)
+
+
+def start_watch(pid: int, *, duration_s: float | None = None) -> RunHandle:
+    if duration_s is not None and not 0 < duration_s < math.inf:
+        raise FullboreError(f"The duration must be a number of seconds above 0, not {duration_s}.")
+    return RunHandle(submit(WatchRequest(find_process(pid).pid, duration_s)))
+
+
+def resume_sweep(run: str | os.PathLike[str], *, budget_s: float | None = None) -> RunHandle:
+    """Go on with a sweep that was stopped, in its own run file and folder, keeping its finished trials."""
+    path = find_run(run)
+    header, here = Recording(path).header, this_machine()
+    if header.sweep is None:
+        raise FullboreError(f"Run {header.id} is not a sweep, so it cannot be resumed: run it again.")
+    if (header.machine.hostname, header.machine.usable_cores) != (here.hostname, here.usable_cores):
+        cores = units.plural(header.machine.usable_cores, "core")
+        raise FullboreError(f"That sweep ran on {cores} of {header.machine.hostname}: start a new one here.")
+    if not os.path.isdir(header.folder):
+        raise FullboreError(f"The folder that the sweep ran in, {header.folder}, is gone.")
+    request = ResumeRequest(str(path), sweep_options_from({"budget_s": budget_s}).budget_s)
+    return RunHandle(submit(request, folder=header.folder))
 
 
 def run(spec: JobSpec) -> RunResult:
@@ -86,23 +107,31 @@ def run(spec: JobSpec) -> RunResult:
 
 
 def tune(
-    spec: JobSpec, *, workers: Iterable[int] | None = None, budget_s: float | None = None
+    spec: JobSpec,
+    *,
+    workers: Iterable[int] | None = None,
+    budget_s: float | None = None,
+    vary: Mapping[str, Iterable[object]] | None = None,
+    phase: str | None = None,
+    whole: bool = False,
 ) -> SweepResult:
-    """Time short trials at each count in `workers`, and recommend the fewest within 5% of the best."""
-    options = sweep_options_from({"counts": workers, "budget_s": budget_s})
-    return cast(SweepResult, _wait_or_stop(start_sweep(spec, options)))
+    """Time short trials, and recommend the fewest workers within 5% of the best speed.
+
+    With no `workers` it chooses the counts. `vary` sweeps one more setting: `{"blas_threads": [1, 2]}`.
+    `phase` names the phase to measure, and `whole` runs each trial to its end. A command is run many times,
+    and may be interrupted.
+    """
+    if vary is not None and not (isinstance(vary, Mapping) and len(vary) == 1):
+        raise FullboreError("One second setting can be varied, given as {name: values}.", field="vary")
+    second = next((f"{name}={','.join(map(str, values))}" for name, values in (vary or {}).items()), None)
+    options = {"counts": workers, "budget_s": budget_s, "vary": second, "phase": phase, "whole": whole}
+    return cast(SweepResult, _wait_or_stop(start_sweep(spec, sweep_options_from(options))))
 
 
-def _require_spec(spec: object) -> JobSpec:
+def _record_of(spec: object) -> dict[str, Any]:
     if not isinstance(spec, JobSpec):
         raise FullboreError(f"A spec made by job(kind, ...) is needed, not {spec!r:.60}.")
-    return spec
-
-
-def _submit(spec: JobSpec, sweep: Sweep | None) -> RunHandle:
-    record = msgspec.to_builtins(_require_spec(spec))
-    spec_from(record).check()
-    return RunHandle(submit(Request(record, sweep)), spec=spec)
+    return msgspec.to_builtins(spec)
 
 
 def _wait_or_stop(handle: RunHandle) -> RunResult:

@@ -1,9 +1,9 @@
-"""The commands that start no job."""
+"""The commands that take no job spec."""
 
 import click
 
 from .. import units
-from .outcome import json_option, print_json, print_result
+from .outcome import conclude, json_option, print_json, print_result
 
 
 @click.command("open")
@@ -37,6 +37,44 @@ def stop(run: str, as_json: bool) -> None:
     from ..control import RunHandle
 
     print_result(RunHandle(run).stop(), as_json=as_json)
+
+
+@click.command()
+@click.argument("pid", type=int)
+@click.option(
+    "--duration", "duration_s", type=float, metavar="SECONDS", help="Stop watching after this long."
+)
+@json_option
+def watch(pid: int, duration_s: float | None, as_json: bool) -> int:
+    """Monitor and diagnose a process that is already running.
+
+    Ctrl+C ends the watch, and leaves the process alone.
+    """
+    from ..control import start_watch
+    from .follow import follow
+
+    return conclude(follow(lambda: start_watch(pid, duration_s=duration_s)), as_json=as_json)
+
+
+@click.command()
+@click.argument("run")
+@click.option(
+    "--budget", "budget_s", type=float, metavar="SECONDS", help="[default: the sweep's budget again]"
+)
+@json_option
+def resume(run: str, budget_s: float | None, as_json: bool) -> int:
+    """Go on with a sweep that was stopped."""
+    from ..control import resume_sweep
+    from ..jobs.catalogue import spec_from
+    from ..jobs.command_line import command_line
+    from ..reports.history import find_run
+    from ..runs.file import RunReader
+    from .follow import follow
+
+    header = RunReader(find_run(run)).header
+    if header.sweep:
+        click.echo(f"Resuming the sweep of: {command_line(spec_from(header.spec))}", err=True)
+    return conclude(follow(lambda: resume_sweep(run, budget_s=budget_s)), as_json=as_json)
 
 
 @click.command()
@@ -74,6 +112,10 @@ def machine(as_json: bool) -> None:
         [
             ("Usable cores", str(here.usable_cores)),
             ("Cores", f"{here.logical_cores} logical, {units.count(here.physical_cores)} physical"),
+            (
+                "Full-speed cores",
+                f"{here.full_speed_cores}" + (here.slower_cores_name and f", then {here.slower_cores_name}"),
+            ),
             ("Affinity", units.plural(len(here.allowed_cores), "core")),
             ("CPU quota", "none" if here.quota_cores is None else f"{here.quota_cores:g} cores"),
             ("Usable memory", f"{units.size(here.memory_limit_bytes)} of {units.size(here.memory_bytes)}"),
@@ -100,4 +142,4 @@ def cache(clear: bool) -> None:
     )
 
 
-ALL = (open_runs, show, stop, runs, machine, cache)
+ALL = (open_runs, show, stop, watch, resume, runs, machine, cache)

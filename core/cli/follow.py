@@ -13,7 +13,7 @@ from rich.text import Text
 
 from .. import units
 from ..control import RunHandle, request_stop
-from ..reports.live import now_of, sweep_done_share, sweep_position
+from ..reports.live import now_of, sweep_done_share, sweep_position, trial_name
 from ..reports.results import RunResult, result_of
 from ..runs.events import Event, Logged, PhaseBegan, TrialEnded
 from ..runs.recording import Recording
@@ -25,14 +25,16 @@ _MAX_METERS = 16  # with more cores than this, each gets one character
 _LEVELS = " ▁▂▃▄▅▆▇█"
 
 
-def follow(launch: Callable[[], RunHandle]) -> RunResult:
+def follow(launch: Callable[[], RunHandle], *, notice: str = "") -> RunResult:
     """Start a run and show it until it is over. Ctrl+C and SIGTERM stop it."""
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda caught, _: signals.append(caught))
-    handle = launch()
-    recording = Recording(handle.run_file)
     console = Console(stderr=True, highlight=False)
+    handle = launch()
+    if notice:
+        console.out(notice)
+    recording = Recording(handle.run_file)
     reported_at = time.monotonic()
     with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
         while not recording.is_over:
@@ -61,10 +63,8 @@ def _lines(event: Event, recording: Recording, is_terminal: bool) -> list[str]:
         return []
     trial = next(trial for trial in recording.trials if trial.ended is event)
     unit = trial.item_unit()
-    speed = units.rate(trial.items_per_s(), unit) if unit else units.duration(trial.wall_s)
-    return [
-        f"{units.plural(trial.workers, 'worker')}: {speed if event.status == 'finished' else event.status}"
-    ]
+    speed = units.rate(trial.items_per_s(), unit) if unit else units.duration(trial.working_s())
+    return [f"{trial_name(recording, trial)}: {speed if event.status == 'finished' else event.status}"]
 
 
 def _figures(recording: Recording) -> list[str]:

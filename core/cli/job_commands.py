@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .outcome import exit_status, json_option, print_result
+from .outcome import conclude, json_option
 
 if TYPE_CHECKING:
     from ..jobs.options import Option
@@ -46,11 +46,12 @@ class KindGroup(click.Group):
         given = {name: value for name, value in values.items() if value not in (None, ())}
         about_sweep = {name: given.pop(name, None) for name in SweepOptions.__struct_fields__ if self._tuning}
         spec = spec_from({**given, "kind": context.command.name})
-        result = follow(
-            lambda: start_sweep(spec, sweep_options_from(about_sweep)) if self._tuning else start(spec)
-        )
-        print_result(result, as_json=as_json)
-        return exit_status(result)
+        if self._tuning:
+            options = sweep_options_from(about_sweep)
+            return conclude(
+                follow(lambda: start_sweep(spec, options), notice=spec.tuning_notice), as_json=as_json
+            )
+        return conclude(follow(lambda: start(spec)), as_json=as_json)
 
 
 def _parameter(option: "Option") -> click.Parameter:
@@ -61,7 +62,7 @@ def _parameter(option: "Option") -> click.Parameter:
         metavar = name if option.required else f"[{name}]"
         return click.Argument([option.name], nargs=-1 if option.many else 1, required=False, metavar=metavar)
     default = hints.unset if option.default in (None, ()) else option.default
-    help_text = hints.help + ("" if default == "" else f"  [default: {default}]")
+    help_text = hints.help + ("" if default == "" or default is False else f"  [default: {default}]")
     if option.scalar is bool:
         return click.Option(
             [f"{option.flag}/{option.negated_flag}", option.name], default=None, help=help_text

@@ -36,13 +36,13 @@ def refuse(message: str, *, command: str, as_json: bool) -> None:
     if as_json:
         from ..reports.results import RunResult, SweepResult
 
-        record = {"run": RunResult, "show": RunResult, "stop": RunResult, "tune": SweepResult}.get(
-            command, dict
-        )
+        record = SweepResult if command in ("tune", "resume") else RunResult
         print_json(record(status="failed", error=message, error_cause="bad-input"))
 
 
-def exit_status(result: "RunResult") -> int:
+def conclude(result: "RunResult", *, as_json: bool) -> int:
+    """Print the result of a run that this command started, and give the exit status for it."""
+    print_result(result, as_json=as_json)
     if result.error_cause == "bad-input":
         return BAD_INPUT
     return {"finished": FINISHED, "cancelled": CANCELLED}.get(result.status, FAILED)

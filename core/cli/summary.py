@@ -8,9 +8,9 @@ from rich.text import Text
 
 from .. import units
 from ..reports.results import RunResult, SweepResult
-from ..reports.wording import summary_rows, verdict
+from ..reports.wording import describe_evidence, summary_rows, sweep_rows, trial_failures, verdict
 
-_BAR_WIDTH = 24
+_SPLIT_PARTS = ("working", "serial", "waiting", "wasted")
 
 
 def print_table(rows: Sequence[Sequence[str]], *, headings: Sequence[str] = ()) -> None:
@@ -36,36 +36,30 @@ def print_summary(result: RunResult) -> None:
     for note in result.notes:
         console.print(Text(f"\n{note}"))
     for finding in result.findings:
-        console.print(
-            Text.assemble("\n", (f"{finding.cause}: ", "yellow"), finding.message, " ", finding.advice)
-        )
+        colour = "green" if finding.cause == "scales" else "yellow"
+        words = " ".join(filter(None, (finding.message, finding.cost, finding.advice)))
+        console.print(Text.assemble("\n", (f"{finding.cause}: ", colour), words))
+        console.print(Text(describe_evidence(finding), "dim"))
     console.print(Text(f"\nRun {result.id}", "dim"))
 
 
 def _print_curve(result: SweepResult) -> None:
     curve = result.curve
     if curve and curve.points:
-        top = max(point.speed for point in curve.points)
-        block = "#" if Console().options.ascii_only else "█"
-        rows = [
-            (
-                str(point.workers),
-                curve.describe(point.speed),
-                f"±{(max(point.speeds) - min(point.speeds)) / 2 / point.speed:.0%}"
-                if point.speeds[1:]
-                else "",
-                units.size(point.peak_memory_bytes),
-                block * max(1, round(_BAR_WIDTH * point.speed / top)),
-                "use this"
-                if point.workers == result.recommended_workers
-                else ""
-                if point.sound
-                else "unsound",
+        pick = curve.recommended()
+        splits = {(split.workers, split.value): split for split in result.time_splits}
+        rows = []
+        for point in curve.points:
+            split = splits.get(point.candidate)
+            shares = [f"{getattr(split, name):.0%}" if split else "" for name in _SPLIT_PARTS]
+            mark = "use this" if point is pick else "" if point.sound else "unsound"
+            name = " ".join(filter(None, (str(point.workers), point.value)))
+            rows.append(
+                (name, curve.describe(point.speed), units.size(point.peak_memory_bytes), *shares, mark)
             )
-            for point in curve.points
-        ]
-        print_table(rows, headings=("Workers", "Speed", "Spread", "Memory", "", ""))
-    for trial in result.trials:
-        if trial.error and trial.error != result.error:
-            message = f"With {units.plural(trial.workers or 0, 'worker')}: {trial.error}"
-            Console(soft_wrap=True).print(Text(message, "red"))
+        print_table(rows, headings=("Workers", "Speed", "Memory", *map(str.capitalize, _SPLIT_PARTS), ""))
+    if rows := sweep_rows(result):
+        Console().print()
+        print_table(rows)
+    for message in trial_failures(result):
+        Console(soft_wrap=True).print(Text(message, "red"))

@@ -15,6 +15,8 @@ from ..errors import FullboreError
 
 PathRole = Literal["input", "output"]
 
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -79,7 +81,7 @@ class Option:
     @property
     def label(self) -> str:
         name = self.name.removesuffix("_s") + " in seconds" if self.name.endswith("_s") else self.name
-        return name.replace("_", " ").capitalize()
+        return name.replace("_", " ").capitalize().replace("Blas", "BLAS")
 
     def accept(self, value: Any) -> Any:
         """`value` in the field's own type, parsed if it is text. Raises `FullboreError` if it cannot be."""
@@ -95,6 +97,7 @@ class Option:
         if self.choices and value not in self.choices:
             raise self._refusal(f"one of {', '.join(self.choices)}", value)
         if self.scalar is bool:
+            value = _TRUTHS.get(value.lower(), value) if isinstance(value, str) else value
             if value not in (0, 1):
                 raise self._refusal("true or false", value)
             return bool(value)
@@ -137,7 +140,10 @@ def options_of(spec_type: type[msgspec.Struct]) -> tuple[Option, ...]:
     annotations = typing.get_type_hints(spec_type, include_extras=True)
     options = [_describe(field, annotations[field.name]) for field in msgspec.structs.fields(spec_type)]
     return tuple(
-        sorted(options, key=lambda o: (not o.hints.positional, not o.hints.main, o.name == "workers"))
+        sorted(
+            options,
+            key=lambda o: (not o.hints.positional, not o.hints.main, o.name in ("workers", "blas_threads")),
+        )
     )
 
 

@@ -9,9 +9,14 @@ from typing import Annotated, Any, ClassVar, Self
 import msgspec
 
 from ..errors import FullboreError
-from .options import option
+from .options import option, options_of
 
 MAX_WORKERS = 4096
+
+_BLAS_VARIABLES = (
+    *(f"{pool}_NUM_THREADS" for pool in ("OMP", "OPENBLAS", "MKL", "BLIS")),
+    "VECLIB_MAXIMUM_THREADS",
+)
 
 
 class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
@@ -26,9 +31,19 @@ class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     min_workers: ClassVar[int] = 1
     # Whether a tuning trial may be stopped once its rate is known. If not, each trial is timed whole.
     has_steady_rate: ClassVar[bool] = True
+    tuning_notice: ClassVar[str] = ""  # what a user must know before a sweep starts
 
     workers: Annotated[
         int | None, option("Threads or processes to work with.", main=True, unset="usable cores")
+    ] = None
+    blas_threads: Annotated[
+        int | None,
+        option(
+            "Threads for BLAS and OpenMP in each process.",
+            unset="as they are",
+            at_least=1,
+            at_most=MAX_WORKERS,
+        ),
     ] = None
 
     @property
@@ -45,6 +60,26 @@ class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 
     def check_tunable(self) -> None:
         """Raise `FullboreError` if the worker count would make no difference to this job."""
+
+    def setting_named(self, name: str) -> str:
+        """The setting that a sweep may vary under this name, which may be spelled as its flag is."""
+        settable = [o for o in options_of(type(self)) if not (o.many or o.hints.positional or o.hints.path)]
+        for field in settable:
+            if field.name != "workers" and name in (field.name, field.flag.removeprefix("--")):
+                return field.name
+        raise FullboreError(f"This {self.kind} job has no setting {name!r} to vary.", field="vary")
+
+    def changes_for(self, setting: str, value: str) -> dict[str, Any]:
+        """The changes to this spec that give `setting` a value."""
+        return {setting: next(o for o in options_of(type(self)) if o.name == setting).accept(value)}
+
+    def environment(self, workers: int) -> dict[str, str]:
+        """Variables to set for the job's process."""
+        return dict.fromkeys(_BLAS_VARIABLES if self.blas_threads else (), str(self.blas_threads))
+
+    def printed_progress_pattern(self) -> str | None:
+        """A regular expression for progress in the job's output, in place of tqdm's and gensim's lines."""
+        return None
 
     def for_trial(self, scratch: Path) -> Self:
         """This job as a tuning trial, which writes nothing outside `scratch` and the cache."""

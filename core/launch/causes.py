@@ -3,7 +3,7 @@
 import signal
 
 from .. import units
-from ..machine import memory_limit_bytes
+from ..monitor.job_limits import JobLimits
 from ..runs.events import Failure
 
 _CRASHES = {
@@ -15,13 +15,13 @@ _CRASHES = {
 }
 
 
-def name_failure(exit_code: int | None, *, last_line: str, out_of_memory: bool) -> Failure:
+def name_failure(exit_code: int | None, last_line: str, limits: JobLimits) -> Failure:
     """`exit_code` is negative for a signal, and None if the job's keeper did not live to report it."""
-    if out_of_memory:
-        message = (
-            f"The system killed the job for want of memory: the limit is {units.size(memory_limit_bytes())}."
+    if limits.ran_out_of_memory():
+        limit = units.size(limits.memory_limit_bytes)
+        return Failure(
+            cause="out-of-memory", message=f"The system killed the job for passing {limit} of memory."
         )
-        return Failure(cause="out-of-memory", message=message)
     if exit_code is None:
         return Failure(cause="killed", message="The job was ended because its parent process was killed.")
     if exit_code > 0:

@@ -32,6 +32,7 @@ def _restore_sigterm() -> None:
 
 def execute(spec_file: Path, workers: int, scratch: Path) -> None:
     faulthandler.enable()
+    reporting.phase("starting")
     signal.signal(signal.SIGTERM, _raise_terminated)
     if sys.platform != "win32":
         os.register_at_fork(after_in_child=_restore_sigterm)

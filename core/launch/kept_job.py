@@ -2,7 +2,7 @@
 
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import msgspec
 
@@ -24,7 +24,9 @@ class KeeperReport(msgspec.Struct, frozen=True):
 
 
 class KeptJob:
-    def __init__(self, program: list[str], environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, program: list[str], environment: Mapping[str, str], listen: Callable[[bytes], None]
+    ) -> None:
         self._keeper = subprocess.Popen(
             [*python_module("keeper"), *program],
             env=environment,
@@ -35,7 +37,7 @@ class KeptJob:
         )
         assert self._keeper.stderr
         self.keeper_pid = self._keeper.pid
-        self.output = Output(self._keeper.stderr)
+        self.output = Output(self._keeper.stderr, listen)
         self.start = self._next_report()
         self._end = KeeperReport()
         self._over = threading.Event()

@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import IO
 
 from ..runs.events import Logged
@@ -28,7 +29,9 @@ def clean_line(raw: bytes) -> str:
 
 
 class Output:
-    def __init__(self, pipe: IO[bytes]) -> None:
+    def __init__(self, pipe: IO[bytes], listen: Callable[[bytes], None]) -> None:
+        """`listen` hears all the output as it comes, on another thread."""
+        self._listen = listen
         self.last_line = ""
         self._lock = threading.Lock()
         self._pending = bytearray()
@@ -76,6 +79,7 @@ class Output:
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _BUFFER_BYTES)
         with pipe:
             while chunk := os.read(pipe.fileno(), _BUFFER_BYTES):
+                self._listen(chunk)
                 with self._lock:
                     self._pending += chunk
                     if (excess := len(self._pending) - _BUFFER_BYTES) > 0:

@@ -13,20 +13,35 @@ from ..runs.events import Sweep
 from .processes import DETACHED, python_module
 
 
-class Request(msgspec.Struct, frozen=True):
+class JobRequest(msgspec.Struct, frozen=True, tag=True):
     spec: dict[str, Any]
     sweep: Sweep | None = None
+
+
+class WatchRequest(msgspec.Struct, frozen=True, tag=True):
+    pid: int
+    duration_s: float | None = None
+
+
+class ResumeRequest(msgspec.Struct, frozen=True, tag=True):
+    run_file: str
+    budget_s: float | None = None
+
+
+Request = JobRequest | WatchRequest | ResumeRequest
 
 
 class Reply(msgspec.Struct, frozen=True):
     run_file: str | None = None
     error: str | None = None
+    field: str | None = None
 
 
-def submit(request: Request) -> Path:
+def submit(request: Request, *, folder: str | None = None) -> Path:
     """Start a supervisor, which outlives this process, and return its run file once that has a header."""
     supervisor = subprocess.Popen(
         python_module("supervisor"),
+        cwd=folder,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -48,5 +63,5 @@ def submit(request: Request) -> Path:
         threading.Thread(target=supervisor.wait, name="fullbore-reaper", daemon=True).start()
     reply = msgspec.json.decode(line, type=Reply)
     if reply.run_file is None:
-        raise FullboreError(str(reply.error))
+        raise FullboreError(str(reply.error), field=reply.field)
     return Path(reply.run_file)

@@ -9,15 +9,15 @@ from pathlib import Path
 import msgspec
 
 from ..jobs.spec import JobSpec
-from ..machine.cgroups import own_cgroups
 from ..monitor.sampler import Sampler, probe_for
 from ..progress.board import BOARD_VARIABLE, TRIAL_VARIABLE, Board
-from ..runs.events import Event, Failure, Noted, PhaseBegan, TrialEnded, TrialStarted
+from ..runs.events import Event, Failure, Noted, PhaseBegan, Steady, Sweep, TrialEnded, TrialStarted
 from ..runs.file import RunWriter
 from ..tuning.rate_window import RateWindow
 from .causes import name_failure
 from .kept_job import KeeperReport, KeptJob
 from .news import News
+from .printed_progress import PrintedProgress
 from .processes import python_module
 
 _TICK_S = 0.125
@@ -26,32 +26,34 @@ _TUNING_TICK_S = 0.02  # the rate is read off the counters at each tick
 
 class TrialRunner:
     def __init__(
-        self, spec: JobSpec, writer: RunWriter, folder: Path, *, number: int, workers: int, tuning: bool
+        self, spec: JobSpec, sweep: Sweep | None, started: TrialStarted, writer: RunWriter, folder: Path
     ) -> None:
+        self._started = started
+        self._number = started.trial
+        self._workers = started.workers or 0
+        self._is_tuning = sweep is not None
         self._writer = writer
         self._folder = folder
-        self._number = number
-        self._workers = workers
-        self._tuning = tuning
         self._scratch = folder / "scratch"
         self._scratch.mkdir(parents=True)
-        self._spec = spec.for_trial(self._scratch) if tuning else spec
-        self._window = RateWindow(workers) if tuning and spec.has_steady_rate else None
+        self._spec = spec.for_trial(self._scratch) if sweep else spec
+        self._window = RateWindow(sweep.phase) if sweep and spec.has_steady_rate and not sweep.whole else None
         self._board = Board.create(str(folder / "board"))
         self._news = News(self._board.news_path)
+        self._printed = PrintedProgress(spec.printed_progress_pattern())
+        self._counts_itself = False
         self._phase = ""
         self._stopped = False
-        self._steady_items_per_s: float | None = None
+        self._steady: Steady | None = None
 
     def run(self, should_stop: Callable[[], bool]) -> TrialEnded:
-        oom_kills = own_cgroups().oom_kills()
         program = self._spec.program(workers=self._workers, scratch=self._scratch)
-        job = KeptJob(program or self._own_interpreter(), self._environment())
+        job = KeptJob(program or self._own_interpreter(), self._environment(), self._printed.feed)
         try:
             probe = probe_for(job.keeper_pid)
-            sampler = Sampler(probe, self._board)
-            started = TrialStarted(workers=self._workers, pid=job.start.pid, memory_basis=probe.memory_basis)
-            self._write(started, job.start.started_at)
+            sampler = Sampler(probe, self._board, job_pid=job.start.pid)
+            self._started.pid, self._started.memory_basis = job.start.pid, probe.memory_basis
+            self._write(self._started, job.start.started_at)
             self._write(PhaseBegan(name="running" if program else "starting"), job.start.started_at)
             self._record(job, sampler, should_stop)
         finally:
@@ -61,17 +63,17 @@ class TrialRunner:
         if end.left_running and not self._stopped:
             message = f"The job left {end.left_running} of its processes running, and they were ended."
             self._write(Noted(message=message, warning=True))
-        failure = self._failure(job, end, out_of_memory=own_cgroups().oom_kills() != oom_kills)
-        cancelled = self._stopped and self._steady_items_per_s is None
+        failure = self._failure(job, end, sampler)
         ended = TrialEnded(
-            status="cancelled" if cancelled else "failed" if failure else "finished",
+            status="cancelled" if self._stopped and not self._steady else "failed" if failure else "finished",
             failure=failure,
             exit_code=end.exit_code,
             cpu_s=round(max(end.cpu_s or 0, sampler.cpu_s), 6),
-            items=self._board.items(),
+            items=self._items(),
             # No process alone holds more than the tree, and its own mark catches a peak between samples.
             peak_memory_bytes=max(sampler.peak_memory_bytes or 0, end.largest_bytes or 0) or None,
-            steady_items_per_s=self._steady_items_per_s,
+            steady=self._steady or (self._window and self._window.whole()),
+            stopped_early=self._steady is not None,
         )
         self._write(ended, end.ended_at)
         self._news.close()
@@ -84,8 +86,8 @@ class TrialRunner:
         return [*python_module("job_process"), str(spec_file), str(self._workers), str(self._scratch)]
 
     def _environment(self) -> dict[str, str]:
-        ours = {BOARD_VARIABLE: self._board.path, TRIAL_VARIABLE: str(int(self._tuning))}
-        return {"PYTHONUNBUFFERED": "1", **os.environ, **ours}
+        ours = {BOARD_VARIABLE: self._board.path, TRIAL_VARIABLE: str(int(self._is_tuning))}
+        return {"PYTHONUNBUFFERED": "1", **os.environ, **self._spec.environment(self._workers), **ours}
 
     def _record(self, job: KeptJob, sampler: Sampler, should_stop: Callable[[], bool]) -> None:
         tick_s = _TUNING_TICK_S if self._window else _TICK_S
@@ -93,29 +95,41 @@ class TrialRunner:
             self._take_news()
             if time.monotonic() >= sampler.due_at:
                 at, sample = sampler.sample()
+                sample.items = sample.items if self._counts_itself else self._items()
                 if sample.processes:
                     self._write(sample, at)
                 self._take_output(job)
             if self._stopped:
                 continue
             if self._window:
-                rate = self._window.observe(time.monotonic(), self._phase, self._board.items())
-                self._steady_items_per_s = rate
-            if self._steady_items_per_s is not None or should_stop():
+                now_s, counters = self._writer.time_s(), self._board.slots_used()
+                self._steady = self._window.observe(now_s, self._phase, self._items(), counters)
+            if self._steady or should_stop():
                 self._stopped = True
                 job.stop()
 
-    def _failure(self, job: KeptJob, end: KeeperReport, *, out_of_memory: bool) -> Failure | None:
+    def _items(self) -> int:
+        return self._board.items() if self._counts_itself else self._printed.items
+
+    def _failure(self, job: KeptJob, end: KeeperReport, sampler: Sampler) -> Failure | None:
         if job.start.start_error:
             return Failure(cause="bad-input", message=job.start.start_error)
         if self._stopped or end.exit_code == 0:
             return None
-        return self._news.failure or name_failure(
-            end.exit_code, last_line=job.output.last_line, out_of_memory=out_of_memory
-        )
+        return self._news.failure or name_failure(end.exit_code, job.output.last_line, sampler.limits)
 
     def _take_news(self) -> None:
-        for at, event in self._news.take():
+        """A job that reports its own progress is believed over whatever it prints."""
+        news = list(self._news.take())
+        if not self._counts_itself and (
+            self._board.items() or any(isinstance(e, PhaseBegan) for _, e in news)
+        ):
+            self._counts_itself = True
+            if self._printed.items and self._board.items():
+                self._write(PhaseBegan(name="running"))
+        while self._printed.phases and not self._counts_itself:
+            news.append(self._printed.phases.popleft())
+        for at, event in news:
             self._write(event, at)
 
     def _take_output(self, job: KeptJob) -> None:

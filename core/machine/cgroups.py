@@ -67,8 +67,9 @@ class Cgroups:
                 yield folder, limit
 
 
-def own_cgroups() -> Cgroups:
-    return locate(_read(Path("/proc/self/cgroup")), _read(Path("/proc/self/mountinfo")))
+def locate_process(pid: int | None = None) -> Cgroups:
+    """The groups of a process, or else of this one."""
+    return locate(_read(Path(f"/proc/{pid or 'self'}/cgroup")), _read(Path("/proc/self/mountinfo")))
 
 
 def locate(membership: str, mountinfo: str) -> Cgroups:

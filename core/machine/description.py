@@ -2,14 +2,14 @@
 
 import os
 import platform
-import re
 from pathlib import Path
 
 import msgspec
 import psutil
 
-from .cgroups import own_cgroups
-from .limits import allowed_cores, memory_limit_bytes, usable_cores
+from .cgroups import locate_process
+from .limits import allowed_cores, cores_within, memory_limit_bytes
+from .topology import efficiency_cores, first_siblings
 
 
 class Machine(msgspec.Struct, frozen=True, kw_only=True):
@@ -22,13 +22,36 @@ class Machine(msgspec.Struct, frozen=True, kw_only=True):
     allowed_cores: tuple[int, ...]
     # For each allowed core, the lowest-numbered core that is a hyperthread of the same physical one.
     first_siblings: tuple[int, ...] | None = None
+    efficiency_cores: tuple[int, ...] = ()
     quota_cores: float | None
     usable_cores: int
     memory_bytes: int
     memory_limit_bytes: int
 
+    @property
+    def full_speed_cores(self) -> int:
+        """How many workers can each have a fast physical core to themselves."""
+        if self.first_siblings is None:
+            count = (self.physical_cores or self.logical_cores) - len(self.efficiency_cores)
+        else:
+            pairs = zip(self.allowed_cores, self.first_siblings, strict=False)
+            count = len({first for core, first in pairs if core not in self.efficiency_cores})
+        return min(self.usable_cores, count if count > 0 else self.usable_cores)
 
-def this_machine() -> Machine:
+    @property
+    def slower_cores_name(self) -> str:
+        """What the usable cores past the full-speed ones are."""
+        fast = len(self.allowed_cores) - len(self.efficiency_cores)
+        kinds = {
+            "hyperthreads": fast > self.full_speed_cores,
+            "efficiency cores": bool(self.efficiency_cores),
+        }
+        return " and ".join(kind for kind, present in kinds.items() if present)
+
+
+def this_machine(pid: int | None = None) -> Machine:
+    """This machine, within the limits of a process, or else of this one."""
+    cores, cgroups = allowed_cores(pid), locate_process(pid)
     return Machine(
         hostname=platform.node(),
         system=f"{platform.system()} {platform.release()} {platform.machine()}",
@@ -36,12 +59,13 @@ def this_machine() -> Machine:
         python=platform.python_version(),
         logical_cores=os.cpu_count() or 1,
         physical_cores=psutil.cpu_count(logical=False),
-        allowed_cores=tuple(allowed_cores()),
-        first_siblings=_first_siblings(),
-        quota_cores=own_cgroups().quota_cores(),
-        usable_cores=usable_cores(),
+        allowed_cores=tuple(cores),
+        first_siblings=first_siblings(cores),
+        efficiency_cores=efficiency_cores(cores),
+        quota_cores=cgroups.quota_cores(),
+        usable_cores=cores_within(len(cores), cgroups.quota_cores()),
         memory_bytes=psutil.virtual_memory().total,
-        memory_limit_bytes=memory_limit_bytes(),
+        memory_limit_bytes=memory_limit_bytes(cgroups),
     )
 
 
@@ -51,14 +75,3 @@ def _processor() -> str | None:
             return next((line.partition(":")[2].strip() for line in lines if "model name" in line), None)
     except OSError:
         return platform.processor() or None
-
-
-def _first_siblings() -> tuple[int, ...] | None:
-    try:
-        lists = (
-            Path(f"/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")
-            for core in allowed_cores()
-        )
-        return tuple(int(re.split("[,-]", path.read_text())[0]) for path in lists)
-    except (OSError, ValueError):
-        return None

@@ -3,31 +3,34 @@
 import os
 import sys
 
-from .cgroups import own_cgroups
+from .cgroups import Cgroups, locate_process
 
 
-def allowed_cores() -> list[int]:
-    """The numbers of the cores on which this process may be scheduled."""
+def allowed_cores(pid: int | None = None) -> list[int]:
+    """The numbers of the cores on which a process, or else this one, may be scheduled."""
     if sys.platform == "linux":
-        return sorted(os.sched_getaffinity(0))
+        return sorted(os.sched_getaffinity(pid or 0))
     if sys.platform == "win32":
         import psutil
 
-        return psutil.Process().cpu_affinity()
+        return psutil.Process(pid).cpu_affinity()
     return list(range(os.cpu_count() or 1))
 
 
 def usable_cores() -> int:
     """How many cores this process can keep busy: a whole number, rounded down, and at least 1."""
-    allowed = len(allowed_cores())
-    return max(1, int(min(allowed, own_cgroups().quota_cores() or allowed)))
+    return cores_within(len(allowed_cores()), locate_process().quota_cores())
 
 
-def memory_limit_bytes() -> int:
+def cores_within(allowed: int, quota_cores: float | None) -> int:
+    return max(1, int(min(allowed, quota_cores or allowed)))
+
+
+def memory_limit_bytes(cgroups: Cgroups | None = None) -> int:
     import psutil
 
     total = psutil.virtual_memory().total
-    return min(total, own_cgroups().memory_limit_bytes() or total)
+    return min(total, (cgroups or locate_process()).memory_limit_bytes() or total)
 
 
 def available_memory_bytes() -> int:
@@ -35,5 +38,5 @@ def available_memory_bytes() -> int:
     import psutil
 
     available = psutil.virtual_memory().available
-    room = own_cgroups().memory_room_bytes()
+    room = locate_process().memory_room_bytes()
     return available if room is None else min(available, room)

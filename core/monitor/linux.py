@@ -5,39 +5,47 @@ import os
 from . import procfs
 from .memory import MemoryMeter
 from .procfs import Stat
-from .readings import ThreadReading, TreeReading
+from .readings import ThreadReading, Totals, TreeReading
 
 
 class LinuxProbe:
-    """The root must be a subreaper, so that nothing leaves its tree, and exited children's times reach it."""
+    """Under a root that is a subreaper the totals are complete. Under any other, orphans' times are lost."""
 
-    def __init__(self, root: int) -> None:
+    def __init__(self, root: int, *, include_root: bool = False) -> None:
         self._root = root
+        self._include_root = include_root
         self._tick_s = 1 / os.sysconf("SC_CLK_TCK")
         self._memory = MemoryMeter()
         self.memory_basis = self._memory.basis
-        self._members: list[int] = []  # parents before their children
+        stat = _stat(root)
+        self._started: dict[int, int] = {root: stat.start_ticks} if stat else {}  # parents before children
         self._seen: set[tuple[str, int]] = set()
         self._threads: dict[int, ThreadReading] = {}
 
     def read(self) -> TreeReading:
         self._find_newcomers()
         # Parents are read first. A child that is reaped meanwhile is then missed once, never counted twice.
-        root = _stat(self._root)
-        stats: dict[int, Stat] = {}
-        for pid in self._members:
-            if (stat := _stat(pid)) and (stat.parent == self._root or stat.parent in self._members):
-                stats[pid] = stat
-        self._members = list(stats)
-        ticks = (root.reaped_ticks if root else 0) + sum(s.own_ticks + s.reaped_ticks for s in stats.values())
-        self._threads = {tid: thread for pid in stats for tid, thread in self._read_threads(pid).items()}
-        memory_bytes, shared_bytes = self._memory.read(_with_own_memory(stats))
+        stats = {
+            pid: stat
+            for pid, began in self._started.items()
+            if (stat := _stat(pid)) and stat.start_ticks == began
+        }
+        self._started = {pid: stat.start_ticks for pid, stat in stats.items()}
+        job = {pid: stat for pid, stat in stats.items() if self._include_root or pid != self._root}
+        ticks = sum(stat.reaped_ticks for stat in stats.values()) + sum(
+            stat.own_ticks for stat in job.values()
+        )
+        io = [table for pid in stats if (table := procfs.parse_table(procfs.read(f"/proc/{pid}/io")))]
+        self._threads = {tid: thread for pid in job for tid, thread in self._read_threads(pid).items()}
         return TreeReading(
-            processes=sum(stat.state != "Z" for stat in stats.values()),
-            cpu_s=ticks * self._tick_s,
-            memory_bytes=memory_bytes,
-            shared_bytes=shared_bytes,
-            read_bytes=_disk_read_bytes([self._root, *stats]),
+            processes=sum(stat.state != "Z" for stat in job.values()),
+            totals=Totals(
+                cpu_s=ticks * self._tick_s,
+                read_bytes=sum(table.get(b"read_bytes", 0) for table in io) if io else None,
+                written_bytes=sum(table.get(b"write_bytes", 0) for table in io) if io else None,
+                major_faults=sum(stat.major_faults for stat in stats.values()),
+            ),
+            memory=self._memory.read(_with_own_memory(job)),
             threads=self._threads,
             cores=procfs.parse_core_times(procfs.read("/proc/stat")),
         )
@@ -49,10 +57,10 @@ class LinuxProbe:
             present = {(entry.name, entry.inode()) for entry in entries if entry.name.isdigit()}
         waiting = {int(name): stat for name, _ in present - self._seen if (stat := _stat(int(name)))}
         self._seen = present
-        inside = {self._root, *self._members}
-        while found := [pid for pid, stat in waiting.items() if stat.parent in inside and pid not in inside]:
-            self._members += found
-            inside.update(found)
+        if self._include_root:
+            waiting.pop(os.getpid(), None)  # a notebook may watch itself, and so be this process's parent
+        while found := [pid for pid, stat in waiting.items() if stat.parent in self._started]:
+            self._started |= {pid: waiting.pop(pid).start_ticks for pid in found}
 
     def _read_threads(self, pid: int) -> dict[int, ThreadReading]:
         try:
@@ -67,7 +75,8 @@ class LinuxProbe:
                 threads[tid] = before  # still asleep, which saves the dearer read
             elif stat := procfs.parse_stat(procfs.read(f"/proc/{pid}/task/{tid}/stat")):
                 counters = times or (round(stat.own_ticks * self._tick_s * 1e9), None, None)
-                threads[tid] = ThreadReading(pid, stat.state, stat.core, *counters)
+                blocked_on = _blocked_on(f"/proc/{pid}/task/{tid}") if stat.state == "S" else None
+                threads[tid] = ThreadReading(pid, stat.state, stat.core, *counters, blocked_on)
         return threads
 
 
@@ -85,6 +94,6 @@ def _with_own_memory(stats: dict[int, Stat]) -> list[int]:
     return [pid for pid, stat in stats.items() if not borrows(stat)]
 
 
-def _disk_read_bytes(pids: list[int]) -> int | None:
-    counts = [procfs.parse_table(procfs.read(f"/proc/{pid}/io")).get(b"read_bytes") for pid in pids]
-    return None if counts[0] is None else sum(count or 0 for count in counts)
+def _blocked_on(task: str) -> str | None:
+    kind = procfs.parse_wait(procfs.read(f"{task}/wchan"))
+    return procfs.parse_lock_wait(procfs.read(f"{task}/syscall")) if kind == "lock" else kind

@@ -10,6 +10,7 @@ import time
 from typing import NamedTuple
 
 from . import procfs
+from .readings import Memory
 
 _BUDGET_SHARE = 0.005  # of one core
 _SAVED_UP_S = 0.05  # the most that can be spent at once, so that a short job is measured closely
@@ -19,6 +20,7 @@ class _Measured(NamedTuple):
     anonymous_pages: int
     proportional_bytes: int
     shared_bytes: int
+    swapped_bytes: int
 
 
 class MemoryMeter:
@@ -28,11 +30,11 @@ class MemoryMeter:
         self._credit_s = _SAVED_UP_S
         self._credited_at = time.monotonic()
 
-    def read(self, pids: list[int]) -> tuple[int | None, int | None]:
-        """The bytes that the processes hold together, and how many of them are in shared pages."""
+    def read(self, pids: list[int]) -> Memory:
         resident = _resident_pages(pids)
+        mapped_bytes = max((backed for _, backed in resident.values()), default=0) * mmap.PAGESIZE or None
         if self.basis == "rss":
-            return sum(map(sum, resident.values())) * mmap.PAGESIZE or None, None
+            return Memory(sum(map(sum, resident.values())) * mmap.PAGESIZE or None, mapped_bytes=mapped_bytes)
         now = time.monotonic()
         self._credit_s = min(_SAVED_UP_S, self._credit_s + (now - self._credited_at) * _BUDGET_SHARE)
         self._credited_at = now
@@ -42,11 +44,12 @@ class MemoryMeter:
             self._credit_s -= time.thread_time() - began_s
         known = [(self._measured[pid], pages[0]) for pid, pages in resident.items() if pid in self._measured]
         if not known:
-            return None, None
+            return Memory(mapped_bytes=mapped_bytes)
         total = sum(
             max(0, m.proportional_bytes + (pages - m.anonymous_pages) * mmap.PAGESIZE) for m, pages in known
         )
-        return total, min(total, sum(m.shared_bytes for m, _ in known))
+        shared_bytes = min(total, sum(m.shared_bytes for m, _ in known))
+        return Memory(total, shared_bytes, mapped_bytes, sum(m.swapped_bytes for m, _ in known))
 
     def _measure(self, resident: dict[int, tuple[int, int]]) -> None:
         measured = {}
@@ -57,7 +60,9 @@ class MemoryMeter:
             private = table.get(b"Private_Clean", proportional) + table.get(b"Private_Dirty", 0)
             if b"Anonymous" in table:
                 anonymous = table[b"Anonymous"] // mmap.PAGESIZE  # from the same moment as the rest
-            measured[pid] = _Measured(anonymous, proportional, max(0, proportional - private))
+            measured[pid] = _Measured(
+                anonymous, proportional, max(0, proportional - private), table.get(b"SwapPss", 0)
+            )
         # A process that exits midway leaves its share to those that are read later, so it would count twice.
         survivors = _resident_pages(list(resident))
         self._measured = {pid: reading for pid, reading in measured.items() if pid in survivors}

@@ -8,14 +8,15 @@ import contextlib
 
 import psutil
 
-from .readings import CoreTimes, TreeReading
+from .readings import CoreTimes, Memory, Totals, TreeReading
 
 
 class PortableProbe:
     memory_basis = "rss"
 
-    def __init__(self, root: int) -> None:
+    def __init__(self, root: int, *, include_root: bool = False) -> None:
         self._root = root
+        self._include_root = include_root
         # A process's last reading stands after it exits, since these systems do not pass it to the parent.
         self._cpu_s: dict[psutil.Process, float] = {}
         self._read_bytes: dict[psutil.Process, int] = {}
@@ -23,7 +24,8 @@ class PortableProbe:
     def read(self) -> TreeReading:
         resident_bytes = []
         with contextlib.suppress(psutil.Error):
-            for process in psutil.Process(self._root).children(recursive=True):
+            root = psutil.Process(self._root)
+            for process in [root] * self._include_root + root.children(recursive=True):
                 with contextlib.suppress(psutil.Error), process.oneshot():
                     self._cpu_s[process] = sum(process.cpu_times()[:2])
                     resident_bytes.append(process.memory_info().rss)
@@ -32,10 +34,10 @@ class PortableProbe:
         cores = psutil.cpu_times(percpu=True)
         return TreeReading(
             processes=len(resident_bytes),
-            cpu_s=sum(self._cpu_s.values()),
-            memory_bytes=sum(resident_bytes) or None,
-            shared_bytes=None,
-            read_bytes=sum(self._read_bytes.values()) if self._read_bytes else None,
+            totals=Totals(
+                sum(self._cpu_s.values()), sum(self._read_bytes.values()) if self._read_bytes else None
+            ),
+            memory=Memory(sum(resident_bytes) or None),
             threads=None,
             cores={core: CoreTimes(sum(times) - times.idle, sum(times)) for core, times in enumerate(cores)},
         )

@@ -5,12 +5,21 @@ from typing import NamedTuple
 
 from .readings import CoreTimes
 
+_WAITS = {
+    b"futex": "lock",
+    b"nanosleep": "sleep",
+    b"pipe": "pipe",
+    b"do_wait": "child",
+    **dict.fromkeys((b"poll", b"select", b"sk_wait", b"wait_woken", b"unix_stream", b"accept"), "input"),
+}
+
 
 class Stat(NamedTuple):
     state: str
     parent: int
     own_ticks: int
     reaped_ticks: int  # of children that have exited and been waited for
+    major_faults: int  # with those of such children
     start_ticks: int
     virtual_bytes: int
     core: int
@@ -39,7 +48,9 @@ def parse_stat(text: bytes) -> Stat | None:
     f = text.rpartition(b")")[2].split()
     try:
         own, reaped = int(f[11]) + int(f[12]), int(f[13]) + int(f[14])
-        return Stat(f[0].decode(), int(f[1]), own, reaped, int(f[19]), int(f[20]), int(f[36]))
+        return Stat(
+            f[0].decode(), int(f[1]), own, reaped, int(f[9]) + int(f[10]), int(f[19]), int(f[20]), int(f[36])
+        )
     except (IndexError, ValueError):
         return None
 
@@ -49,6 +60,17 @@ def parse_schedstat(text: bytes) -> Schedstat | None:
         return Schedstat(*map(int, text.split()[:3]))
     except (TypeError, ValueError):
         return None
+
+
+def parse_wait(wchan: bytes) -> str | None:
+    """What kind of thing a thread sleeps on, from the kernel function it is in, whose exact name varies."""
+    return next((kind for part, kind in _WAITS.items() if part in wchan), None)
+
+
+def parse_lock_wait(syscall: bytes) -> str:
+    """The kind of futex wait. Threads wait for the GIL with a timeout, and for most locks without one."""
+    arguments = syscall.split()[1:]
+    return "some-lock" if len(arguments) < 6 else "lock" if arguments[3] == b"0x0" else "timed-lock"
 
 
 def parse_statm(text: bytes) -> tuple[int, int] | None:

@@ -10,6 +10,7 @@ class ThreadReading(NamedTuple):
     running_ns: int
     queued_ns: int | None
     switches: int | None
+    blocked_on: str | None = None
 
 
 class CoreTimes(NamedTuple):
@@ -17,18 +18,32 @@ class CoreTimes(NamedTuple):
     total: float
 
 
+class Memory(NamedTuple):
+    total_bytes: int | None = None
+    shared_bytes: int | None = None
+    mapped_bytes: int | None = None
+    swapped_bytes: int | None = None
+
+
+class Totals(NamedTuple):
+    """Counters that only grow. Those of a process that has exited are in its parent's."""
+
+    cpu_s: float
+    read_bytes: int | None = None
+    written_bytes: int | None = None
+    major_faults: int | None = None
+
+
 class TreeReading(NamedTuple):
     processes: int
-    cpu_s: float
-    memory_bytes: int | None
-    shared_bytes: int | None
-    read_bytes: int | None
+    totals: Totals
+    memory: Memory
     threads: dict[int, ThreadReading] | None
     cores: dict[int, CoreTimes]
 
 
 class Probe(Protocol):
-    """Reads the descendants of one process, which is not itself part of the job."""
+    """Reads the descendants of one process, with or without that process itself."""
 
     memory_basis: str
 

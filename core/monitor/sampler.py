@@ -5,11 +5,13 @@ import time
 from collections import defaultdict
 
 from ..machine import allowed_cores
-from ..machine.cgroups import own_cgroups
 from ..progress.board import WORKING, Board
 from ..runs.events import Sample, ThreadSample, WorkerSample
 from .core_load import core_load, job_load
-from .readings import Probe, ThreadReading, TreeReading
+from .job_limits import JobLimits, shm_used_share
+from .linux import LinuxProbe
+from .portable import PortableProbe
+from .readings import Probe, ThreadReading, Totals, TreeReading
 
 MIN_INTERVAL_S = 0.25
 _BUDGET_SHARE = 0.01  # of one core, which sets the pace for a job of very many threads
@@ -17,60 +19,62 @@ _SAMPLES_BEFORE_SLOWING = 2400  # a long run is sampled less often, to keep its 
 _LONG_RUN_INTERVAL_S = 2.0
 
 
-def probe_for(root: int) -> Probe:
-    if sys.platform == "linux":
-        from .linux import LinuxProbe
-
-        return LinuxProbe(root)
-    from .portable import PortableProbe
-
-    return PortableProbe(root)
+def probe_for(root: int, *, include_root: bool = False) -> Probe:
+    return (LinuxProbe if sys.platform == "linux" else PortableProbe)(root, include_root=include_root)
 
 
 class Sampler:
-    def __init__(self, probe: Probe, board: Board) -> None:
+    def __init__(self, probe: Probe, board: Board | None, *, job_pid: int | None) -> None:
+        """With no `board`, the job was running before, and its totals count from now."""
         self._probe = probe
         self._board = board
-        self._cores = allowed_cores()
-        self._cgroups = own_cgroups()
-        self._throttled_before_s = self._cgroups.throttled_s() if self._cgroups.quota_cores() else None
+        self._cores = allowed_cores(None if board else job_pid)
+        self.limits = JobLimits(job_pid)
         self._began = self._read_at = time.monotonic()
         self._reading = probe.read()
+        self._origin = Totals(0) if board else self._reading.totals
+        if board and self._reading.threads:
+            self._reading = self._reading._replace(totals=self._origin, threads={})  # all it has done is new
         self._cost_s = 0.0
-        self.peak_memory_bytes = self._reading.memory_bytes
+        self.peak_memory_bytes = self._reading.memory.total_bytes
         self.due_at = self._began + MIN_INTERVAL_S
 
     @property
     def cpu_s(self) -> float:
-        return self._reading.cpu_s
+        return round(self._reading.totals.cpu_s - self._origin.cpu_s, 3)
 
     def sample(self) -> tuple[float, Sample]:
         """A new sample, and the `time.monotonic` at which it was taken."""
         now, began_s = time.monotonic(), time.thread_time()
-        slots = self._board.read()
+        slots = self._board.read() if self._board else []
         before, reading = self._reading, self._probe.read()
         # The totals dip for a moment when a process is reaped between the reads of its parent and itself.
-        reading = reading._replace(
-            cpu_s=max(reading.cpu_s, before.cpu_s),
-            read_bytes=max(
-                (r.read_bytes for r in (before, reading) if r.read_bytes is not None), default=None
-            ),
-        )
+        pairs = zip(before.totals, reading.totals, strict=True)
+        reading = reading._replace(totals=Totals._make(a if b is None else max(a or 0, b) for a, b in pairs))
         interval_s = now - self._read_at
         self._reading, self._read_at = reading, now
-        if reading.memory_bytes is not None:
-            self.peak_memory_bytes = max(self.peak_memory_bytes or 0, reading.memory_bytes)
+        self.peak_memory_bytes = max(self.peak_memory_bytes or 0, reading.memory.total_bytes or 0) or None
+        self.limits.refresh()
 
-        alive = reading.threads
+        alive, totals = reading.threads, reading.totals
         sample = Sample(
             interval_s=round(interval_s, 6),
-            cpu_s=round(reading.cpu_s, 3),
+            busy_cores=round((totals.cpu_s - before.totals.cpu_s) / interval_s, 3),
+            cpu_s=self.cpu_s,
             items=sum(slot.items for slot in slots),
             processes=reading.processes,
-            memory_bytes=reading.memory_bytes,
-            shared_bytes=reading.shared_bytes,
-            read_bytes=reading.read_bytes,
-            throttled_s=self._throttled_s(),
+            memory_bytes=reading.memory.total_bytes,
+            shared_bytes=reading.memory.shared_bytes,
+            mapped_bytes=reading.memory.mapped_bytes,
+            swapped_bytes=reading.memory.swapped_bytes,
+            memory_limit_bytes=self.limits.memory_limit_bytes,
+            shm_used_share=shm_used_share(),
+            quota_cores=self.limits.quota_cores,
+            read_bytes=_since(self._origin.read_bytes, totals.read_bytes),
+            written_bytes=_since(self._origin.written_bytes, totals.written_bytes),
+            major_faults=_since(self._origin.major_faults, totals.major_faults),
+            throttled_s=self.limits.throttled_s(),
+            thread_count=None if alive is None else len(alive),
             threads=_active_threads(before, reading, interval_s),
             exited_tids=[tid for tid in before.threads or () if tid not in (alive or ())],
             workers=[
@@ -96,20 +100,18 @@ class Sampler:
             last_seen: dict[int, float] = defaultdict(float)
             for thread in sample.threads:
                 last_seen[reading.threads[thread.tid].core] += thread.running_share
-            job_cores = (reading.cpu_s - before.cpu_s) / sample.interval_s
-            own = job_load(load, [last_seen[core] for core in self._cores], job_cores)
+            own = job_load(load, [last_seen[core] for core in self._cores], sample.busy_cores)
             sample.job_load = [round(100 * share) for share in own]
-
-    def _throttled_s(self) -> float | None:
-        if self._throttled_before_s is None or (now_s := self._cgroups.throttled_s()) is None:
-            return None
-        return round(now_s - self._throttled_before_s, 3)
 
     def _pace(self, now: float, cost_s: float) -> None:
         # Smoothed, so that the occasional dear reading of memory does not leave a hole in the plots.
         self._cost_s += (cost_s - self._cost_s) / 16
         for_length_s = min(_LONG_RUN_INTERVAL_S, (now - self._began) / _SAMPLES_BEFORE_SLOWING)
         self.due_at = now + max(MIN_INTERVAL_S, for_length_s, self._cost_s / _BUDGET_SHARE)
+
+
+def _since(origin: int | None, total: int | None) -> int | None:
+    return None if total is None else total - (origin or 0)
 
 
 def _active_threads(before: TreeReading, now: TreeReading, interval_s: float) -> list[ThreadSample] | None:
@@ -126,5 +128,9 @@ def _active_threads(before: TreeReading, now: TreeReading, interval_s: float) ->
             waited_s = max(0, thread.queued_ns - (earlier.queued_ns or 0)) / 1e9
             queued = round(min(1 - running, waited_s / interval_s), 3)
             switches_per_s = round(max(0, thread.switches - (earlier.switches or 0)) / interval_s, 1)
-        samples.append(ThreadSample(thread.pid, tid, thread.state, round(running, 3), queued, switches_per_s))
+        samples.append(
+            ThreadSample(
+                thread.pid, tid, thread.state, round(running, 3), queued, switches_per_s, thread.blocked_on
+            )
+        )
     return samples

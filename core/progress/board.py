@@ -56,7 +56,7 @@ class Board:
     def claim(self) -> memoryview | None:
         """The cells of a slot for the calling thread, or None if every slot has a living owner."""
         with self._exclusively():
-            used = self._used()
+            used = self.slots_used()
             index = next((i for i in range(used) if self._is_vacant(i)), used)
             if index == SLOTS:
                 return None
@@ -66,10 +66,10 @@ class Board:
         return cells
 
     def read(self) -> list[SlotReading]:
-        return [SlotReading(*self._slot(i)[: TID + 1].tolist()) for i in range(self._used())]
+        return [SlotReading(*self._slot(i)[: TID + 1].tolist()) for i in range(self.slots_used())]
 
     def items(self) -> int:
-        return sum(self._cells[CELLS + ITEMS : (self._used() + 1) * CELLS : CELLS])
+        return sum(self._cells[CELLS + ITEMS : (self.slots_used() + 1) * CELLS : CELLS])
 
     def post(self, event: str, **fields: Any) -> None:
         """Append one piece of news. A single appending write keeps lines from several processes whole."""
@@ -78,7 +78,7 @@ class Board:
         with contextlib.suppress(OSError), open(self.news_path, "ab", buffering=0) as file:
             file.write(line.encode())
 
-    def _used(self) -> int:
+    def slots_used(self) -> int:
         return min(self._cells[0], SLOTS)
 
     def _slot(self, index: int) -> memoryview:

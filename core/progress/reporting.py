@@ -12,7 +12,7 @@ from .board import BOARD_VARIABLE, CELLS, FREE, ITEMS, STATE, TRIAL_VARIABLE, Bo
 
 # Phases that surround the work itself. They are never a run's main phase, and tuning leaves them out.
 PREPARATION = frozenset(
-    {"starting", "compiling", "reading", "vocabulary", "staging", "indexing", "auditing", "saving"}
+    {"starting", "compiling", "reading", "vocabulary", "staging", "indexing", "auditing", "warm-up", "saving"}
 )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .. import units
 from ..runs.recording import Recording
 from ..runs.trial import Span, Trial
+from ..tuning.observations import Candidate, describe_candidate
 from .results import RunResult
 from .wording import verdict
 
@@ -49,20 +50,26 @@ def now_of(trial: Trial | None) -> Now:
 
 
 def sweep_position(recording: Recording, trial: Trial | None) -> str:
-    """Where a trial stands in its sweep, such as "Trial 4 of 9, with 2 workers"."""
-    sweep = recording.header.sweep
-    if sweep is None or trial is None:
+    """Where a trial stands in its sweep, such as "Trial 4 of about 9, with 2 workers"."""
+    if trial is None:
         return "Starting the first trial"
-    planned = len(recording.trials) if recording.is_over else len(sweep.workers) * sweep.repeats
-    return (
-        f"Trial {(trial.started.trial or 0) + 1} of {planned}, with {units.plural(trial.workers, 'worker')}"
-    )
+    total = len(recording.trials) if recording.is_over else f"about {_expected_trials(recording)}"
+    return f"Trial {(trial.started.trial or 0) + 1} of {total}, with {trial_name(recording, trial)}"
+
+
+def trial_name(recording: Recording, trial: Trial) -> str:
+    sweep = recording.header.sweep
+    return describe_candidate(Candidate(trial.workers or 0, trial.started.value), sweep and sweep.setting)
 
 
 def sweep_done_share(recording: Recording) -> float:
-    sweep = recording.header.sweep
-    ended = sum(trial.ended is not None for trial in recording.trials)
-    return ended / (len(sweep.workers) * sweep.repeats) if sweep else 0.0
+    return sum(trial.status != "running" for trial in recording.trials) / _expected_trials(recording)
+
+
+def _expected_trials(recording: Recording) -> int:
+    trials = recording.trials
+    abandoned = sum(trial.status in ("cancelled", "interrupted") for trial in trials)
+    return max(1, len(trials), abandoned + (trials[-1].started.expected_trials or 0) if trials else 0)
 
 
 def trial_verdict(recording: Recording, trial: Trial | None, result: RunResult) -> str:

@@ -1,15 +1,22 @@
 """The result of a run or a sweep: what `--json` prints, and what the Python functions return."""
 
+import contextlib
 import os
 from typing import Any
 
 from msgspec import Struct, structs
 
 from .. import units
+from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits
+from ..diagnosis.trial_findings import diagnose_trial
+from ..errors import FullboreError
+from ..jobs.catalogue import spec_from
 from ..runs.events import Audit, Finding, Status
 from ..runs.recording import Recording
 from ..runs.trial import Trial
-from ..tuning.curve import Curve, curve_of, noise_finding
+from ..tuning.curve import Curve, Point, curve_of
+from ..tuning.observations import observe
+from ..tuning.projection import Projection, project
 from .history import find_run
 
 SCHEMA_VERSION = 1
@@ -20,6 +27,7 @@ class Measurements(Struct, frozen=True, kw_only=True):
 
     status: Status
     workers: int | None = None
+    value: str | None = None  # of a sweep's second setting
     wall_s: float | None = None
     cpu_s: float | None = None
     busy_cores: float | None = None
@@ -49,8 +57,15 @@ class SweepResult(RunResult, frozen=True, kw_only=True):
     """Of the fields of a run, it fills those that add up over trials."""
 
     recommended_workers: int | None = None
+    recommended_value: str | None = None  # of the second setting
+    recommended_changes: dict[str, Any] | None = None  # to the spec
+    # The counts between which noise leaves the answer open. Both are the recommended one if it is clear.
+    workers_interval: tuple[int, int] | None = None
     fastest_workers: int | None = None
+    economical_workers: int | None = None
     curve: Curve | None = None
+    time_splits: list[TimeSplit] = []
+    projection: Projection | None = None
     trials: list[Measurements] = []
 
 
@@ -61,23 +76,25 @@ def read_run(path: str | os.PathLike[str]) -> RunResult:
     return result_of(recording)
 
 
-def trial_result(recording: Recording, trial: Trial | None) -> RunResult:
-    """One trial as a run of its own. For a plain run, that is the run's result."""
-    trials = [trial] if trial else []
-    own = structs.asdict(_measurements(trial, recording)) if trial else {}
-    shared = _shared_fields(recording, trials)
-    fields = shared | own if recording.header.sweep else own | shared
-    return RunResult(**fields, findings=_findings(trials))
+def trial_result(
+    recording: Recording, trial: Trial | None, findings: list[Finding] | None = None
+) -> RunResult:
+    """One trial as a run of its own. A live view may pass earlier `findings`, to save diagnosing it again."""
+    own = structs.asdict(_measurements(trial)) if trial else {}
+    shared = _shared_fields(recording, [trial] if trial else [])
+    if findings is None:
+        findings = diagnose_trial(trial, recording.header) if trial else []
+    return RunResult(**(shared | own if recording.header.sweep else own | shared), findings=findings)
 
 
 def result_of(recording: Recording) -> RunResult:
     header, trials = recording.header, recording.trials
     if header.sweep is None:
         return trial_result(recording, trials[0] if trials else None)
-    curve = curve_of(trials)
-    recommended, fastest = curve.recommended(), curve.fastest()
-    noise = noise_finding(curve, trials, header.machine.usable_cores)
-    measured = [_measurements(trial, recording) for trial in trials]
+    unit, observations = observe(trials)
+    curve = curve_of(observations, header.sweep, header.machine, unit)
+    pick, fastest, economical = curve.recommended(), curve.fastest(), curve.economical()
+    measured = [_measurements(trial) for trial in trials]
     return SweepResult(
         **_shared_fields(recording, trials),
         wall_s=recording.elapsed_s,
@@ -85,12 +102,26 @@ def result_of(recording: Recording) -> RunResult:
         peak_memory_bytes=max((trial.peak_memory_bytes or 0 for trial in measured), default=0) or None,
         memory_basis=next((trial.memory_basis for trial in measured), None),
         item_unit=next((trial.item_unit for trial in measured if trial.item_unit), None),
-        findings=_findings(trials) + ([noise] if noise else []),
-        recommended_workers=recommended and recommended.workers,
+        findings=diagnose_sweep(trials, curve, header),
+        recommended_workers=pick and pick.workers,
+        recommended_value=pick and pick.value,
+        recommended_changes=pick and _changes(header.spec, curve.setting, pick),
+        workers_interval=curve.workers_interval(),
         fastest_workers=fastest and fastest.workers,
+        economical_workers=economical and economical.workers,
         curve=curve,
+        time_splits=time_splits(trials, curve, header.machine),
+        projection=project(curve, header.machine),
         trials=measured,
     )
+
+
+def _changes(spec: dict[str, Any], setting: str | None, pick: Point) -> dict[str, Any]:
+    changes: dict[str, Any] = {"workers": pick.workers}
+    if setting and pick.value is not None:
+        with contextlib.suppress(FullboreError):  # a kind of job from a later version
+            changes |= spec_from(spec).changes_for(setting, pick.value)
+    return changes
 
 
 def _shared_fields(recording: Recording, trials: list[Trial]) -> dict[str, Any]:
@@ -111,11 +142,12 @@ def _shared_fields(recording: Recording, trials: list[Trial]) -> dict[str, Any]:
     }
 
 
-def _measurements(trial: Trial, recording: Recording) -> Measurements:
+def _measurements(trial: Trial) -> Measurements:
     failure = trial.ended and trial.ended.failure
     return Measurements(
-        status=trial.ended.status if trial.ended else recording.status,
+        status=trial.status,
         workers=trial.workers,
+        value=trial.started.value,
         wall_s=round(trial.wall_s, 6),
         cpu_s=trial.cpu_s,
         busy_cores=trial.busy_cores(),
@@ -129,28 +161,4 @@ def _measurements(trial: Trial, recording: Recording) -> Measurements:
         details=trial.details,
         error=failure and failure.message,
         error_cause=failure and failure.cause,
-    )
-
-
-def _findings(trials: list[Trial]) -> list[Finding]:
-    """Wrong data first. Of trials that found the same cause, the one with the most workers speaks for all."""
-    findings: list[Finding] = []
-    for trial in sorted(trials, key=lambda trial: -trial.workers):
-        own = list(trial.findings)
-        if trial.audit and not trial.audit.is_exact and all(found.cause != "wrong-data" for found in own):
-            own.append(_audit_finding(trial.audit, trial.workers))
-        known = {found.cause for found in findings}
-        findings += [found for found in own if found.cause not in known]
-    return sorted(findings, key=lambda found: found.cause != "wrong-data")
-
-
-def _audit_finding(audit: Audit, workers: int) -> Finding:
-    return Finding(
-        cause="wrong-data",
-        message=(
-            f"With {units.plural(workers, 'worker')}, {audit.missed:,} of {audit.expected:,} {audit.unit} "
-            f"were missed and {audit.repeated:,} repeated."
-        ),
-        evidence={**structs.asdict(audit), "workers": workers},
-        advice="Do not rely on this run's output.",
     )

@@ -58,7 +58,11 @@ class Timeline:
         times, rates = [np.empty(0)], [np.empty(0)]
         for span in self.trial.main_spans():
             if span.items:
-                inside = [(s.t, s.items) for s in self.trial.samples_within(span) if s.t < span.end_s]
+                inside = [
+                    (s.t, s.items)
+                    for s in self.trial.samples_within(span.start_s, span.end_s)
+                    if s.t < span.end_s
+                ]
                 ends = (span.start_s, span.items_before), (span.end_s, span.items_before + span.items)
                 t, items = np.array([ends[0], *inside, ends[1]], float).T
                 earlier = np.maximum(0, np.arange(1, len(t)) - _SMOOTHING_SAMPLES)

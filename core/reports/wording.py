@@ -5,6 +5,7 @@ from typing import Any
 from .. import units
 from ..runs.events import Finding
 from ..tuning.curve import TOLERANCE
+from ..tuning.observations import WHOLE_RUNS, Candidate, describe_candidate
 from .results import RunResult, SweepResult
 
 _MEMORY_BASES = {"pss": "shared pages counted once", "rss": "shared pages counted for each process"}
@@ -19,8 +20,8 @@ def verdict(result: RunResult) -> str:
     took = units.duration(result.wall_s or 0)
     if result.status != "finished":
         return f"Stopped after {took}." if result.status == "cancelled" else f"Running for {took} so far."
-    if wrong := [finding for finding in result.findings if finding.cause == "wrong-data"]:
-        return wrong[0].message
+    if any(finding.cause == "wrong-data" for finding in result.findings):
+        return f"Finished in {took}, but with wrong data."
     parts = [f"Finished in {took}"]
     if result.items_per_s and result.item_unit:
         parts.append(f"at {units.rate(result.items_per_s, result.item_unit)}")
@@ -47,6 +48,7 @@ def summary_rows(result: RunResult) -> list[tuple[str, str]]:
 def describe_fact(name: str, value: Any) -> tuple[str, str]:
     """A label and a text for a named value, in the unit that the name ends in."""
     formats = {
+        "_bytes_per_s": lambda v: units.rate(v, "bytes"),
         "_per_s": lambda v: f"{units.count(v)}/s",
         "_s": units.duration,
         "_bytes": units.size,
@@ -77,7 +79,11 @@ def describe_evidence(finding: Finding) -> str:
 
 def describe_action(changes: dict[str, Any]) -> str:
     settings = (
-        units.plural(value, "worker") if name == "workers" else f"{name.replace('_', ' ')} {value}"
+        units.plural(value, "worker")
+        if name == "workers"
+        else " ".join(value)
+        if isinstance(value, list)
+        else f"{name.replace('_', ' ')} {value}"
         for name, value in changes.items()
     )
     return f"Run with {', '.join(settings)}"
@@ -97,13 +103,42 @@ def _sweep_verdict(result: SweepResult) -> str:
         if result.status == "running":
             return "No trial has finished yet."
         return "No count can be recommended: each one failed, or delivered wrong data."
-    workers = units.plural(pick.workers, "worker")
     speed = curve.describe(pick.speed)
     if len(curve.points) == 1:
-        return f"Only {workers} {'was' if pick.workers == 1 else 'were'} measured: {speed}."
-    opening = {"finished": "Use", "running": "Best so far:"}.get(result.status, "Stopped early. Best so far:")
-    fewest = curve.points[0]
+        return f"Only one count was measured, {curve.name(pick)}: {speed}."
+    opening = {"finished": "Use", "running": "Best so far is"}.get(
+        result.status, "Stopped early. Best so far is"
+    )
+    fewest = next(point for point in curve.points if point.value == pick.value)
     gain = "" if fewest is pick else f", {pick.speed / fewest.speed:.1f}x the speed of {fewest.workers}"
-    more = [point for point in curve.points if point.workers > pick.workers and point.sound]
-    closing = f" More gain under {TOLERANCE:.0%}." if more else ""
-    return f"{opening} {workers}: {speed}{gain}.{closing}"
+    more = any(point.workers > pick.workers for point in curve.sound_points())
+    return f"{opening} {curve.name(pick)}: {speed}{gain}." + f" More gain under {TOLERANCE:.0%}." * more
+
+
+def sweep_rows(result: SweepResult) -> list[tuple[str, str]]:
+    """What stands beside the recommendation: how sure it is, the alternatives, and a projection."""
+    curve, rows = result.curve, []
+    if curve is None or (pick := curve.recommended()) is None:
+        return []
+    if pick.interval:
+        low, high = sorted(pick.interval, reverse=curve.unit == WHOLE_RUNS)
+        rows.append(("95% interval", f"{curve.describe(low)} to {curve.describe(high)}"))
+    if result.workers_interval and len(set(result.workers_interval)) > 1:
+        rows.append(("Within the noise", "{} to {} workers".format(*result.workers_interval)))
+    for name, point in (("Fastest", curve.fastest()), ("Least CPU for each item", curve.economical())):
+        if point:
+            rows.append((name, curve.name(point)))
+    if (projection := result.projection) and projection.speed:
+        rows.append(
+            ("Projected, not measured", f"{curve.describe(projection.speed)} on {projection.workers} cores")
+        )
+    return rows
+
+
+def trial_failures(result: SweepResult) -> list[str]:
+    """A sentence for each trial that failed in a sweep that went on."""
+    setting = result.curve and result.curve.setting
+    failed = (trial for trial in result.trials if trial.error and trial.error != result.error)
+    return [
+        f"With {describe_candidate(Candidate(t.workers or 0, t.value), setting)}: {t.error}" for t in failed
+    ]

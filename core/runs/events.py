@@ -18,9 +18,14 @@ Status = Literal["queued", "running", "finished", "failed", "cancelled", "interr
 class Sweep(Struct, frozen=True, kw_only=True):
     """What a sweep was asked to try."""
 
-    workers: tuple[int, ...]
-    repeats: int
+    workers: tuple[int, ...] = ()  # none leaves the choice to the tuner
+    fewest_workers: int = 1
+    setting: str | None = None  # a second one, swept over `values`
+    values: tuple[str, ...] = ()
     budget_s: float | None = None
+    available_bytes: int | None = None
+    phase: str | None = None
+    whole: bool = False
 
 
 class Header(Struct, frozen=True, kw_only=True):
@@ -53,7 +58,19 @@ class Finding(Struct, frozen=True, kw_only=True):
     message: str
     evidence: dict[str, Any]
     advice: str
-    action: dict[str, Any] | None = None
+    action: dict[str, Any] | None = None  # changes to the spec
+    cost: str | None = None
+    start_s: float | None = None  # on the run's clock
+    end_s: float | None = None
+    trial: int | None = None
+
+
+class Steady(Struct, frozen=True, kw_only=True):
+    """A trial's rate without its start-up and warm-up, and the stretch over which it was measured."""
+
+    start_s: float
+    end_s: float
+    items_per_s: float
 
 
 class Failure(Struct, frozen=True, kw_only=True):
@@ -73,6 +90,7 @@ class ThreadSample(Struct, frozen=True, array_like=True, gc=False):
     running_share: float
     queued_share: float | None  # ready to run, and waiting for a core
     switches_per_s: float | None
+    blocked_on: str | None = None  # sleep, input, pipe, child, lock, timed-lock or some-lock
 
 
 class WorkerSample(Struct, frozen=True, array_like=True, gc=False):
@@ -91,7 +109,9 @@ class Event(Struct, kw_only=True, omit_defaults=True, tag_field="event"):
 
 
 class TrialStarted(Event, kw_only=True, tag="trial-started"):
-    workers: int
+    workers: int | None  # None for a process that is only watched
+    value: str | None = None  # of a sweep's second setting
+    expected_trials: int | None = None
     pid: int | None = None
     memory_basis: str | None = None  # "pss" counts a shared page once, and "rss" once for each process
 
@@ -107,6 +127,7 @@ class Sample(Event, kw_only=True, tag="sample"):
     """The job's process tree at one moment. A reading that the system lacks is None."""
 
     interval_s: float
+    busy_cores: float  # in this interval
     cpu_s: float
     items: int = 0
     processes: int = 0
@@ -115,8 +136,17 @@ class Sample(Event, kw_only=True, tag="sample"):
     job_load: list[int] | None = None
     memory_bytes: int | None = None
     shared_bytes: int | None = None
+    mapped_bytes: int | None = None  # the most file pages in any one process, which grows while it imports
+    swapped_bytes: int | None = None
+    memory_limit_bytes: int | None = None
+    shm_used_share: float | None = None
+    quota_cores: float | None = None
+    # Since the trial began.
     read_bytes: int | None = None
+    written_bytes: int | None = None
+    major_faults: int | None = None
     throttled_s: float | None = None
+    thread_count: int | None = None
     threads: list[ThreadSample] | None = None  # those that ran, or tried to
     exited_tids: list[int] = []
     workers: list[WorkerSample] = []
@@ -151,7 +181,8 @@ class TrialEnded(Event, kw_only=True, tag="trial-ended"):
     cpu_s: float | None = None
     items: int = 0
     peak_memory_bytes: int | None = None
-    steady_items_per_s: float | None = None  # set if the trial was stopped because its rate was known
+    steady: Steady | None = None
+    stopped_early: bool = False  # because its rate was known
 
 
 class RunEnded(Event, kw_only=True, tag="run-ended"):
@@ -159,6 +190,20 @@ class RunEnded(Event, kw_only=True, tag="run-ended"):
     failure: Failure | None = None
 
 
+class Resumed(Event, kw_only=True, tag="resumed"):
+    """A sweep that had ended, or been interrupted, goes on."""
+
+
 AnyEvent = (
-    TrialStarted | PhaseBegan | Sample | Logged | Noted | Detailed | Audited | Found | TrialEnded | RunEnded
+    TrialStarted
+    | PhaseBegan
+    | Sample
+    | Logged
+    | Noted
+    | Detailed
+    | Audited
+    | Found
+    | TrialEnded
+    | RunEnded
+    | Resumed
 )

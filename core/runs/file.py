@@ -8,7 +8,9 @@ import contextlib
 import os
 import time
 import typing
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO, Self
 
 import msgspec
 
@@ -33,28 +35,53 @@ class _Label(msgspec.Struct):
 
 
 class RunWriter:
-    def __init__(self, path: Path, header: Header) -> None:
-        path.touch(mode=0o600, exist_ok=False)
-        self._file = locks.acquire(path)
-        self._began = time.monotonic()
-        self._seq = 0
-        self._append(header)
+    def __init__(self, path: Path, file: BinaryIO, last: Event) -> None:
+        self.path = path
+        self._file = file
+        self._seq = last.seq
+        self._began = time.monotonic() - last.t
 
-    def write(self, event: Event, *, trial: int | None = None, at: float | None = None) -> Event:
+    @classmethod
+    def create(cls, path: Path, header: Header) -> Self:
+        with _refusing(path):
+            path.touch(mode=0o600, exist_ok=False)
+            writer = cls(path, locks.acquire(path), Event())
+            writer._append(msgspec.json.encode(header))
+        return writer
+
+    @classmethod
+    def reopen(cls, path: Path) -> Self:
+        """Go on where another writer stopped. The run's clock leaves out the time in between."""
+        with _refusing(path):
+            # A reader holds the lock for an instant to test it, and a writer for an instant after its end.
+            deadline = time.monotonic() + 1
+            while (file := locks.try_acquire(path)) is None:
+                if time.monotonic() > deadline:
+                    raise FullboreError(f"The run in {path} is still going.")
+                time.sleep(0.01)
+            writer = cls(path, file, [Event(), *RunReader(path).read_new()][-1])
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                writer._append(b"")  # the line that the last writer died in
+        return writer
+
+    def time_s(self, at: float | None = None) -> float:
+        """The run's clock now, or at a `time.monotonic`."""
+        return round((time.monotonic() if at is None else at) - self._began, 6)
+
+    def write(self, event: Event, *, trial: int | None = None, at: float | None = None) -> None:
         """Stamp and append `event`. `at` is when it happened, by `time.monotonic`, if that was not now."""
         self._seq += 1
-        event.seq, event.trial = self._seq, trial
-        event.t = round((time.monotonic() if at is None else at) - self._began, 6)
+        event.seq, event.trial, event.t = self._seq, trial, self.time_s(at)
         # A full disk costs the run some events, which the gap in `seq` shows, but must not cost it the job.
         with contextlib.suppress(OSError):
-            self._append(event)
-        return event
+            self._append(msgspec.json.encode(event))
 
     def close(self) -> None:
         self._file.close()
 
-    def _append(self, record: msgspec.Struct) -> None:
-        line = msgspec.json.encode(record) + b"\n"
+    def _append(self, record: bytes) -> None:
+        line = record + b"\n"
         end = self._file.seek(0, os.SEEK_END)
         if self._file.write(line) != len(line):
             self._file.truncate(end)
@@ -67,6 +94,7 @@ class RunReader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.damaged_lines = 0
+        self.is_behind = False  # the last read stopped short of the end
         try:
             with path.open("rb") as file:
                 line = file.readline(_MAX_HEADER_BYTES)
@@ -84,7 +112,9 @@ class RunReader:
             with self.path.open("rb") as file:
                 file.seek(self._position)
                 lines = file.readlines(max_bytes)
+                self.is_behind = bool(file.read(1)) and 0 < max_bytes <= sum(map(len, lines))
         except FileNotFoundError:
+            self.is_behind = False
             return []
         events = []
         for line in lines:
@@ -113,6 +143,14 @@ class RunReader:
 def stop_request_path(run_file: Path) -> Path:
     """The file whose appearance asks a run's supervisor to stop."""
     return Path(os.path.realpath(run_file)).with_suffix(".stop")
+
+
+@contextlib.contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FullboreError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def _label(line: bytes) -> _Label:

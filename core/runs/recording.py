@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .events import Event, Failure, Noted, RunEnded, Status, TrialStarted
+from .events import Event, Failure, Noted, Resumed, RunEnded, Status, TrialStarted
 from .file import RunReader
 from .trial import Trial
 
@@ -24,7 +24,12 @@ class Recording:
 
     @property
     def is_over(self) -> bool:
-        return self.status != "running"
+        return self.status != "running" and not self.is_behind
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether there is more to read at once."""
+        return self._reader.is_behind
 
     @property
     def damaged_lines(self) -> int:
@@ -40,17 +45,26 @@ class Recording:
         events = self._reader.read_new(max_bytes=max_bytes)
         for event in events:
             self._add(event)
-        if not (self.is_over or was_live or (events and max_bytes > 0)):
+        if self.status == "running" and not (was_live or self.is_behind):
             self.status, self.failure = "interrupted", _INTERRUPTED
+            self._abandon_trial()
         return events
 
     def _add(self, event: Event) -> None:
         self.elapsed_s = max(self.elapsed_s, event.t)
         if isinstance(event, RunEnded):
             self.status, self.failure = event.status, event.failure
+            self._abandon_trial()
+        elif isinstance(event, Resumed):
+            self.status, self.failure, self.notes = "running", None, []
+            self._abandon_trial()
         elif isinstance(event, TrialStarted):
             self.trials.append(Trial(event))
         elif self.trials and event.trial == self.trials[-1].started.trial:
             self.trials[-1].add(event)
         elif isinstance(event, Noted):
             self.notes.append(event)
+
+    def _abandon_trial(self) -> None:
+        if self.trials and self.trials[-1].status == "running":
+            self.trials[-1].status = "interrupted"

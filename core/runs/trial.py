@@ -17,6 +17,7 @@ from .events import (
     Noted,
     PhaseBegan,
     Sample,
+    Status,
     TrialEnded,
     TrialStarted,
 )
@@ -43,6 +44,7 @@ class Span:
 class Trial:
     started: TrialStarted
     ended: TrialEnded | None = None
+    status: Status = "running"
     spans: list[Span] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
     log: list[str] = field(default_factory=list)
@@ -60,7 +62,7 @@ class Trial:
                 self.samples.append(event)
                 self._reach(event.t, event.items)
             case TrialEnded():
-                self.ended = event
+                self.ended, self.status = event, event.status
                 self._reach(event.t, event.items)
             case Logged():
                 self.log += log_lines(event)
@@ -74,8 +76,12 @@ class Trial:
                 self.findings.append(event.finding)
 
     @property
-    def workers(self) -> int:
+    def workers(self) -> int | None:
         return self.started.workers
+
+    @property
+    def stopped_early(self) -> bool:
+        return self.ended is not None and self.ended.stopped_early
 
     @property
     def wall_s(self) -> float:
@@ -103,6 +109,9 @@ class Trial:
         """The longest phase that is not preparation. One that counts items goes before one that does not."""
         work = [span for span in self.spans if span.name not in PREPARATION]
         seconds = self.phases_s()
+        if self.ended and (steady := self.ended.steady):
+            work = [s for s in work if s.start_s <= steady.end_s] or work
+            seconds = {span.name: span.start_s for span in work}  # the one that a sweep measured
         main = max(work, key=lambda span: (span.items > 0, seconds[span.name]), default=None)
         return [span for span in work if main and span.name == main.name]
 
@@ -112,28 +121,42 @@ class Trial:
     def item_unit(self) -> str | None:
         return next((span.unit for span in self.main_spans() if span.items), None)
 
+    def working_s(self) -> float:
+        """The time outside the phases of preparation."""
+        return sum(span.duration_s for span in self.spans if span.name not in PREPARATION) or self.wall_s
+
     def items_per_s(self) -> float | None:
-        if self.ended and self.ended.steady_items_per_s is not None:
-            return self.ended.steady_items_per_s
+        if self.ended and self.ended.steady:
+            return self.ended.steady.items_per_s
         items, seconds = self.items(), sum(span.duration_s for span in self.main_spans())
         return items / seconds if items and seconds > 0 else None
 
-    def samples_within(self, span: Span) -> list[Sample]:
-        """The samples whose whole interval lies in `span`."""
-        first = bisect.bisect_left(self.samples, span.start_s, key=lambda s: s.t - s.interval_s)
-        return self.samples[first : bisect.bisect_right(self.samples, span.end_s, key=lambda s: s.t)]
+    def samples_within(self, start_s: float, end_s: float) -> list[Sample]:
+        """The samples whose whole interval lies between two times."""
+        first = bisect.bisect_left(self.samples, start_s, key=lambda s: s.t - s.interval_s)
+        return self.samples[first : bisect.bisect_right(self.samples, end_s, key=lambda s: s.t)]
 
     def main_samples(self) -> list[Sample]:
-        return [sample for span in self.main_spans() for sample in self.samples_within(span)]
+        """The samples of the main phase, or of the part of it that a sweep measured."""
+        if self.ended and (steady := self.ended.steady):
+            return self.samples_within(steady.start_s, steady.end_s)
+        return [
+            sample for span in self.main_spans() for sample in self.samples_within(span.start_s, span.end_s)
+        ]
 
     def busy_cores(self) -> float | None:
         """The cores that the job kept busy in its main phase, on average, if that was long enough to tell."""
-        cpu_s = wall_s = 0.0
-        for span in self.main_spans():
-            if len(samples := self.samples_within(span)) >= 2:
-                cpu_s += samples[-1].cpu_s - samples[0].cpu_s
-                wall_s += samples[-1].t - samples[0].t
-        return cpu_s / wall_s if wall_s else None
+        if (
+            self.ended
+            and self.cpu_s is not None
+            and self.wall_s
+            and len(self.spans) == 1
+            and not self.ended.steady
+        ):
+            return self.cpu_s / self.wall_s
+        samples = self.main_samples()
+        seconds = sum(sample.interval_s for sample in samples)
+        return sum(sample.busy_cores * sample.interval_s for sample in samples) / seconds if samples else None
 
     def other_cores(self) -> float | None:
         """The cores that other programs kept busy during the main phase, on average."""

@@ -1,0 +1,183 @@
+"""The findings of a sweep: why more workers than the recommended ones would not help."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+
+from msgspec import Struct
+
+from ..machine.description import Machine
+from ..runs.events import Finding, Header
+from ..runs.trial import Trial
+from ..tuning.curve import TOLERANCE, Curve, Point
+from ..tuning.observations import WHOLE_RUNS
+from .explanations import explain
+from .idle_time import idle_symptoms
+from .moments import Symptom, mean, moments_of
+from .trial_findings import expected_cores, merged, reported_by, symptoms_of
+
+_EFFICIENT = 0.75  # of the ideal speed-up
+_DEARER = 1.25  # the CPU time for each item, against the fewest workers'
+_OTHER_LOAD = 0.15  # of the cores, which bends the curve by well over the tolerance
+_TINY_RUN_S = 1.0
+
+
+class TimeSplit(Struct, frozen=True, kw_only=True):
+    """Where the time of the cores that a candidate could use went. The shares add up to 1."""
+
+    workers: int
+    value: str | None
+    working: float
+    serial: float  # idle beside one working thread
+    waiting: float  # idle for any other reason
+    wasted: float  # busy beyond what the same items cost the fewest workers
+
+
+def diagnose_sweep(trials: Sequence[Trial], curve: Curve, header: Header) -> list[Finding]:
+    machine = header.machine
+    reported: list[Finding] = []
+    for trial in sorted(
+        trials, key=lambda trial: (trial.started.value != _value(curve), -(trial.workers or 0))
+    ):
+        known = {found.cause for found in reported}
+        is_relevant = trial.started.value == _value(curve)
+        reported += [
+            f for f in reported_by(trial) if f.cause not in known and (is_relevant or f.cause == "wrong-data")
+        ]
+
+    seen: list[tuple[Symptom, Trial]] = []
+    for trial in trials:
+        if trial.status == "failed" and not seen:
+            symptoms = symptoms_of(trial, moments_of(trial, main_phase_only=False), machine)
+            seen += [(symptom, trial) for symptom in symptoms if symptom.cause == "memory"]
+    points = [point for point in curve.sound_points() if point.value == _value(curve)]
+    if points:
+        trial, symptoms = _limit(trials, points, curve, machine)
+        others = [cores for t in trials if (cores := t.other_cores()) is not None]
+        spare_cores = len(machine.allowed_cores) - expected_cores(trial, machine)
+        if others and statistics.median(others) - spare_cores > _OTHER_LOAD * machine.usable_cores:
+            moments, evidence = (
+                moments_of(trial, main_phase_only=True),
+                {"other_cores": statistics.median(others)},
+            )
+            load = Symptom(
+                "noise", statistics.median(others) / machine.usable_cores, moments, "load", evidence
+            )
+            if mean(moments, lambda moment: moment.queued_cores) > _OTHER_LOAD:  # or it was not in the way
+                symptoms.insert(0, load)
+        seen += [(symptom, trial) for symptom in (*symptoms, *_spread(curve))]
+    diagnosed: dict[str, Finding] = {}
+    for symptom, trial in seen:
+        spec = header.spec | ({curve.setting: trial.started.value} if curve.setting else {})
+        finding = explain(symptom, machine, spec, workers=trial.workers, trial=trial.started.trial)
+        diagnosed.setdefault(symptom.cause, finding)
+    return merged(reported, list(diagnosed.values())) if reported else list(diagnosed.values())
+
+
+def time_splits(trials: Sequence[Trial], curve: Curve, machine: Machine) -> list[TimeSplit]:
+    splits = []
+    for point in curve.points:
+        trial = typical_trial(trials, point)
+        cores = expected_cores(trial, machine)
+        if point.busy_cores is None:
+            continue
+        busy = min(1.0, point.busy_cores / cores)
+        moments = moments_of(trial, main_phase_only=True)
+        serial = min(1 - busy, sum(s.weight for s in idle_symptoms(moments, cores) if s.cause == "serial"))
+        fewest = next(other for other in curve.points if other.value == point.value)
+        working = busy / max(1.0, _cpu_ratio(point, fewest) or 1)
+        shares = {
+            "working": working,
+            "serial": serial,
+            "waiting": 1 - busy - serial,
+            "wasted": busy - working,
+        }
+        splits.append(
+            TimeSplit(workers=point.workers, value=point.value, **{k: round(v, 4) for k, v in shares.items()})
+        )
+    return splits
+
+
+def typical_trial(trials: Sequence[Trial], point: Point) -> Trial:
+    """The point's finished trial of middle speed."""
+    own = [t for t in trials if t.status == "finished" and (t.workers, t.started.value) == point.candidate]
+    return sorted(own, key=lambda trial: trial.items_per_s() or -trial.working_s())[len(own) // 2]
+
+
+def _value(curve: Curve) -> str | None:
+    pick = curve.recommended()
+    return pick and pick.value
+
+
+def _cpu_ratio(point: Point, fewest: Point) -> float | None:
+    return (
+        point.cpu_s_per_item / fewest.cpu_s_per_item
+        if point.cpu_s_per_item and fewest.cpu_s_per_item
+        else None
+    )
+
+
+def _limit(
+    trials: Sequence[Trial], points: list[Point], curve: Curve, machine: Machine
+) -> tuple[Trial, list[Symptom]]:
+    """What holds the job back at the most workers that have full-speed cores, and the trial that shows it."""
+    fewest = next((point for point in points if point.workers >= 1), points[0])
+    more = [point for point in points if point.workers > fewest.workers]
+    within = [point for point in more if point.workers <= machine.full_speed_cores]
+    focus = within[-1] if within else more[0] if more else fewest
+    trial = typical_trial(trials, focus)
+    moments = moments_of(trial, main_phase_only=True)
+    symptoms = symptoms_of(trial, moments, machine)
+    if focus is fewest:
+        return trial, symptoms
+
+    speed_up = focus.speed / fewest.speed
+    ideal = max(1.0, min(focus.workers, machine.usable_cores) / max(1, fewest.workers))
+    cpu_ratio = _cpu_ratio(focus, fewest)
+    evidence = {
+        "workers": focus.workers,
+        "fewest_workers": fewest.workers,
+        "speed_up": speed_up,
+        "ideal_speed_up": ideal,
+    }
+    if cpu_ratio is not None:
+        evidence["cpu_per_item_ratio"] = cpu_ratio
+    if speed_up >= _EFFICIENT * ideal and (ideal > 1 or not symptoms):
+        # A job can scale and still wait, or grow. What else its trials show is small beside the speed-up.
+        faults = [
+            s
+            for s in symptoms
+            if s.cause in ("memory", "throttled") or (s.cause in ("waiting", "disk") and s.weight > 0.4)
+        ]
+        has_slower = any(machine.full_speed_cores < point.workers <= machine.usable_cores for point in points)
+        return trial, faults or [
+            Symptom("scales", 0, moments, "slower-cores" if has_slower else "sweep", evidence)
+        ]
+
+    lost = 1 - speed_up / ideal
+    is_tiny = curve.unit == WHOLE_RUNS and 1 / fewest.speed < _TINY_RUN_S
+    if is_tiny and all(symptom.cause == "serial" for symptom in symptoms):
+        return trial, [Symptom("overhead", lost, moments, "small", evidence)]
+    symptoms = [replace(symptom, evidence=symptom.evidence | evidence) for symptom in symptoms]
+    if cpu_ratio is not None and cpu_ratio >= _DEARER:
+        wasted = min(1.0, (focus.busy_cores or 0) / expected_cores(trial, machine)) * (1 - 1 / cpu_ratio)
+        on_slower_cores = machine.full_speed_cores < focus.workers <= machine.usable_cores
+        # The GIL, a crowd of threads and hand-offs make items dearer too, and are the better explanation.
+        if all(
+            symptom.cause not in ("gil", "oversubscribed", "overhead", "throttled", "noise")
+            for symptom in symptoms
+        ):
+            symptoms.append(
+                Symptom("contention", wasted, moments, "slower-cores" if on_slower_cores else "", evidence)
+            )
+    return trial, sorted(symptoms, key=lambda s: -s.weight) or [
+        Symptom("unknown", lost, moments, "", evidence)
+    ]
+
+
+def _spread(curve: Curve) -> list[Symptom]:
+    for fewer, more in curve.close_calls():
+        if min(len(fewer.speeds), len(more.speeds)) > 1 and curve.doubt(fewer, more) > TOLERANCE:
+            evidence = {"noise_share": curve.noise_share, "rival_workers": [fewer.workers, more.workers]}
+            return [Symptom("noise", 0, [], "spread", evidence)]
+    return []

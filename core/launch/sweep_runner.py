@@ -1,0 +1,67 @@
+"""Running a sweep's trials, as the plan names them, within the budget."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from .. import units
+from ..runs.events import Failure, Noted, RunEnded, Sweep, TrialEnded, TrialStarted
+from ..runs.file import RunWriter
+from ..runs.recording import Recording
+from ..tuning.observations import observe
+from ..tuning.plan import Plan
+
+
+class RunTrial(Protocol):
+    def __call__(self, started: TrialStarted, should_stop: Callable[[], bool], /) -> TrialEnded: ...
+
+
+def run_sweep(
+    sweep: Sweep,
+    recording: Recording,
+    writer: RunWriter,
+    run_trial: RunTrial,
+    *,
+    budget_s: float | None,
+    is_stopped: Callable[[], bool],
+) -> RunEnded:
+    """`recording` reads the run's own file, so a resumed sweep goes on exactly as an unbroken one would."""
+    deadline = time.monotonic() + (budget_s or math.inf)
+    out_of_time = False
+    while True:
+        recording.refresh()
+        _, observations = observe(recording.trials)
+        plan = Plan(observations, sweep, recording.header.machine)
+        candidate = plan.next_trial()
+        if candidate is None:
+            break
+        if is_stopped():
+            return RunEnded(status="cancelled")
+        # A trial that the budget would cut short is worth nothing.
+        needed_s = min((seen.wall_s for seen in observations if seen.candidate == candidate), default=0)
+        if out_of_time := time.monotonic() + needed_s >= deadline:
+            break
+        started = TrialStarted(
+            workers=candidate.workers, value=candidate.value, expected_trials=plan.expected_trials()
+        )
+        failure = run_trial(started, lambda: is_stopped() or time.monotonic() >= deadline).failure
+        if failure and failure.cause == "bad-input" and failure.field not in ("workers", sweep.setting or ""):
+            return RunEnded(status="failed", failure=failure)  # no other candidate would do better
+
+    for skipped, needed_bytes in plan.too_large().items():
+        message = (
+            f"{units.plural(skipped.workers, 'worker')} would need about {units.size(needed_bytes)} of the "
+            f"{units.size(sweep.available_bytes)} available, so that count was skipped."
+        )
+        writer.write(Noted(message=message, warning=True))
+    finished = units.plural(sum(seen.speed is not None for seen in observations), "finished trial")
+    spent = f"The budget of {units.duration(budget_s)} ran out after {finished}: `fullbore resume` goes on."
+    if not plan.curve.points:
+        failures = (trial.ended.failure for trial in recording.trials if trial.ended)
+        return RunEnded(
+            status="failed", failure=next(filter(None, failures), Failure(cause="budget", message=spent))
+        )
+    if out_of_time:
+        writer.write(Noted(message=spent, warning=True))
+    return RunEnded(status="finished")
