@@ -2,6 +2,7 @@
 
     calls, maps              the public functions
     arguments, results       what they accept, and what a kernel may return
+    argument_types           the same arguments as numba sees them
     kernels, machine_code    a user's function as machine code, and what that code says about it
     templates, loops         the loop that is compiled around a kernel
     scheduler, plan          who does which items: the native side, and the memory that it works on

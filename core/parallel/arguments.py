@@ -23,7 +23,7 @@ def checked_arrays(values: tuple[Any, ...]) -> tuple[np.ndarray, ...]:
     )
     for k, array in enumerate(arrays):
         if array.ndim == 0:
-            raise _bad_array(k, "is a single value: pass an array, or use parallel_for")
+            raise _bad_array(k, f"is a single {type(values[k]).__name__}: pass an array, or use parallel_for")
         if len(array) != len(arrays[0]):
             raise _bad_array(k, f"has length {len(array)}, but arrays[0] has length {len(arrays[0])}")
     return arrays

@@ -47,6 +47,7 @@ def parallel_for(
     """`body(i, *args)` for each `i` below `n`, in no fixed order. The options are `parallel_map`'s."""
     n = whole_number(n, "n", at_least=0)
     loop = loop_for(body, Form("for", costs is not None), args)
+    loop.check_values(args, n)
     plan = make_plan(n, loop.workers_for(worker_count(workers)), schedule, costs)
     loop.run(plan, args, (), counted=not is_nested())
 
@@ -71,6 +72,7 @@ def parallel_reduce(
     if n == 0 and op != "sum":
         raise FullboreError(f"The arrays are empty, so there is no {op}.", field="arrays")
     loop = loop_for(kernel, Form(op, costs is not None), inputs)
+    loop.check_values(inputs, n)
     stride = max(1, -(-n // MOST_BLOCKS))
     counts = np.diff(np.arange(0, n, stride), append=n) if stride > 1 and reporting.in_run() else None
     plan = make_plan(

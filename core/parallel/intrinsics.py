@@ -147,10 +147,13 @@ def caller_of(kernel: Any, blame_cell: int) -> Native:
     def call(typing: Any, cells: Any, item: Any, given: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             values = zip(cgutils.unpack_tuple(builder, args[2]), given, wanted.args, strict=True)
+            # An array's layout and flags are only in its type, which the caller has already checked.
+            passed = [
+                value if isinstance(to, types.Array) else context.cast(builder, value, kind, to)
+                for value, kind, to in values
+            ]
             context.add_linking_libs([kernel.library])
-            status, result = context.call_internal_no_propagate(
-                builder, kernel.fndesc, wanted, [context.cast(builder, *value) for value in values]
-            )
+            status, result = context.call_internal_no_propagate(builder, kernel.fndesc, wanted, passed)
             with cgutils.if_unlikely(builder, status.is_error):
                 builder.store(args[1], builder.gep(args[0], [_INT64(blame_cell)]))
                 context.call_conv.return_status_propagate(builder, status)

@@ -2,6 +2,7 @@
 
 import inspect
 import linecache
+import os
 import re
 import types
 import zlib
@@ -61,6 +62,10 @@ def compile_kernel(dispatcher: Any, given: tuple[Any, ...], role: str) -> Any:
             f"The {role} {name} is in object mode, which holds the GIL: use @njit.", field=role
         )
     code = function.__code__
+    if code.co_kwonlyargcount:
+        raise FullboreError(
+            f"The {role} {name} has keyword-only parameters, which numba cannot fill.", field=role
+        )
     if code.co_argcount != len(signature.parameters) or code.co_argcount != len(given):
         dispatcher = numba.njit(_fixed_forwarder(dispatcher, len(given)))  # numba fills in the defaults
     try:
@@ -106,20 +111,28 @@ def _fixed_forwarder(dispatcher: Any, arity: int) -> Callable[..., Any]:
 
 
 def _explain(error: Exception, function: Any, role: str) -> str:
-    """One sentence from numba's long report: the innermost line that it blames, and its first reason."""
+    """One sentence from numba's long report: the innermost line that it blames, and its reason."""
+    if function.__code__.co_filename == __file__:
+        return f"numba cannot call the {role} {function.__name__} on these items: write it as a function."
     report = _ANSI_STYLE.sub("", str(error))
     path, line = function.__code__.co_filename, function.__code__.co_firstlineno
-    if place := re.search(r'File "(.+?)", line (\d+)', report):
-        path, line = place[1], int(place[2])
+    places = [found for found in re.finditer(r'File "(.+?)", line (\d+)', report) if _is_users(found[1])]
+    if places:
+        path, line = places[0][1], int(places[0][2])
+        path = os.path.abspath(path) if os.path.exists(path) else path
     elif place := re.search(r"Raised from (.+?) \((\d+)\)", report):
         line = int(place[2])
-    reasons = (text.strip() for text in report.splitlines())
-    reason = next((text for text in reasons if text and not text.startswith("Failed in")), "no reason given")
+    reason = re.search(r"^(?!Failed in|- Resolution failure) *(\S.*?)[.:]*$", report, re.MULTILINE)
+    call = re.search(r"^ *>>> (.*)", report, re.MULTILINE)
+    why = f"it has no {call[1]}" if call else reason[1] if reason else "it gives no reason"
     source = linecache.getline(path, line).strip()
     quoted = f" (`{source}`)" if source else ""
-    return (
-        f"numba cannot compile the {role} {function.__name__} at line {line} of {path}{quoted}: "
-        f"{reason.rstrip('.:')}."
+    return f"numba cannot compile the {role} {function.__name__} at line {line} of {path}{quoted}: {why}."
+
+
+def _is_users(path: str) -> bool:
+    return path != "<string>" and not os.path.abspath(path).startswith(
+        os.path.dirname(numba.__file__) + os.sep
     )
 
 

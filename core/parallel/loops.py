@@ -4,17 +4,24 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numba
 import numpy as np
-from numba import _dispatcher, types  # pyright: ignore[reportAttributeAccessIssue]
+from numba import types
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.errors import NumbaError
 
-from ..errors import FullboreError
 from ..progress import reporting
 from . import intrinsics, scheduler
+from .argument_types import (
+    check_fits,
+    has_contiguous_rows,
+    is_plain_data,
+    item_type,
+    narrowed,
+    types_key,
+    types_of,
+)
 from .budget import single_threaded_blas
 from .caching import DiskCache, compiled, digest, keep_on_disk, source_digest
 from .kernels import compile_kernel, dispatcher_of
@@ -32,13 +39,14 @@ class Loop:
 
     def __init__(self, dispatcher: Any, form: Form, inputs: tuple[Any, ...], *, is_quiet: bool) -> None:
         self._dispatcher, self._form, self._is_quiet = dispatcher, form, is_quiet
-        self._inputs = tuple(_type_of(value, k, form) for k, value in enumerate(inputs))
+        self._inputs = types_of(inputs, form)
         if form.is_for:
             given = (types.int64,) * (2 if form.kind == "for-worker" else 1) + self._inputs
         else:
-            given = tuple(map(_item_type, self._inputs))
+            given = tuple(map(item_type, inputs, self._inputs))
         with self._compiling():
             self.kernel = compile_kernel(dispatcher, given, "body" if form.is_for else "kernel")
+        self._narrowed = narrowed(given, self.kernel.signature.args)
         self._signatures = list(dispatcher.overloads.items())
         self._traits = traits_of(self.kernel)
         self.uses_prange = self._traits.uses_prange
@@ -52,9 +60,17 @@ class Loop:
         """False after the kernel's `recompile()`."""
         return all(self._dispatcher.overloads.get(args) is code for args, code in self._signatures)
 
+    def check_values(self, inputs: tuple[Any, ...], n: int) -> None:
+        """Refuse values that the kernel's explicit signature would change."""
+        for k, dtype in self._narrowed:
+            if self._form.is_for:
+                check_fits(inputs[k - 1] if k else max(n - 1, 0), dtype, f"args[{k - 1}]" if k else "n")
+            else:
+                check_fits(inputs[k], dtype, f"arrays[{k}]")
+
     def entry(self, outputs: tuple[Any, ...]) -> Callable[..., None]:
         """The compiled loop that writes to such outputs."""
-        key = _fingerprint(outputs, self._form)
+        key = types_key(outputs, self._form)
         if key not in self._entries:
             with self._compiling():
                 self._entries[key] = self._compile(tuple(map(numba.typeof, outputs)))
@@ -111,7 +127,7 @@ class Loop:
 
     def _compile(self, outputs: tuple[Any, ...]) -> Callable[..., None]:
         # A body that is given a container could keep an array in it, beyond the end of the loop.
-        may_keep = not all(map(_is_plain_data, self._inputs))
+        may_keep = not all(map(is_plain_data, self._inputs))
         borrowable = [isinstance(kind, types.Array) and not may_keep for kind in self._inputs]
         results = None if self._form.is_for else self.results
         source = loop_source(self._form, borrowable, results, is_even=self._traits.is_even)
@@ -133,7 +149,7 @@ class Loop:
 def loop_for(kernel: Any, form: Form, inputs: tuple[Any, ...], *, is_quiet: bool = False) -> Loop:
     dispatcher = dispatcher_of(kernel, "body" if form.is_for else "kernel")
     loops = vars(dispatcher).setdefault("_fullbore_loops", {})  # they live as long as the kernel does
-    key = (form, is_quiet, _fingerprint(inputs, form))
+    key = (form, is_quiet, types_key(inputs, form), form.is_for or tuple(map(has_contiguous_rows, inputs)))
     loop = loops.get(key)
     if loop is None or not loop.is_current():
         loop = loops[key] = Loop(dispatcher, form, inputs, is_quiet=is_quiet)
@@ -149,45 +165,3 @@ def _blamed(error: BaseException, item: int) -> BaseException:
     else:
         error.add_note(f"Raised at item {item}")
     return error
-
-
-def _fingerprint(values: tuple[Any, ...], form: Form) -> Any:
-    """A key for the values' types. `typeof` takes a hundred times as long as numba's native shortcut."""
-    try:
-        return _dispatcher.compute_fingerprint(values)
-    except (NotImplementedError, ValueError):
-        return tuple(_type_of(value, k, form) for k, value in enumerate(values))
-
-
-def _type_of(value: Any, position: int, form: Form) -> Any:
-    name = f"{'args' if form.is_for else 'arrays'}[{position}]"
-    try:
-        kind = numba.typeof(value)
-    except (ValueError, NumbaError):
-        kind = None
-    if isinstance(kind, types.List | types.Set):
-        # Each thread would get a copy of its own, and write it back over the others'.
-        raise FullboreError(
-            f"The argument {name} is a Python {type(value).__name__}: pass an array.", field=name
-        )
-    if isinstance(value, np.random.Generator):
-        raise FullboreError(
-            f"The argument {name} is a Generator, which threads cannot share: use np.random.seed(i).",
-            field=name,
-        )
-    if kind is None or getattr(kind, "dtype", None) in (types.pyobject, types.float16):
-        what = f"an array of {value.dtype}" if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
-        raise FullboreError(f"The argument {name} is {what}, which numba cannot use.", field=name)
-    return kind
-
-
-def _item_type(array: Any) -> Any:
-    if array.ndim == 1:
-        return array.dtype
-    return array.copy(ndim=array.ndim - 1, layout="C" if array.layout == "C" else "A")
-
-
-def _is_plain_data(kind: Any) -> bool:
-    if isinstance(kind, types.BaseTuple):
-        return all(map(_is_plain_data, cast(Any, kind)))
-    return isinstance(kind, types.Array | types.Number | types.Boolean | types.NoneType | types.UnicodeType)

@@ -27,6 +27,7 @@ class Map:
         self.inputs = checked_arrays(arrays)
         self.size = len(self.inputs[0])
         self.loop = loop_for(kernel, Form("map", costs is not None), self.inputs)
+        self.loop.check_values(self.inputs, self.size)
         self.plan = make_plan(self.size, self.loop.workers_for(worker_count(workers)), schedule, costs)
         self._is_one_done = False
         results = self.loop.results

@@ -68,6 +68,13 @@ def test_the_items_of_a_matrix_are_its_rows(order):
     assert np.array_equal(parallel_map(lambda row: row[0] * row[2], matrix), matrix[:, 0] * matrix[:, 2])
 
 
+def test_rows_of_some_columns_are_contiguous_and_those_of_every_other_column_are_not():
+    matrix = np.arange(60.0).reshape(10, 6)
+    kernel = numba.njit(lambda row: (row[1], row.flags.c_contiguous))
+    for columns in (matrix[:, :3], matrix[:, ::2]):
+        assert list(zip(*parallel_map(kernel, columns), strict=True)) == [kernel(row) for row in columns]
+
+
 @numba.njit
 def reverse_and_count(row, calls):
     calls[0] += 1

@@ -1,3 +1,4 @@
+import functools
 import inspect
 
 import numba
@@ -7,6 +8,7 @@ import pytest
 from fullbore.core import FullboreError, parallel_for, parallel_map, parallel_reduce
 
 TEN = np.arange(10.0)
+NARROW = numba.njit("int32(int32)")(lambda x: x)
 
 
 @numba.njit
@@ -23,7 +25,7 @@ def nothing(i, value):
     ("arrays", "options", "complaint"),
     [
         ((TEN, TEN[:9]), {}, r"arrays\[1\] has length 9, but arrays\[0\] has length 10"),
-        ((TEN, 3.0), {}, r"arrays\[1\] is a single value"),
+        ((TEN, 3.0), {}, r"arrays\[1\] is a single float"),
         ((TEN, TEN.astype(object)), {}, r"arrays\[1\] is an array of object"),
         ((TEN, TEN.astype(">f8")), {}, r"arrays\[1\] is an array of >f8"),
         (([[1], [1, 2]], TEN), {}, r"arrays\[0\] cannot be made into an array"),
@@ -72,6 +74,11 @@ def test_a_function_that_cannot_be_compiled_is_refused_with_its_line(kernel, off
         (lambda: parallel_map(nothing, TEN, TEN), "returns none: use parallel_for"),
         (lambda: parallel_map(lambda x: x if x else None, TEN), "on every path"),
         (lambda: parallel_map(numba.njit("f8(f8[:])")(lambda row: row[0]), TEN), r"but gets \(float64\)"),
+        (lambda: parallel_map(NARROW, [1, 2**40]), r"arrays\[0\] has values that do not fit the int32"),
+        (lambda: parallel_reduce(NARROW, [1.5]), "do not fit the int32"),
+        (lambda: parallel_for(NARROW, 2**31 + 1), "n has values that do not fit the int32"),
+        (lambda: parallel_map(functools.partial(max, 2), TEN), "cannot call the kernel partial"),
+        (lambda: parallel_for(nothing, 3, np.random.default_rng()), "threads cannot share"),
         (lambda: parallel_for(nothing, -1, TEN), "n must be a whole number from 0 up"),
         (lambda: parallel_for(nothing, 3, [1, 2, 3]), r"args\[0\] is a Python list"),
         (lambda: parallel_for(nothing, 3, {}), r"args\[0\] is a dict"),
