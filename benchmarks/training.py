@@ -9,12 +9,12 @@ Cores busy is the process's CPU time over that same time, as a share of the core
 Exactness is counted on the whole corpus, and owes nothing to the audit or to the counts that gensim reports:
 the model is rigged so that its vectors count how often they are trained (see `rig`). Word2Vec and FastText
 have no vector for a line, so each line is given a word of its own, at its start and at its end.
+Stock gensim is counted in the same way, at the largest worker count.
 """
 
 import argparse
 import copy
 import functools
-import itertools
 import logging
 import statistics
 import tempfile
@@ -103,7 +103,8 @@ def measure_exactness(targets: Targets, mode: str, path: Path, worker_counts: li
         rows, steps_a_visit = np.arange(len(corpus)), np.diff(corpus.encoded.offsets)
     else:
         rows, steps_a_visit = [model.wv.key_to_index[f"#{line}"] for line in range(len(corpus))], 2
-    for workers, trainer in itertools.product(worker_counts, (train_ours, train_stock)):
+    cases = [(count, train_ours) for count in worker_counts] + [(max(worker_counts), train_stock)]
+    for workers, trainer in cases:
         steps = count_steps(model, functools.partial(trainer, model, path, corpus, workers))
         visits = steps[rows] / steps_a_visit
         missed, repeated = int((visits < 0.999).sum()), int((visits > 1.001).sum())
@@ -120,7 +121,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["speed", "exactness"], metavar="speed|exactness")
     parser.add_argument("--modes", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--workers", nargs="+", type=int, default=[1, 2, 4, 8])
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--lines", type=int, help="use only this many lines of the corpus")
     arguments = parser.parse_args()
     if set(arguments.parts) - {"speed", "exactness"}:

@@ -64,7 +64,7 @@ class CorpusFileEngine(Engine):
             self._new_trainer().compile()
         else:
             self._new_trainer = functools.partial(FileTrainer, task, Spelling(task))
-        self._bounds = list(chunk_bounds(corpus.offsets, _chunk_sizes(model)))
+        self._bounds = list(chunk_bounds(corpus.offsets, _chunk_sizes(model, len(corpus.tokens))))
         self._sent = np.array([(len(lines_of(corpus.offsets, a, b)[0]), b - a) for a, b in self._bounds])
 
     def train_epoch(self, epoch: int) -> Tally:
@@ -93,7 +93,7 @@ class CorpusFileEngine(Engine):
         return reports
 
 
-def _chunk_sizes(model: Any) -> Callable[[int], int]:
+def _chunk_sizes(model: Any, total_words: int) -> Callable[[int], int]:
     """The words in a chunk, given the words left. They depend on no clock, so that a run can be repeated.
 
     Chunks are long, because gensim takes the GIL for an instant at every line, and so all workers wait while
@@ -110,4 +110,5 @@ def _chunk_sizes(model: Any) -> Callable[[int], int]:
     if not is_doc2vec(model) or model.batch_words != MAX_WORDS:
         largest = min(largest, model.batch_words, MAX_WORDS)
     at_once = min(model.workers, usable_cores())
-    return lambda left: min(largest, max(_SMALLEST_CHUNK, left // (2 * at_once)))
+    smallest = max(_SMALLEST_CHUNK, min(largest, total_words // (4 * at_once)) // 6)
+    return lambda left: min(largest, max(smallest, left // (2 * at_once)))

@@ -4,11 +4,11 @@ Each word is written as a short code of fixed width. A chunk is then one table l
 themselves, with any white space that C++ and Python disagree about, never meet gensim's second tokeniser.
 """
 
-import copy
 import itertools
 import os
 import sys
 import tempfile
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -32,10 +32,14 @@ class Spelling:
         for place in range(width):
             codes[:, place] = ord("0") + (numbers >> _BITS * place) % 2**_BITS
         self._codes = codes[task.word_rows]
-        # The compiled vocabulary points into the arrays of this copy, which therefore has to be kept.
-        self._vectors = copy.copy(model.wv)
-        self._vectors.key_to_index = dict(zip(codes[:-1].tobytes().decode().split(), itertools.count()))
-        self.vocabulary = CythonVocab(self._vectors, hs=model.hs, fasttext=is_fasttext(model))
+        rows = dict(zip(codes[:-1].tobytes().decode().split(), itertools.count()))
+        # The compiled vocabulary points into these arrays, which therefore have to be kept.
+        self._arrays = {
+            "expandos": dict(model.wv.expandos),
+            "buckets_word": vars(model.wv).get("buckets_word"),
+        }
+        vectors = SimpleNamespace(key_to_index=rows, get_index=rows.get, **self._arrays)
+        self.vocabulary = CythonVocab(vectors, hs=model.hs, fasttext=is_fasttext(model))
 
     def text(self, tokens: np.ndarray, line_ends: np.ndarray) -> np.ndarray:
         """The bytes of a chunk. No newline follows the last line, so gensim stops exactly there."""

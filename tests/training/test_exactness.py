@@ -66,7 +66,7 @@ def test_each_document_is_read_once_when_word_length_drifts(mode, engine):
 @each_engine
 def test_an_empty_document_keeps_its_place_and_is_reported(tmp_path, caplog, mode, engine):
     lengths = [0 if line in (1, 19) else line + 1 for line in range(20)]
-    (tmp_path / "c.txt").write_text("".join("word " * length + "\n" for length in lengths))
+    (tmp_path / "c.txt").write_text("".join(f"w{length % 2} " * length + "\n" for length in lengths))
     assert steps(doc2vec(mode), tmp_path / "c.txt", engine=engine, workers=2) == dict(enumerate(lengths))
     assert (
         "2 empty documents cannot be trained, and every tag keeps its place (counting from 0: 1, 19)"
@@ -150,7 +150,7 @@ def test_a_compressed_file_given_as_a_path_trains(tmp_path, suffix, module):
 def test_chunks_are_files_on_disk_where_memory_files_are_missing(monkeypatch, tmp_path):
     monkeypatch.delattr("os.memfd_create", raising=False)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    documents = [["word"] * length for length in range(300, 0, -30)]
+    documents = [[f"w{length}"] * length for length in range(300, 0, -30)]
     assert list(steps(doc2vec(), documents, workers=2).values()) == list(range(300, 0, -30))
     assert list(tmp_path.iterdir()) == []
 

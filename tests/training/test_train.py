@@ -276,6 +276,11 @@ def test_an_impossible_request_is_refused_before_the_model_changes(parameters, o
     assert (len(model.wv), len(model.dv)) == (0, 0)
 
 
+def test_hierarchical_softmax_over_one_word_is_refused():
+    with pytest.raises(FullboreError, match="at least two words"):
+        train(MODELS["word2vec"](hs=1, negative=0), [["only"] * 9])
+
+
 def test_a_huge_integer_tag_is_refused_and_not_allocated():
     with pytest.raises(FullboreError, match="give large ids as text"):
         train(MODELS["doc2vec"](), [TaggedDocument(["a", "a"], [10**15])])

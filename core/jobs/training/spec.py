@@ -143,6 +143,7 @@ class TrainingJob(JobSpec, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def save(self, model: Any, path: Path) -> None:
+        """gensim's own save, which keeps a small model in one file."""
         from ...vectors.gensim_saving import writing
 
         with writing(path), replacing(path) as draft:
