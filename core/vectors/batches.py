@@ -10,7 +10,7 @@ from ..parallel import library_for
 from ..parallel.arguments import worker_count
 from ..parallel.budget import single_threaded_blas
 from . import kernels
-from .keys import ARRAYS, Packed, encode_key, pack_keys
+from .keys import ARRAYS, Packed, encode_keys
 from .layout import Table
 from .ngrams import Ngrams
 
@@ -58,7 +58,7 @@ def look_up(table: Table, keys: Sequence[Any], workers: int | None) -> tuple[np.
     """A vector for each key, and the places of those for which there is none yet."""
     vectors, found = np.empty((len(keys), table.vectors.shape[1]), np.float32), np.zeros(len(keys), bool)
     try:
-        wanted = pack_keys(map(encode_key, keys))
+        wanted = encode_keys(keys)
     except TypeError:
         return vectors, list(range(len(keys)))
     if len(table.keys):
@@ -69,7 +69,7 @@ def look_up(table: Table, keys: Sequence[Any], workers: int | None) -> tuple[np.
     missing = np.flatnonzero(~found).tolist()
     if table.ngrams is None or not missing:
         return vectors, missing
-    unknown = pack_keys(encode_key(str(keys[place])) for place in missing)
+    unknown = encode_keys([str(keys[place]) for place in missing])
     vectors[missing] = np.concatenate(list(word_vectors(unknown, table.ngrams, None, workers)))
     return vectors, []
 

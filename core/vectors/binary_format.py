@@ -15,6 +15,8 @@ from .keys import Packed, join_packed, pack_keys
 from .layout import FLOAT
 from .writer import Writer, row_number
 
+_BREAKS = re.compile(rb"\A(?:\r?\n)+")
+
 
 def read_binary(path: Path, writer: Writer, encoding: str | None) -> None:
     with open_binary(path) as file:
@@ -42,10 +44,9 @@ def _blocks(stream: ByteStream, promised: int, width: int, keys: list[Packed]) -
     longest = MAX_KEY_BYTES + 4 * width + 3
     rows = 0
     for batch in _batches(stream, width, longest):
-        names, vectors = zip(*batch, strict=True)
-        keys.append(pack_keys(names))
+        keys.append(pack_keys([_BREAKS.sub(b"", row[: -4 * width - 1]) for row in batch]))
         rows += len(batch)
-        yield np.frombuffer(b"".join(vectors), FLOAT).reshape(-1, width)
+        yield np.frombuffer(b"".join([row[-4 * width :] for row in batch]), FLOAT).reshape(-1, width)
     rest = stream.peek(longest)
     if rows < promised or rest.strip():
         where = f"{row_number(rows)} of {promised:,}"
@@ -54,12 +55,12 @@ def _blocks(stream: ByteStream, promised: int, width: int, keys: list[Packed]) -
         raise stream.damage(f"{where} is not a key followed by {width:,} raw numbers")
 
 
-def _batches(stream: ByteStream, width: int, longest: int) -> Iterator[list[tuple[bytes, bytes]]]:
+def _batches(stream: ByteStream, width: int, longest: int) -> Iterator[list[bytes]]:
     """word2vec puts a line break between rows, and gensim does not. Where there is one, there must be all.
 
     Breaks are all that shows a lost or added byte, after which the numbers would be read out of step.
     """
-    row = rb"([^ \0]{0,%d}+) (.{%d})" % (MAX_KEY_BYTES, 4 * width)
-    yield from stream.records(re.compile(rb"\n*+" + row, re.DOTALL), longest, 1)
+    row = rb"[^ \0]{0,%d}+ .{%d}" % (MAX_KEY_BYTES, 4 * width)
+    yield from stream.records(rb"\n*+" + row, longest, 1)
     between = rb"(?:\r?\n)++" if stream.peek(2).startswith((b"\n", b"\r\n")) else rb"\n*+"
-    yield from stream.records(re.compile(between + row, re.DOTALL), longest, sys.maxsize)
+    yield from stream.records(between + row, longest, sys.maxsize)

@@ -1,12 +1,14 @@
 """Reading a binary model forwards, so that it may be compressed, while knowing the position for errors."""
 
 import io
+import mmap
 import os
 import re
 import struct
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..errors import FullboreError
 from ..intake import compression_of
@@ -40,32 +42,43 @@ class ByteStream:
     def unpack(self, layout: str, what: str) -> tuple[Any, ...]:
         return struct.unpack(layout, self.read(struct.calcsize(layout), what))
 
-    def require(self, n: int, what: str) -> None:
-        """Refuse at once a file that is seen to lack the next `n` bytes."""
-        if self.size_bytes is not None and self.position + n > self.size_bytes:
-            raise self.truncation(f"{what}, which would end at byte {self.position + n:,}")
-
-    def skip(self, n: int, what: str) -> None:
-        self.require(n, what)
+    def skip(self, n: int, what: str, *, copy: IO[bytes] | None = None) -> None:
         if self.size_bytes is None:
             for done in range(0, n, _STEP_BYTES):
-                self.read(min(_STEP_BYTES, n - done), what)
+                piece = self.read(min(_STEP_BYTES, n - done), what)
+                if copy:
+                    copy.write(piece)
+        elif self.position + n > self.size_bytes:
+            raise self.truncation(f"{what}, which would end at byte {self.position + n:,}")
         else:
             self.position = self._file.seek(self.position + n)
             self._ahead, self._at = b"", 0
 
-    def records(self, pattern: re.Pattern[bytes], longest: int, most: int) -> Iterator[list[Any]]:
-        """The groups of up to `most` matches that follow each other, in batches. It stops where none fits."""
+    def map(self, n: int, what: str, scratch: Path) -> memoryview:
+        """The next `n` bytes, mapped. Those of a compressed file go to a nameless one in `scratch`."""
+        if n == 0:
+            return memoryview(b"")
+        if self.size_bytes is not None:
+            self.skip(n, what)
+            return _mapped(self._file)[self.position - n : self.position]
+        with tempfile.TemporaryFile(dir=scratch) as copy:
+            self.skip(n, what, copy=copy)
+            copy.flush()
+            return _mapped(copy)
+
+    def records(self, pattern: bytes, longest: int, most: int) -> Iterator[list[bytes]]:
+        """Up to `most` matches that follow each other, in batches. It stops where none fits."""
+        # The rest is taken in one piece at the first misfit, so that the search skips nothing.
+        record, record_or_rest = re.compile(pattern, re.DOTALL), re.compile(pattern + rb"|.+", re.DOTALL)
         while most > 0:
             self._look_ahead(longest + _STEP_BYTES)
-            batch, at, match, ahead = [], self._at, pattern.match, self._ahead
-            while len(batch) < most and (found := match(ahead, at)):
-                batch.append(found.groups())
-                at = found.end()
+            batch = record_or_rest.findall(self._ahead, self._at)[:most]
+            if batch and not record.fullmatch(batch[-1]):
+                batch.pop()
             if not batch:
                 return
-            self.position += at - self._at
-            self._at, most = at, most - len(batch)
+            used = sum(map(len, batch))
+            self.position, self._at, most = self.position + used, self._at + used, most - len(batch)
             yield batch
 
     def truncation(self, what: str) -> FullboreError:
@@ -78,3 +91,7 @@ class ByteStream:
     def _look_ahead(self, n: int) -> None:
         if (lacking := n - (len(self._ahead) - self._at)) > 0:
             self._ahead, self._at = self._ahead[self._at :] + self._file.read(lacking), 0
+
+
+def _mapped(file: IO[bytes]) -> memoryview:
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

@@ -119,9 +119,9 @@ def _write_mapped(source: Any, path: Path, encoding: str | None, workers: int, p
             with open_binary(source) as original:
                 shutil.copyfileobj(original, file, 1 << 20)
         else:
-            writer = Writer(file, meter, workers)
-            _read(source, found, writer, encoding, path.parent)
-            writer.finish()
+            with contextlib.closing(Writer(file, meter, workers)) as writer:
+                _read(source, found, writer, encoding, path.parent)
+                writer.finish()
     if fingerprint(files) != before:
         raise FullboreError(f"{source} changed while it was being read: try again once it is whole.")
     return map_file(path, shown_as=source if files else path)
@@ -136,7 +136,7 @@ def _read(source: Any, found: Format | None, writer: Writer, encoding: str | Non
     elif found == Format.FACEBOOK:
         from .facebook_format import read_facebook
 
-        read_facebook(source, writer, encoding)
+        read_facebook(source, writer, encoding, scratch)
     elif found == Format.BINARY:
         from .binary_format import read_binary
 

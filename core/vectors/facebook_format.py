@@ -1,6 +1,5 @@
 """fastText's `.bin` format: a header, a dictionary, the word and n-gram vectors, and an output layer."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,16 +16,14 @@ from .key_decoding import decode_keys
 from .keys import KeyIndex, Packed, join_packed, pack_keys
 from .layout import COUNT, FLOAT
 from .ngrams import Ngrams
-from .writer import BLOCK_BYTES, Writer, row_number
+from .writer import Writer, row_number
 
 # A word, a NUL, its count, and whether it is a label.
-_WORD, _LABEL = (
-    re.compile(rb"([^\0]{0,%d}+)\0(.{8})%c" % (MAX_KEY_BYTES, kind), re.DOTALL) for kind in (0, 1)
-)
+_WORD, _LABEL = (rb"[^\0]{0,%d}+\0.{8}%c" % (MAX_KEY_BYTES, kind) for kind in (0, 1))
 _END_OF_LINE = "</s>"
 
 
-def read_facebook(path: Path, writer: Writer, encoding: str | None) -> None:
+def read_facebook(path: Path, writer: Writer, encoding: str | None, scratch: Path) -> None:
     with open_binary(path) as file:
         stream = ByteStream(path, file)
         version, header = _read_header(stream)
@@ -37,9 +34,10 @@ def read_facebook(path: Path, writer: Writer, encoding: str | None) -> None:
             raise FullboreError(
                 f"{path} is a quantised fastText model (.ftz): use the .bin that it came from."
             )
-        words = decode_keys(words, encoding, writer, row_number)
-        _read_vectors(stream, writer, header, words)
+        own, ngrams = _map_vectors(stream, header, scratch)
         _skip_output_layer(stream, version)
+    words = decode_keys(words, encoding, writer, row_number)
+    _write_vectors(writer, header, words, own, ngrams)
     writer.end_table("words", words, counts=counts)
 
 
@@ -58,12 +56,12 @@ def _read_header(stream: ByteStream) -> tuple[int, Header]:
     return version, header
 
 
-def _read_dictionary(stream: ByteStream, pattern: re.Pattern[bytes], size: int) -> tuple[Packed, np.ndarray]:
+def _read_dictionary(stream: ByteStream, pattern: bytes, size: int) -> tuple[Packed, np.ndarray]:
     longest = MAX_KEY_BYTES + 10
     keys, counts = [], bytearray()
     for batch in stream.records(pattern, longest, size):
-        keys.append(pack_keys([key for key, _ in batch]))
-        counts += b"".join([count for _, count in batch])
+        keys.append(pack_keys([entry[:-10] for entry in batch]))
+        counts += b"".join([entry[-9:-1] for entry in batch])
     if len(counts) // 8 < size:
         where = f"{row_number(len(counts) // 8)} of the dictionary's {size:,}"
         rest = stream.peek(longest)
@@ -73,37 +71,26 @@ def _read_dictionary(stream: ByteStream, pattern: re.Pattern[bytes], size: int) 
     return join_packed(keys), np.frombuffer(counts, COUNT)
 
 
-def _read_vectors(stream: ByteStream, writer: Writer, header: Header, words: Packed) -> None:
+def _map_vectors(stream: ByteStream, header: Header, scratch: Path) -> tuple[np.ndarray, Ngrams]:
     shape = stream.unpack("<2q", "the vectors")
     if shape != (header.words + header.bucket, header.dim):
         raise stream.damage(f"its matrix is {shape[0]:,} x {shape[1]:,}, which is not what the header says")
-    stream.require(4 * shape[0] * shape[1], "the vectors")
+    matrix = np.frombuffer(stream.map(4 * shape[0] * shape[1], "the vectors", scratch), FLOAT).reshape(shape)
+    return matrix[: header.words], Ngrams(matrix[header.words :], header.min_n, header.max_n)
+
+
+def _write_vectors(writer: Writer, header: Header, words: Packed, own: np.ndarray, ngrams: Ngrams) -> None:
     # A classifier may use its buckets for word n-grams alone, which say nothing of a single word.
     if header.bucket == 0 or (header.model == SUPERVISED and header.max_n == 0):
         writer.meter.begin(header.words)
-        writer.add_matrix("words.vectors", header.dim, _rows(stream, writer, header.words, header.dim))
-        stream.skip(4 * header.bucket * header.dim, "the vectors")
+        writer.copy_matrix("words.vectors", own)
         return
     writer.meter.begin(2 * header.words + header.bucket)
-    writer.add_matrix("words.own_vectors", header.dim, _rows(stream, writer, header.words, header.dim))
-    writer.add_matrix("words.ngrams", header.dim, _rows(stream, writer, header.bucket, header.dim))
-    writer.set_ngram_lengths(header.min_n, header.max_n)
-    own, ngrams = (
-        writer.view("words.own_vectors"),
-        Ngrams(writer.view("words.ngrams"), header.min_n, header.max_n),
-    )
+    writer.copy_fasttext("words", own, ngrams)
     blocks = writer.meter.showing(word_vectors(words, ngrams, own, writer.workers, counted=True))
     if header.model == SUPERVISED:
         blocks = _with_bare_row(blocks, KeyIndex.build(*words).find(_END_OF_LINE), own)
     writer.add_matrix("words.vectors", header.dim, blocks)
-
-
-def _rows(stream: ByteStream, writer: Writer, count: int, width: int) -> Iterator[np.ndarray]:
-    step = max(1, BLOCK_BYTES // (4 * width))
-    for first in range(0, count, step):
-        rows = min(step, count - first)
-        yield np.frombuffer(stream.read(4 * width * rows, "the vectors"), FLOAT).reshape(rows, width)
-        writer.meter.advance(rows)
 
 
 def _with_bare_row(blocks: Iterator[np.ndarray], row: int, own: np.ndarray) -> Iterator[np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import FullboreError
-from .keys import Packed, encode_key, pack_keys
+from .keys import Packed, encode_keys
 from .ngrams import Ngrams
 from .sidecars import Sidecar, read_save
 from .unpickling import Saved
@@ -54,7 +54,7 @@ def field(model: Any, *names: str) -> Any:
 
 def _packed_keys(keys: list[Any], name: str) -> Packed:
     try:
-        return pack_keys(map(encode_key, keys))
+        return encode_keys(keys)
     except TypeError:
         row = next(row for row, key in enumerate(keys) if not isinstance(key, str | int | np.integer))
         raise FullboreError(
@@ -72,7 +72,9 @@ def _part(source: Any, name: str) -> Part:
         part = Part(keys, vectors, lost_ngrams=bool(has_buckets or field(source, "hash2index")))
     else:
         part = Part(keys, vectors, own_vectors=own_vectors, ngrams=ngrams)
-    matrices = [vectors] if ngrams is None else [own_vectors, *([] if vectors is None else [vectors])]
+    matrices: list[Any] = (
+        [vectors] if ngrams is None else [own_vectors, *([] if vectors is None else [vectors])]
+    )
     if not isinstance(keys, list) or not all(map(_is_matrix, matrices)):
         raise FullboreError(
             f"{name} holds no vectors: it is no embedding model, or has no vocabulary yet.", field="model"
@@ -132,21 +134,22 @@ def _counts(source: Any, keys: list[Any]) -> np.ndarray | None:
 
 def _write_part(table: str, part: Part, writer: Writer, name: str) -> None:
     part = _without_spare_rows(part, writer)
-    keys = _packed_keys(part.keys, name)
     if part.lost_ngrams:
         writer.warn(
             "Its n-grams are in an old form that gensim 4 cannot use, so only the known words are kept."
         )
     if part.vectors is not None and part.vectors.itemsize > 4:
         writer.warn(f"Its {part.vectors.dtype} numbers were rounded to float32.")
+    if part.ngrams and part.own_vectors is not None:
+        writer.copy_fasttext(table, part.own_vectors, part.ngrams)
+    keys = _packed_keys(part.keys, name)
     if part.vectors is not None:
         writer.copy_matrix(f"{table}.vectors", part.vectors)
-    if part.ngrams and part.own_vectors is not None:
-        writer.copy_matrix(f"{table}.own_vectors", part.own_vectors)
-        writer.copy_matrix(f"{table}.ngrams", part.ngrams.vectors)
-        writer.set_ngram_lengths(part.ngrams.min_n, part.ngrams.max_n)
-        if part.vectors is None:
-            writer.compose_words(keys, part.ngrams, part.own_vectors)
+    elif part.ngrams:
+        from .batches import word_vectors
+
+        blocks = word_vectors(keys, part.ngrams, part.own_vectors, writer.workers, counted=True)
+        writer.add_matrix(f"{table}.vectors", part.ngrams.vectors.shape[1], writer.meter.showing(blocks))
     writer.end_table(table, keys, counts=part.counts)
 
 

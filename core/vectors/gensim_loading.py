@@ -13,7 +13,7 @@ from ..errors import FullboreError
 from .batches import ngram_rows, word_vectors
 from .detection import Format, detect_format
 from .gensim_format import Part, field, parts_of
-from .keys import encode_key, pack_keys
+from .keys import encode_keys
 from .opening import model_path
 from .sidecars import Sidecar, read_save
 from .unpickling import FUNCTION_FIELDS, Global, Saved, SavedRandom
@@ -72,13 +72,15 @@ def _complete_fasttext(words: Saved, part: Part, workers: int | None, scratch: P
     """Work out natively what gensim would, word by word."""
     if part.ngrams is None or part.own_vectors is None or not part.keys:
         return
-    keys = pack_keys(encode_key(str(key)) for key in part.keys)
+    keys = encode_keys(list(map(str, part.keys)))
     starts, rows = ngram_rows(keys, part.ngrams, workers)
     cuts = starts.tolist()
     words.fields["buckets_word"] = list(map(rows.__getitem__, map(slice, cuts, cuts[1:])))
     if part.vectors is None:
         with tempfile.TemporaryFile(dir=scratch) as file:
-            file.writelines(word_vectors(keys, part.ngrams, part.own_vectors, workers))
+            file.writelines(
+                block.data for block in word_vectors(keys, part.ngrams, part.own_vectors, workers)
+            )
             file.flush()
             words.fields["vectors"] = np.asarray(
                 np.memmap(file, np.float32, "c", shape=part.own_vectors.shape)
@@ -107,7 +109,7 @@ class _Restorer:
             case SavedRandom():
                 random = np.random.RandomState(0)
                 if value.twister:
-                    random.set_state(("MT19937", *value.twister))
+                    random.set_state(("MT19937", *value.twister, 0, 0.0))
                 return random
             case Global(name=name) if name in FUNCTION_FIELDS:
                 module, _, function = name.rpartition(".")

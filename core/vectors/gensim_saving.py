@@ -91,7 +91,7 @@ class _View:
         return np.ndarray, self.arguments
 
 
-def _as_views(rows: list[np.ndarray] | None) -> list[_View] | None:
+def _as_views(rows: list[Any] | None) -> list[_View] | None:
     if not rows or rows[0] is None:
         return None  # gensim works them out
     shared, ends = np.concatenate(rows).astype("<u4").tobytes(), np.cumsum(list(map(len, rows))).tolist()

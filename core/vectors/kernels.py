@@ -4,6 +4,9 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from ..parallel import compiled
 from .ngrams import FNV_BASIS, FNV_PRIME
@@ -11,20 +14,35 @@ from .ngrams import FNV_BASIS, FNV_PRIME
 _LOW = 0xFFFFFFFF
 _OPEN, _CLOSE = b"<>"
 _CRC_STEPS = np.array([crc32(bytes([byte]), _LOW) ^ _LOW for byte in range(256)], np.int64)
+# How many rows ahead to fetch. They are scattered over far more memory than any cache holds.
+_ROWS_AHEAD = 8
+_LINE_BYTES = 64
 
 
-@compiled(internal=True)
+@intrinsic
+def _prefetch(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, flag = context.get_value_type(types.voidptr), ir.IntType(32)
+        form = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], form)
+        for_reading, near, data = flag(0), flag(3), flag(1)
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), for_reading, near, data])
+
+    return types.void(types.intp), generate
+
+
+@compiled(internal=True, _nrt=False)
 def _bracketed(word: Any, at: int) -> int:
     """A byte of `<word>`, as a signed number."""
     return _OPEN if at == 0 else _CLOSE if at > len(word) else np.int8(word[at - 1])  # pyright: ignore
 
 
-@compiled(internal=True)
+@compiled(internal=True, _nrt=False)
 def _continues(byte: int) -> bool:
     return byte & 0xC0 == 0x80
 
 
-@compiled(error_model="numpy")
+@compiled(error_model="numpy", _nrt=False)
 def hash_ngrams(i: int, text: Any, offsets: Any, shape: Any, starts: Any, rows: Any) -> None:
     """Write the n-gram rows of word `i` from `rows[starts[i]]` on. With no `rows`, only count them."""
     min_n, max_n, bucket = shape
@@ -48,11 +66,14 @@ def hash_ngrams(i: int, text: Any, offsets: Any, shape: Any, starts: Any, rows: 
         starts[i + 1] = count
 
 
-@compiled(error_model="numpy")
+@compiled(error_model="numpy", _nrt=False)
 def average_ngrams(i: int, starts: Any, rows: Any, ngrams: Any, own: int, out: Any) -> None:
     """Mix the n-grams into `out[i]`, which counts as `own` vectors. The sums go in gensim's order."""
-    total = out[i]
+    total, row_bytes = out[i], ngrams.strides[0]
     for at in range(starts[i], starts[i + 1]):
+        coming = np.intp(ngrams.ctypes.data) + rows[min(at + _ROWS_AHEAD, len(rows) - 1)] * row_bytes
+        for address in range(coming, coming + row_bytes + _LINE_BYTES - 1, _LINE_BYTES):
+            _prefetch(address)  # pyright: ignore[reportCallIssue]
         ngram = ngrams[rows[at]]
         for column in range(len(total)):
             total[column] += ngram[column]
@@ -61,7 +82,7 @@ def average_ngrams(i: int, starts: Any, rows: Any, ngrams: Any, own: int, out: A
         total[column] /= count
 
 
-@compiled(internal=True)
+@compiled(internal=True, _nrt=False)
 def _is_at(key: Any, text: Any, start: int, end: int) -> bool:
     if start < 0 or end > len(text) or end - start != len(key):
         return False
@@ -71,7 +92,7 @@ def _is_at(key: Any, text: Any, start: int, end: int) -> bool:
     return matched == len(key)
 
 
-@compiled
+@compiled(_nrt=False)
 def copy_vector(i: int, wanted: Any, bounds: Any, index: Any, vectors: Any, found: Any, out: Any) -> None:
     """`KeyIndex.find` for key `i`, and its vector. No number in a damaged index leads outside the arrays."""
     text, offsets, entries, buckets = index
@@ -91,7 +112,7 @@ def copy_vector(i: int, wanted: Any, bounds: Any, index: Any, vectors: Any, foun
                 return
 
 
-@compiled(error_model="numpy")
+@compiled(error_model="numpy", _nrt=False)
 def keep_best(dots: Any, norms: Any, first_row: int, rows: Any, cosines: Any) -> None:
     """Merge a block of dot products into each query's best `rows`, which stay sorted by their `cosines`."""
     last = rows.shape[1] - 1

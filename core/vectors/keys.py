@@ -3,6 +3,7 @@
 Needs numpy alone. docs/vectors.md specifies the arrays.
 """
 
+import contextlib
 import itertools
 import operator
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,6 +44,17 @@ def pack_keys(keys: Iterable[bytes]) -> Packed:
         text += b"".join(some)
         lengths.append(np.fromiter(map(len, some), np.int64, len(some)))
     return np.frombuffer(text, np.uint8), np.concatenate(lengths).cumsum()
+
+
+def encode_keys(keys: Sequence[Any]) -> Packed:
+    """`pack_keys` of each key's `encode_key`, but several times quicker if all are text without a NUL."""
+    with contextlib.suppress(TypeError):
+        joined = encode_key("\0".join(keys))
+        breaks = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0)
+        if len(breaks) == len(keys) - 1:
+            text = np.frombuffer(bytearray(joined).replace(b"\0", b""), np.uint8)
+            return text, np.concatenate([[0], breaks - np.arange(len(breaks)), [len(text)]])
+    return pack_keys(map(encode_key, keys))
 
 
 def join_packed(parts: Sequence[Packed]) -> Packed:

@@ -32,6 +32,7 @@ class Table(NamedTuple):
     counts: np.ndarray | None
     own_vectors: np.ndarray | None
     ngrams: Ngrams | None
+    scattered_ngrams: Ngrams | None  # the same, for reading a few rows
 
 
 class MappedFile(NamedTuple):
@@ -49,13 +50,16 @@ def map_file(path: Path, *, shown_as: Path | None = None) -> MappedFile:
         checksum, offset, length = _read_header(shown, file.read(HEADER.size), status.st_size)
         file.seek(offset)
         text = file.read(length)
-        memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        memory, scattered = (mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) for _ in range(2))
+    if hasattr(mmap, "MADV_RANDOM"):
+        # One word's n-grams lie in dozens of places, and reading ahead from each would fetch megabytes.
+        scattered.madvise(mmap.MADV_RANDOM)
     try:
         if crc32(text) != checksum:
             raise ValueError("its checksum is wrong")
         contents = json.loads(text)
         names = ["words", *(["documents"] if "documents.vectors" in contents["sections"] else [])]
-        tables = {name: _table(shown, memory, contents, name) for name in names}
+        tables = {name: _table(shown, memory, scattered, contents, name) for name in names}
         warnings = tuple(contents["warnings"])
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise FullboreError(
@@ -83,13 +87,15 @@ def _read_header(path: Path, header: bytes, size_bytes: int) -> tuple[int, int, 
     return checksum, offset, length
 
 
-def _table(path: Path, memory: mmap.mmap, contents: dict[str, Any], table: str) -> Table:
-    def section(name: str, dtype: str, *shape: int | None) -> np.ndarray:
+def _table(
+    path: Path, memory: mmap.mmap, scattered: mmap.mmap, contents: dict[str, Any], table: str
+) -> Table:
+    def section(name: str, dtype: str, *shape: int | None, source: mmap.mmap = memory) -> np.ndarray:
         entry = contents["sections"][f"{table}.{name}"]
         fits = all(n >= 0 and wanted in (None, n) for n, wanted in zip(entry["shape"], shape, strict=True))
         if not fits or entry["dtype"] != dtype or entry["offset"] % ALIGNMENT:
             raise ValueError(f"{table}.{name} does not fit the rest")
-        return np.frombuffer(memory, dtype, math.prod(entry["shape"]), entry["offset"]).reshape(
+        return np.frombuffer(source, dtype, math.prod(entry["shape"]), entry["offset"]).reshape(
             entry["shape"]
         )
 
@@ -112,4 +118,5 @@ def _table(path: Path, memory: mmap.mmap, contents: dict[str, Any], table: str) 
         section("counts", COUNT, rows) if has("counts") else None,
         section("own_vectors", FLOAT, rows, width) if ngrams else None,
         ngrams,
+        ngrams and ngrams._replace(vectors=section("ngrams", FLOAT, None, width, source=scattered)),
     )

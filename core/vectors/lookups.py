@@ -68,7 +68,7 @@ class Lookups:
 
     def get_vector(self, key: Any, norm: bool = False) -> np.ndarray:
         """The key's vector, or with `norm` its direction. An unknown word is made from its n-grams."""
-        ngrams = self._table.ngrams
+        ngrams = self._table.scattered_ngrams
         row = self.get_index(key) if ngrams is None else self.index_to_key.find(key)
         if ngrams is not None and row < 0:
             return unit(ngrams.vector(key)) if norm else ngrams.vector(key)
@@ -76,14 +76,16 @@ class Lookups:
 
     def get_vectors(self, keys: Iterable[Key], *, workers: int | None = None) -> np.ndarray:
         """One row for each key. A large batch is looked up natively, by `workers` threads."""
-        keys = keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
-        if len(keys) < _NATIVE_BATCH:
-            return np.array([self.get_vector(key) for key in keys], np.float32).reshape(-1, self.vector_size)
+        wanted: list[Any] = keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
+        if len(wanted) < _NATIVE_BATCH:
+            return np.array([self.get_vector(key) for key in wanted], np.float32).reshape(
+                -1, self.vector_size
+            )
         from .batches import look_up
 
-        vectors, missing = look_up(self._table, keys, workers)
+        vectors, missing = look_up(self._table, wanted, workers)
         for place in missing:
-            vectors[place] = self.get_vector(keys[place])
+            vectors[place] = self.get_vector(wanted[place])
         return vectors
 
     def get_vecattr(self, key: Key, attr: str) -> int:

@@ -40,7 +40,7 @@ def _key_end_from_right(data: Any, start: int, end: int, width: int) -> int:
 
 
 @compiled
-def split_rows(data: Any, point: int, vectors: Any, places: Any, keys: Any) -> tuple[int, int, int]:
+def split_rows(data: Any, point: int, vectors: Any, places: Any, keys: Any) -> tuple[Any, Any, Any]:
     """Fill `vectors`, `places` and the packed `keys` from whole lines. Blank lines are passed over.
 
     Returns the number of rows and of lines, and the offset of the line that could not be read, or -1.

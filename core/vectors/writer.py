@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, BinaryIO
 from zlib import crc32
 
 import numpy as np
 
+from . import bulk_copy
 from .keys import KeyIndex, Packed, pack_keys, unpack_keys
 from .layout import ALIGNMENT, COUNT, FLOAT, HEADER, MAGIC, VERSION
 from .meter import Meter
 from .ngrams import Ngrams
 
-BLOCK_BYTES = 4 << 20
-
 Locate = Callable[[int], str]  # says where a row stood in the source
 
+_BLOCK_BYTES = 4 << 20
 _ROWS_NAMED = 5
 
 
@@ -33,12 +35,17 @@ class Writer:
         self._contents: dict[str, Any] = {"sections": {}, "warnings": []}
         self._sections = self._contents["sections"]
         self._norms: dict[str, list[np.ndarray]] = {}
-        file.write(bytes(HEADER.size))
+        self._end = HEADER.size
+        self._copier = ThreadPoolExecutor(1)
+        self._copies: list[Future[None]] = []
+        self._is_open = True
 
     def warn(self, message: str) -> None:
         self._contents["warnings"].append(message)
 
-    def warn_of_rows(self, problem: str, rows: Sequence[Any], describe: Callable[[Any], str]) -> None:
+    def warn_of_rows(
+        self, problem: str, rows: Sequence[Any] | np.ndarray, describe: Callable[[Any], str]
+    ) -> None:
         if len(rows):
             more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
             self.warn(f"{problem}: {'; '.join(map(describe, rows[:_ROWS_NAMED]))}{more}.")
@@ -49,35 +56,24 @@ class Writer:
         self._begin(name, FLOAT, [0, width])
         for block in blocks:
             block = np.ascontiguousarray(block, FLOAT)
-            self._file.write(block)
+            self._end += self._file.write(block.data)
             self._sections[name]["shape"][0] += len(block)
             if section == "vectors":
                 self._norms.setdefault(table, []).append(norms_of(block))
 
     def copy_matrix(self, name: str, matrix: np.ndarray) -> None:
-        step = max(1, BLOCK_BYTES // (4 * matrix.shape[1]))
+        step = max(1, _BLOCK_BYTES // (4 * matrix.shape[1]))
         blocks = (matrix[first : first + step] for first in range(0, len(matrix), step))
         self.add_matrix(name, matrix.shape[1], self.meter.counting(blocks))
 
-    def set_ngram_lengths(self, min_n: int, max_n: int) -> None:
-        self._contents.update(min_n=min_n, max_n=max_n)
-
-    def compose_words(self, words: Packed, ngrams: Ngrams, own: np.ndarray) -> None:
-        """Write FastText's word vectors, which its files leave to be worked out."""
-        from .batches import word_vectors
-
-        blocks = word_vectors(words, ngrams, own, self.workers, counted=True)
-        self.add_matrix("words.vectors", own.shape[1], self.meter.showing(blocks))
-
-    def view(self, name: str) -> np.ndarray:
-        """A section that has been written, mapped."""
-        self._file.flush()
-        offset, dtype, shape = self._sections[name].values()
-        return (
-            np.asarray(np.memmap(self._file, dtype, "r", offset, tuple(shape)))
-            if shape[0]
-            else np.empty(shape, dtype)
-        )
+    def copy_fasttext(self, table: str, own_vectors: np.ndarray, ngrams: Ngrams) -> None:
+        """Begin to copy what FastText's vectors are made from, while the reader goes on to make them."""
+        self._contents.update(min_n=ngrams.min_n, max_n=ngrams.max_n)
+        for name, matrix in (("own_vectors", own_vectors), ("ngrams", ngrams.vectors)):
+            self._begin(f"{table}.{name}", FLOAT, list(matrix.shape), bulk_copy.PAGE_BYTES)
+            arguments = matrix, Path(self._file.name), self._end, self._count_copied
+            self._copies.append(self._copier.submit(bulk_copy.copy_matrix, *arguments))
+            self._end += 4 * matrix.size + -4 * matrix.size % bulk_copy.PAGE_BYTES
 
     def end_table(
         self,
@@ -114,27 +110,44 @@ class Writer:
             arrays["counts"] = counts.astype(COUNT)
         for name, array in arrays.items():
             self._begin(f"{table}.{name}", array.dtype.str, [len(array)])
-            self._file.write(array)
+            self._end += self._file.write(array.data)
 
     def finish(self) -> None:
+        self._await_copies()
         text = json.dumps(self._contents).encode()
-        offset = self._file.seek(0, 2)
+        self._file.seek(self._end)
         self._file.write(text)
         self._file.seek(0)
-        self._file.write(HEADER.pack(MAGIC, VERSION, crc32(text), offset, len(text)))
+        self._file.write(HEADER.pack(MAGIC, VERSION, crc32(text), self._end, len(text)))
 
-    def _begin(self, name: str, dtype: str, shape: list[int]) -> None:
-        self._file.write(bytes(-self._file.seek(0, 2) % ALIGNMENT))
-        self._sections[name] = {"offset": self._file.tell(), "dtype": dtype, "shape": shape}
+    def close(self) -> None:
+        """Stop any copying, so that a failed conversion's file can be removed."""
+        self._is_open = False
+        self._copier.shutdown(cancel_futures=True)
+
+    def _begin(self, name: str, dtype: str, shape: list[int], alignment: int = ALIGNMENT) -> None:
+        self._end = self._file.seek(self._end + -self._end % alignment)
+        self._sections[name] = {"offset": self._end, "dtype": dtype, "shape": shape}
+
+    def _count_copied(self, rows: int) -> bool:
+        self.meter.advance(rows)
+        return self._is_open
+
+    def _await_copies(self) -> None:
+        for copy in self._copies:
+            copy.result()
 
     def _keep_rows(self, name: str, kept: np.ndarray) -> None:
         """Close up a section where it lies. No row is overwritten before it has been moved."""
-        matrix, section = self.view(name), self._sections[name]
+        self._await_copies()
+        self._file.flush()
+        section = self._sections[name]
+        matrix = np.memmap(self._file, FLOAT, "r", section["offset"], tuple(section["shape"]))
         row_bytes, first_gap = 4 * matrix.shape[1], int(kept.argmin())
-        step = max(1, BLOCK_BYTES // row_bytes)
+        step = max(1, _BLOCK_BYTES // row_bytes)
         self._file.seek(section["offset"] + first_gap * row_bytes)
         for first in range(first_gap, len(kept), step):
-            self._file.write(matrix[first : first + step][kept[first : first + step]])
+            self._file.write(matrix[first : first + step][kept[first : first + step]].data)
         section["shape"][0] = int(kept.sum())
 
 

@@ -107,3 +107,12 @@ def test_a_file_that_is_something_else_is_named_for_what_it_is(read, content, wh
 @pytest.mark.parametrize("key", ["<html>", "<!--", "PK", "{", "version"])
 def test_a_first_key_that_looks_like_another_format_is_still_a_key(read, key):
     assert read(f"{key} -0.5 1.5\nb 1.5 2.5\n").index_to_key == [key, "b"]
+
+
+def test_a_word_repeated_in_a_facebook_model_leaves_every_matrix(read):
+    vectors = read(facebook_classifier(["good", "good", "bad"], MATRIX, max_n=3))
+    real = vectors.to_gensim()
+    assert np.array_equal(real.vectors_vocab, MATRIX[[0, 2]])
+    real.recalc_char_ngram_buckets()
+    real.adjust_vectors()
+    assert_same_vectors(vectors, real)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import FullboreError
-from fullbore.core.vectors.keys import KeyIndex
+from fullbore.core.vectors.keys import KeyIndex, encode_keys
 
 KEYS = st.text(max_size=3) | st.integers(-3, 3) | st.sampled_from(["1", "\udc80", "\xff1"])
 
@@ -17,6 +17,11 @@ def test_an_index_answers_as_a_list_does(keys, other):
     assert [index.find(key) for key in keys] == [keys.index(key) for key in keys]
     assert (other in index) == (other in keys)
     assert index.repeats() == [(row, keys.index(key)) for row, key in enumerate(keys) if key in keys[:row]]
+
+
+@given(st.lists(st.text("a\0é", max_size=3)) | st.lists(KEYS))
+def test_keys_encoded_together_come_back_one_by_one(keys):
+    assert KeyIndex.build(*encode_keys(keys)) == keys
 
 
 def test_keys_with_one_hash_are_told_apart():

@@ -1,0 +1,64 @@
+"""Copying a large matrix into its place in a file, past the page cache where the system allows.
+
+FastText's n-grams are most of its files, and queries read only scattered rows of them. They have to reach the
+disk anyway, and going straight there is quicker and pushes nothing else out of memory.
+"""
+
+import contextlib
+import errno
+import mmap
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from .layout import FLOAT
+
+PAGE_BYTES = 4096  # a direct write starts and ends at a multiple of this
+
+_CHUNK_BYTES = 4 << 20
+
+
+def copy_matrix(matrix: np.ndarray, path: Path, offset: int, report: Callable[[int], bool]) -> None:
+    """Write `matrix` as float32 at `offset`, then zeros up to a whole page.
+
+    `report` is told of the rows as they are done, and returns whether to go on.
+    """
+    width = matrix.shape[1]
+    step = max(1, _CHUNK_BYTES // (4 * width))
+    pages = np.frombuffer(mmap.mmap(-1, 4 * width * step + 2 * PAGE_BYTES), np.uint8)
+    held = 0  # bytes of an unfinished page, at the start of `pages`
+    with path.open("r+b", buffering=0) as file:
+        file.seek(offset)
+        _set_direct(file.fileno(), True)
+        for first in range(0, len(matrix), step):
+            rows = matrix[first : first + step]
+            filled = held + 4 * rows.size
+            pages[held:filled].view(FLOAT).reshape(rows.shape)[:] = rows
+            held = filled % PAGE_BYTES
+            _write(file.fileno(), pages[: filled - held])
+            pages[:held] = pages[filled - held : filled]
+            if not report(len(rows)):
+                return
+        pages[held:PAGE_BYTES] = 0
+        _write(file.fileno(), pages[: PAGE_BYTES if held else 0])
+
+
+def _write(descriptor: int, data: np.ndarray) -> None:
+    while len(data):
+        try:
+            data = data[os.write(descriptor, data.data) :]
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise
+            _set_direct(descriptor, False)  # this file system wants another alignment
+            data = data[os.write(descriptor, data.data) :]
+
+
+def _set_direct(descriptor: int, is_direct: bool) -> None:
+    if flag := getattr(os, "O_DIRECT", 0):
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETFL, flag if is_direct else 0)
