@@ -17,7 +17,10 @@ from ..spec import JobSpec
 # A trial is stopped after a second or two. This is more than a worker can read in several.
 _TRIAL_WORDS_A_WORKER = 50_000_000
 _TRIAL_MOST_EPOCHS = 200_000
-_NOT_FOR_GENSIM = {"corpus", "output", "engine", "text_column", "tag_columns", "encoding", "workers"}
+_NOT_FOR_GENSIM = {
+    *JobSpec.__struct_fields__,
+    *("corpus", "output", "engine", "text_column", "tag_columns", "encoding"),
+}
 
 # Corpora that `job()` staged. Holding them keeps them in the cache until their jobs have started.
 _staged: dict[Path, Any] = {}
