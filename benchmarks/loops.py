@@ -3,7 +3,7 @@
     pip install tbb        # a peer for this benchmark only; there are wheels for Linux and Windows on x86-64
     python benchmarks/loops.py [PART ...] [--rounds 30]
 
-A part is `random`, `sorted`, `clustered`, `heavy-tailed`, `lopsided`, `equal` or `tiny`. All take 5 minutes.
+A part is `random`, `sorted`, `clustered`, `heavy-tailed`, `lopsided`, `equal` or `tiny`. All take 6 minutes.
 
 Every contender runs the same kernel over the same items, into an array that already exists, on all usable
 cores. A process has one threading layer, so each peer lives in a process of its own and times itself. In each
@@ -38,9 +38,9 @@ WORKERS = usable_cores()
 PATTERNS = ("random", "sorted", "clustered", "heavy-tailed")
 # The cheapest and the costliest item, and the work for each core, in seconds.
 SCALES = {
-    "1 to 10 us": (1e-6, 1e-5, 0.03),
+    "1 to 10 us": (1e-6, 1e-5, 0.04),
     "1 us to 10 ms": (1e-6, 1e-2, 0.12),
-    "1 to 10 ms": (1e-3, 1e-2, 0.12),
+    "1 to 10 ms": (1e-3, 1e-2, 0.18),
 }
 EQUAL_ITEMS = 100_000_000
 PAUSE_S = 0.015
@@ -205,11 +205,12 @@ class Comparison:
             sys.exit(f"parallel_map differs from the serial loop on {case}")
 
 
-def tiny_call(targets: Targets) -> None:
+def tiny_call(targets: Targets, workers: int | None) -> None:
     items = np.arange(16, dtype=np.float32)
-    parallel_map(line, items)
-    call_s = [seconds(lambda: parallel_map(line, items)) for _ in range(10_000)]
-    targets.at_most("A warm call on 16 items", statistics.median(call_s) * 1e6, 50, "us")
+    call = functools.partial(parallel_map, line, items, workers=workers)
+    call()
+    median_s = statistics.median(seconds(call) for _ in range(10_000))
+    targets.at_most(f"A warm call on {len(items)} items, workers={workers}", median_s * 1e6, 50, "us")
 
 
 def main() -> None:
@@ -231,7 +232,7 @@ def main() -> None:
                 comparison.measure(f"{pattern.capitalize()}, {scale}", Case("chain", pattern, scale, step_s))
         if "lopsided" in parts:
             title = "95% of the work in the first half"
-            times = comparison.measure(title, Case("chain", "lopsided", "1 to 10 us", step_s))
+            times = comparison.measure(title, Case("chain", "lopsided", "1 us to 10 ms", step_s))
             targets.at_least(
                 f"{title}: speed over prange's", median_ratio(times["prange"], times["fullbore"]), 1.7
             )
@@ -241,7 +242,8 @@ def main() -> None:
                 item_ns = statistics.median(times["fullbore"]) * WORKERS / EQUAL_ITEMS * 1e9
                 targets.figure(f"{title}: an item takes", item_ns, "ns")
     if "tiny" in parts:
-        tiny_call(targets)
+        for workers in (None, WORKERS):  # by default, no thread is woken for so little
+            tiny_call(targets, workers)
     targets.finish()
 
 

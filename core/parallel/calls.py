@@ -48,7 +48,7 @@ def parallel_for(
     n = whole_number(n, "n", at_least=0)
     loop = loop_for(body, Form("for", costs is not None), args)
     loop.check_values(args, n)
-    plan = make_plan(n, loop.workers_for(worker_count(workers)), schedule, costs)
+    plan = make_plan(n, loop.workers_for(n, workers), schedule, costs)
     loop.run(plan, args, (), counted=not is_nested())
 
 
@@ -75,9 +75,7 @@ def parallel_reduce(
     loop.check_values(inputs, n)
     stride = max(1, -(-n // MOST_BLOCKS))
     counts = np.diff(np.arange(0, n, stride), append=n) if stride > 1 and reporting.in_run() else None
-    plan = make_plan(
-        n, loop.workers_for(worker_count(workers)), schedule, costs, stride=stride, counts=counts
-    )
+    plan = make_plan(n, loop.workers_for(n, workers), schedule, costs, stride=stride, counts=counts)
     blocks = tuple([np.empty(plan.size, dtype) for dtype in loop.results.accumulators(op)])
     loop.run(plan, inputs, (*blocks, stride), counted=not is_nested(), stride=stride)
     totals = tuple([_REDUCERS[op].reduce(block) for block in blocks])

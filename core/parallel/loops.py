@@ -22,6 +22,7 @@ from .argument_types import (
     types_key,
     types_of,
 )
+from .arguments import worker_count
 from .budget import single_threaded_blas
 from .caching import DiskCache, compiled, digest, keep_on_disk, source_digest
 from .kernels import compile_kernel, dispatcher_of
@@ -31,6 +32,8 @@ from .results import Results
 from .templates import Form, loop_source
 from .threads import Team, is_nested
 
+# So few items of a kernel without loops are done before another thread could wake.
+_FEW_EVEN_ITEMS = 500
 _VERSION = source_digest(Path(__file__))
 
 
@@ -99,9 +102,11 @@ class Loop:
             _blamed(error, item)
             raise
 
-    def workers_for(self, wanted: int) -> int:
-        """A kernel with its own `prange` has threads already, and some layers abort on two callers."""
-        return 1 if self.uses_prange else wanted
+    def workers_for(self, n: int, wanted: int | None) -> int:
+        count = worker_count(wanted)
+        if self.uses_prange:
+            return 1  # it has threads already, and some threading layers abort on two callers
+        return 1 if wanted is None and self._traits.is_even and n <= _FEW_EVEN_ITEMS else count
 
     def namespace(self) -> dict[str, Any]:
         """The names that the source from `templates` uses."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..progress import reporting
-from .arguments import checked_arrays, make_plan, worker_count
+from .arguments import checked_arrays, make_plan
 from .loops import loop_for
 from .templates import Form
 from .threads import is_nested
@@ -28,7 +28,7 @@ class Map:
         self.size = len(self.inputs[0])
         self.loop = loop_for(kernel, Form("map", costs is not None), self.inputs)
         self.loop.check_values(self.inputs, self.size)
-        self.plan = make_plan(self.size, self.loop.workers_for(worker_count(workers)), schedule, costs)
+        self.plan = make_plan(self.size, self.loop.workers_for(self.size, workers), schedule, costs)
         self._is_one_done = False
         results = self.loop.results
         if out is not None:
