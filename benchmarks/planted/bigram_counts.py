@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tqdm import tqdm
 
-DOCUMENTS = 200
+DOCUMENTS = 110
 WORDS = [f"Word{i}" for i in range(30)]
 
 

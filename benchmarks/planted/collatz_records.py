@@ -3,7 +3,7 @@
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
-LIMIT = 700_000
+LIMIT = 550_000
 
 
 def chain(start: int) -> tuple[int, int]:

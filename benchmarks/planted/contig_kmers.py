@@ -4,7 +4,7 @@ import random
 import sys
 from multiprocessing import Pool
 
-KILOBASES = 13_000
+KILOBASES = 10_000
 
 
 def distinct_kmers(name: str, kilobases: int) -> tuple[str, int]:

@@ -5,7 +5,7 @@ import sys
 from itertools import pairwise
 from multiprocessing import Process, Queue
 
-FRAMES = 350
+FRAMES = 210
 
 
 def render(frames: Queue, consumers: int) -> None:

@@ -6,7 +6,7 @@ from threading import Thread
 
 from numba import njit
 
-RATES = 220
+RATES = 150
 exponents: dict[int, float] = {}
 
 

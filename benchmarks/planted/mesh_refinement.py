@@ -5,7 +5,7 @@ import sys
 
 from joblib import Parallel, delayed
 
-CELLS = 200
+CELLS = 105
 
 
 def integrate(meshes: list[int]) -> list[float]:

@@ -5,7 +5,7 @@ import sys
 
 from joblib import Parallel, delayed
 
-PAGES = 700
+PAGES = 400
 PAGE = json.dumps([{"id": i, "price": i * 0.37, "units": i % 7, "tags": ["a", "b"]} for i in range(4000)])
 
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from numba import config, njit, prange, set_num_threads
 
-ATOMS = 32_000
+ATOMS = 25_000
 
 
 @njit(parallel=True, cache=True)

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-FOLDS = 18
+FOLDS = 14
 
 
 def fit(fold: int) -> float:

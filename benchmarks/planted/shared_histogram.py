@@ -5,7 +5,7 @@ import random
 import sys
 from multiprocessing.sharedctypes import SynchronizedArray
 
-ROUNDS = 300
+ROUNDS = 115
 
 
 def accumulate(histogram: SynchronizedArray, seeds: range) -> None:

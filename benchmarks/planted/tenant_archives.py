@@ -5,7 +5,7 @@ import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-UPLOADS = 200
+UPLOADS = 160
 
 
 def archive(upload: int) -> int:
