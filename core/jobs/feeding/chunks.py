@@ -111,7 +111,10 @@ def _iterrows(job: "ChunksJob", table: Table, epoch: int, worker: int, workers: 
     for index in range(worker, len(table.files), workers):
         if not (count := table.files[index].starts[-1]):
             continue
-        columns = {name: pa.chunked_array(pieces) for name, pieces in table.read(index, 0, count).items()}
+        columns = {
+            name: pa.chunked_array(pieces)
+            for name, pieces in table.read(index, 0, count, table.names).items()
+        }
         frame = pa.table(columns).to_pandas(use_threads=False)
         if job.shuffle:
             frame = frame.sample(frac=1, random_state=np.random.default_rng([job.seed, epoch, index]))

@@ -57,8 +57,8 @@ class Comparison:
         if self._example is not None and job.reader == "shared-handle":
             reporting.finding(
                 "wrong-data",
-                f"{len(wrong):,} of {self.arrived:,} reads gave the wrong data: {workers} forked workers share "
-                "one file position, so one's seek moves another's read.",
+                f"{len(wrong):,} of {self.arrived:,} reads gave the wrong data: {workers} forked workers "
+                "share one file position, so one's seek moves another's read.",
                 evidence={
                     "reads": self.arrived,
                     "another_record": others,
@@ -131,7 +131,7 @@ def _seek_and_parse(file: BinaryIO, offsets: np.ndarray, form: Form, positions: 
     with warnings.catch_warnings(action="ignore"):
         for row, position in zip(values, positions, strict=True):
             with contextlib.suppress(ValueError, OSError):
-                file.seek(offsets[position])
+                file.seek(int(offsets[position]))
                 text = form.values(file.readline().decode()).replace(form.point, ".")
                 row[:] = np.fromstring(text, sep=form.separator).reshape(form.width)
     return values

@@ -24,8 +24,8 @@ class RecordsJob(FeedingJob, frozen=True, kw_only=True, tag="records"):
     reader: Annotated[
         Literal["cached", "positional", "shared-handle"],
         option(
-            "cached gathers from a mapped float32 copy, and positional parses the lines. shared-handle is the "
-            "usual seek and readline on a file opened before the workers fork, which reads wrong rows.",
+            "cached gathers from a mapped float32 copy, and positional parses the lines. shared-handle is "
+            "the usual seek and readline on a file opened before the workers fork, which reads wrong rows.",
             main=True,
         ),
     ] = "cached"

@@ -90,8 +90,8 @@ def _coverage(loader: DataLoader[Any], verdict: Verdict, *, is_whole: bool) -> s
         coverage = f"The audit covered all {plural(verdict.expected, 'row')}."
     elif isinstance(loader.dataset, IterableDataset):
         coverage = (
-            f"The audit was partial: it covered the first {plural(verdict.expected, 'row')}, and cannot see rows "
-            "that are lost or repeated later (--audit-s gives it more time)."
+            f"The audit was partial: it covered the first {plural(verdict.expected, 'row')}, and cannot "
+            "see rows that are lost or repeated later (--audit-s gives it more time)."
         )
     else:
         coverage = f"The audit was partial: it covered the sampler's first {plural(verdict.expected, 'row')}."
@@ -124,8 +124,8 @@ def _report(verdict: Verdict, handles: Handles, workers: int, coverage: str) -> 
     if verdict.repeated_streams:
         reporting.finding(
             "wrong-data",
-            f"Workers draw the same random numbers from {' and '.join(verdict.repeated_streams)}, so the same "
-            "random stream is repeated across workers.",
+            f"Workers draw the same random numbers from {' and '.join(verdict.repeated_streams)}, so the "
+            "same random stream is repeated across workers.",
             evidence={"generators": verdict.repeated_streams, "workers": workers, "coverage": coverage},
             advice="Seed the generator in each worker from get_worker_info().seed, in worker_init_fn or "
             "__iter__. Or draw from the global generators of torch, numpy or random, which the DataLoader "

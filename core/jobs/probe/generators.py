@@ -38,8 +38,8 @@ def generator_states(dataset: Any) -> dict[str, int]:
 
 def _state(value: Any) -> Any:
     numpy = sys.modules.get("numpy")
-    if isinstance(value, random.Random) and not isinstance(value, random.SystemRandom):
-        return value.getstate()
+    if isinstance(value, random.Random):
+        return None if isinstance(value, random.SystemRandom) else value.getstate()
     if isinstance(value, torch.Generator):
         return value.get_state()
     if numpy and isinstance(value, numpy.random.RandomState):

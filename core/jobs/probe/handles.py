@@ -18,6 +18,7 @@ class _File(NamedTuple):
     status: os.stat_result
     position: int
     name: str
+    is_read_only: bool
 
 
 class Handles:
@@ -34,7 +35,8 @@ class Handles:
         """Undo what the last pass did to the positions."""
         for number, file in self._still_open():
             # A file often rests at its end, where a worker may leave it too. One byte on reads the same.
-            self._resting[number] = file.position + (watching and file.position == file.status.st_size)
+            is_at_end = file.is_read_only and file.position == file.status.st_size
+            self._resting[number] = file.position + (watching and is_at_end)
             os.lseek(number, self._resting[number], os.SEEK_SET)
 
     def look(self) -> None:
@@ -49,17 +51,19 @@ class Handles:
             self._reported = True
             reporting.finding(
                 "wrong-data",
-                f"{self._workers} workers share one file handle for {', '.join(self.shared)}, so one worker's "
-                "seek or read moves the position of the others.",
+                f"{self._workers} workers share one file handle for {', '.join(self.shared)}, so one "
+                "worker's seek or read moves the position of the others.",
                 evidence={"files": list(self.shared), "workers": self._workers, **evidence},
-                advice="Open the file in each worker, on first use or in worker_init_fn, and not in __init__. "
-                "Or read by position, with os.pread, mmap or Fullbore's IndexedRecords.",
+                advice="Open the file in each worker, on first use or in worker_init_fn, and not in "
+                "__init__. Or read by position, with os.pread, mmap or Fullbore's IndexedRecords.",
             )
 
     def _still_open(self) -> Iterator[tuple[int, _File]]:
+        """Leaves out a file that has grown, which is an output."""
         for number, file in self._files.items():
             with contextlib.suppress(OSError):
-                if os.path.samestat(os.fstat(number), file.status):
+                now = os.fstat(number)
+                if os.path.samestat(now, file.status) and now.st_size == file.status.st_size:
                     yield number, file
 
 
@@ -74,4 +78,4 @@ def _open_files() -> Iterator[tuple[int, _File]]:
             if number > 2 and stat.S_ISREG(status.st_mode) and not flags & (os.O_WRONLY | os.O_APPEND):
                 link = f"/proc/self/fd/{number}"
                 name = os.readlink(link) if os.path.islink(link) else f"descriptor {number}"
-                yield number, _File(status, os.lseek(number, 0, os.SEEK_CUR), name)
+                yield number, _File(status, os.lseek(number, 0, os.SEEK_CUR), name, not flags & os.O_RDWR)

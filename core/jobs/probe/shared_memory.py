@@ -24,8 +24,8 @@ def warn_if_short(loader: Any, sample_bytes: float) -> bool:
         return False
     reporting.finding(
         "memory",
-        f"Batches on their way from the workers can take {size(needed_bytes)} of shared memory, but {_FOLDER} "
-        f'has {size(free_bytes)} free. When it fills, workers die with "Bus error" or the loader hangs.',
+        f"Batches on their way from the workers can take {size(needed_bytes)} of shared memory, but "
+        f'{_FOLDER} has {size(free_bytes)} free. When it fills, workers hang or die with "Bus error".',
         evidence={"batch_bytes": batch_bytes, "needed_bytes": needed_bytes, "free_bytes": free_bytes},
         advice=_ADVICE,
     )
@@ -36,8 +36,8 @@ def explain(error: Exception, workers: int) -> None:
     if workers and re.search(_SYMPTOMS, f"{error} {error.__cause__}"):
         reporting.finding(
             "memory",
-            f'A worker died with "Bus error" or could not get shared memory, most likely because {_FOLDER} is '
-            "too small for the batches on their way.",
+            f'A worker died with "Bus error" or could not get shared memory, most likely because {_FOLDER} '
+            "is too small for the batches on their way.",
             evidence={"free_bytes": _free_bytes(), "workers": workers},
             advice=_ADVICE,
         )

@@ -32,10 +32,20 @@ def to_numpy(column: pa.Array, *, has_nulls: bool, is_huge: bool) -> np.ndarray:
     return np.fromiter(column.to_pylist(), object, len(column))
 
 
+def _numbers(column: pa.Array) -> np.ndarray:
+    kind = column.type
+    if column.null_count or kind == pa.bool_() or not len(column):
+        return column.to_numpy(zero_copy_only=False, writable=True)
+    # pyarrow's own conversion imports pandas, which each DataLoader worker would pay for in every epoch.
+    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    dtype = np.dtype(f"{letter}{kind.byte_width}")
+    return np.frombuffer(column.buffers()[1], dtype, len(column), column.offset * dtype.itemsize).copy()
+
+
 def _rectangular(column: pa.Array, kind: pa.DataType | None) -> np.ndarray:
     """Numbers, or lists of a fixed size, with NaN for what is missing."""
     if not is_list(column.type):
-        return (column.cast(kind) if kind else column).to_numpy(zero_copy_only=False, writable=True)
+        return _numbers(column.cast(kind) if kind else column)
     present = column.drop_null() if column.null_count else column
     items = _rectangular(present.flatten(), kind)
     items = items.reshape(len(present), column.type.list_size, *items.shape[1:])
@@ -47,8 +57,8 @@ def _rectangular(column: pa.Array, kind: pa.DataType | None) -> np.ndarray:
 
 
 def _ragged(column: pa.Array, items: pa.Array) -> np.ndarray:
-    """An array of arrays, with None for a missing list. pyarrow's own are read-only, which torch objects to."""
-    values = items.to_numpy(zero_copy_only=False, writable=True)
+    """An array of arrays, with None for a missing list. pyarrow's own would be read-only."""
+    values = _numbers(items)
     edges = [0, *np.cumsum(column.value_lengths().fill_null(0).to_numpy()).tolist()]
     rows = np.fromiter(map(values.__getitem__, map(slice, edges, edges[1:])), object, len(column))
     rows[column.is_null().to_numpy(zero_copy_only=False)] = None

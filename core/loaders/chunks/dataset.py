@@ -78,7 +78,7 @@ class ChunkedDataset:
             row_numbers=row_numbers,
             workers=self._threads or 1,
         )
-        self._layout = Layout(self._table.files, len(self._table.schema), self._memory_bytes)
+        self._layout = Layout(self._table.files, self._memory_bytes)
         self._layout_digest = hashlib.sha256(np.array(self._layout.chunks, "<i8").tobytes()).hexdigest()[:16]
         self._is_prepared = False
         self._epoch = Epoch()
@@ -215,11 +215,9 @@ class ChunkedDataset:
                 f"This pass repeats the order of epoch {self.epoch}: call set_epoch before each pass.",
                 stacklevel=4,
             )
-        if self.padded_rows or self.dropped_rows:
+        if uneven := self.padded_rows + self.dropped_rows:
             fate = "repeats" if self.padded_rows else "leaves out"
-            note(
-                f"To keep batches even, each epoch {fate} {plural(self.padded_rows + self.dropped_rows, 'row')}."
-            )
+            note(f"To keep batches even, each epoch {fate} {plural(uneven, 'row')}.")
 
     def _batches(self, worker: Place | None, position: Position) -> Generator[Any, None, None]:
         self.prepare()

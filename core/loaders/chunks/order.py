@@ -4,6 +4,7 @@ Files are cut into chunks, which are row ranges. Chunks are dealt into windows, 
 rows of a window are shuffled together.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,8 +17,9 @@ from ..tables.files import TableFile
 
 # The window being delivered, the next one, that one's shuffled copy, and room for decoding and batches.
 WINDOWS_IN_BUDGET = 4
-# More chunks to a window mix better, but a chunk of less than a page for each column decodes pages twice.
-_FEWEST_CHUNKS, _MOST_CHUNKS = 12, 32
+# More chunks to a window mix better, but each part of a segment decodes some of the others' data again. So a
+# segment stays whole if a window can hold a fair number of its kind.
+_USUAL_CHUNKS, _FEWEST_CHUNKS = 32, 12
 _POSITION_BYTES = 8  # a row's key in its window's permutation
 _LARGEST_WINDOW_BYTES = 2**31 * _POSITION_BYTES  # so that its rows can be counted in 32 bits
 
@@ -50,13 +52,12 @@ class Window:
 class Layout:
     """The chunks of some files, in file order. `split` lists the segments that lie in more than one."""
 
-    def __init__(self, files: Sequence[TableFile], columns: int, budget_bytes: int) -> None:
+    def __init__(self, files: Sequence[TableFile], budget_bytes: int) -> None:
         self._window_bytes = min(budget_bytes // WINDOWS_IN_BUDGET, _LARGEST_WINDOW_BYTES)
         self.chunks: list[Chunk] = []
         self.split: list[tuple[int, int]] = []
         for index, file in enumerate(files):
-            efficient_bytes = min(file.page_bytes * columns, self._window_bytes // _FEWEST_CHUNKS)
-            self._cut(index, file, max(efficient_bytes, self._window_bytes // _MOST_CHUNKS, 1))
+            self._cut(index, file)
         self.size_bytes = sum(chunk.size_bytes for chunk in self.chunks)
 
     def windows(self, start: int, stop: int, seed: tuple[int, int] | None) -> list[Window]:
@@ -81,21 +82,24 @@ class Layout:
             position = end
         return windows
 
-    def _cut(self, index: int, file: TableFile, target_bytes: int) -> None:
+    def _cut(self, index: int, file: TableFile) -> None:
         """Join small segments and split large ones."""
-        joining = False
+        joining, target_bytes = False, self._window_bytes // _USUAL_CHUNKS
         for segment, rows in enumerate(file.survey.rows):
             start, size_bytes = (
                 file.starts[segment],
                 file.survey.sizes_bytes[segment] + rows * _POSITION_BYTES,
             )
-            parts = min(max(round(size_bytes / target_bytes), 1), rows)
+            stays_whole = size_bytes * _FEWEST_CHUNKS <= self._window_bytes
+            parts = min(1 if stays_whole else round(size_bytes / target_bytes), rows)
             if parts == 1 and joining and self.chunks[-1].size_bytes + size_bytes <= target_bytes:
                 last = self.chunks.pop()
                 self.chunks.append(Chunk(index, last.start, start + rows, last.size_bytes + size_bytes))
             elif parts:
                 edges = [start + rows * part // parts for part in range(parts + 1)]
-                self.chunks += [Chunk(index, *edges[i : i + 2], size_bytes // parts) for i in range(parts)]
+                self.chunks += [
+                    Chunk(index, low, high, size_bytes // parts) for low, high in itertools.pairwise(edges)
+                ]
                 joining = parts == 1
                 if parts > 1:
                     self.split.append((index, segment))

@@ -29,10 +29,12 @@ class Position:
             raise FullboreError("This state was saved by a newer Fullbore: upgrade to resume from it.")
         for name, value in settings.items():
             if state.get(name) != value:
-                difference = f"{name}={state.get(name)}, not {value}"
+                other = (
+                    "other files or columns" if name == "layout" else f"{name}={state.get(name)}, not {value}"
+                )
                 raise FullboreError(
-                    f"This state was saved with {'other files or columns' if name == 'layout' else difference}, "
-                    "so resuming from it would repeat some rows and lose others.",
+                    f"This state was saved with {other}, so resuming from it "
+                    "would repeat some rows and lose others.",
                     field=name,
                 )
         return cls(whole_number(state.get("epoch"), "epoch"), whole_number(state.get("batches"), "batches"))

@@ -44,7 +44,7 @@ def dataloader_worker() -> Place | None:
 
 
 def rank_share(rows: int, rank: Place, batch_rows: int, *, drop_last: bool) -> range:
-    """Every rank gets equally many rows: all of them with a few twice, or whole batches with a few dropped."""
+    """Ranks get equally many rows: all with a few twice, or whole batches with the rest dropped."""
     if drop_last:
         size = rows // (rank.among * batch_rows) * batch_rows
         return range(rank.number * size, (rank.number + 1) * size)

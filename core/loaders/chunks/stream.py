@@ -21,6 +21,8 @@ from . import arrays
 from .order import Window
 from .threads import BATCHES, TRANSFORM, WINDOW, Threads
 
+# A window is loaded a few columns at a time, so that each lot reuses the memory that the last one freed.
+_BANDS = 4
 _BLOCK_BYTES = 4 << 20
 _BLOCK_SINGLE_ROWS = 256  # a dict for each row takes far more memory than its values
 _BLOCKS_SHARE_OF_BUDGET = 1 / 16
@@ -77,15 +79,17 @@ class Stream:
     def _load(self, threads: Threads, window: Window, stretch: range) -> list[Future[Any]]:
         wanted = slice(max(stretch.start - window.start, 0), stretch.stop - window.start)
         permutation = threads.submit(WINDOW, window.permutation)
-        chunks = [threads.submit(WINDOW, self.table.read, *chunk[:3]) for chunk in window.chunks]
-        return [
-            threads.submit(WINDOW, _shuffled_column, name, chunks, permutation, wanted)
-            for name in self.table.names
-        ]
+        columns = {}
+        for band in self.table.bands(_BANDS):
+            chunks = [threads.submit(WINDOW, self.table.read, *chunk[:3], band) for chunk in window.chunks]
+            for name in band:
+                columns[name] = threads.submit(WINDOW, _shuffled_column, name, chunks, permutation, wanted)
+        return [columns[name] for name in self.table.names]
 
     def _assemble(self, columns: list[pa.Array | BaseException]) -> pa.Table:
-        if isinstance(columns[0], BaseException):
-            raise columns[0]
+        for column in columns:
+            if isinstance(column, BaseException):
+                raise column
         return pa.Table.from_arrays(columns, self.table.names)
 
     def _cut(self, block: pa.Table) -> _Made:

@@ -1,4 +1,4 @@
-"""`ChunkedDataset` as torch's DataLoader wants it. This is the only module of the loaders that imports torch."""
+"""`ChunkedDataset` as torch's DataLoader wants it. No other module of the loaders imports torch."""
 
 import contextlib
 from collections.abc import Mapping

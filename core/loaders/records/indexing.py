@@ -3,6 +3,8 @@
 import itertools
 import mmap
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -11,7 +13,7 @@ import numpy as np
 from ...errors import FullboreError
 from ...machine import usable_cores
 from ...units import plural
-from ...vectors.keys import KeyIndex
+from ...vectors.keys import KeyIndex, unpack_keys
 from ..staging import in_threads, start_of_line, unpack_text
 from .forms import Form, detect_form
 
@@ -87,18 +89,27 @@ def write_index(folder: Path, path: Path, delimiter: str | None, encoding: str |
     if not len(spans):
         raise FullboreError(f"{path} holds no records.")
     keys = KeyIndex.build(key_text, np.concatenate([[0], key_lengths.cumsum()]))
-    facts = Facts(form, keys.repeats(), [])
-    if form.header_lines:
-        facts.notes.append(f"Taking line {form.header_lines} of {path} for a header.")
-    if facts.repeats:
-        row = facts.repeats[0][0]
-        facts.notes.append(
-            f"{text.place(spans[row, 0])}: the key {keys[row]!r:.40} is repeated ({plural(len(facts.repeats), 'repeat')} "
-            "in all). A key finds its first record."
-        )
+    repeats = keys.repeats()
+    facts = Facts(form, repeats, list(_remarks(text, form, spans, keys, repeats)))
     keys.save(folder)
     np.save(folder / SPANS, spans)
     (folder / FACTS).write_bytes(msgspec.json.encode(facts))
+
+
+def _remarks(
+    text: Text, form: Form, spans: np.ndarray, keys: KeyIndex, repeats: list[tuple[int, int]]
+) -> Iterator[str]:
+    if form.header_lines:
+        yield f"Taking line {form.header_lines} of {text.path} for a header."
+    first_keys = unpack_keys(keys.arrays["text"], keys.arrays["offsets"][: _SAMPLE_LINES + 1])
+    if form.width and all(re.fullmatch(rb"-?\d*\.\d+(e[-+]?\d+)?", key) for key in first_keys):
+        yield f"The first number on each line of {text.path} is taken for its key, and is not among its values."
+    if repeats:
+        row = repeats[0][0]
+        yield (
+            f"{text.place(spans[row, 0])}: the key {keys[row]!r:.40} is repeated "
+            f"({plural(len(repeats), 'repeat')} in all). A key finds its first record."
+        )
 
 
 def write_copy(folder: Path, text: Text, spans: np.ndarray, form: Form) -> None:

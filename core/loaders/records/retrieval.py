@@ -114,10 +114,10 @@ class RetrievalSamples:
         for query, keys in relevant.items():
             positives = [self._records.position(key) for key in keys if key in self._records.keys]
             own = sorted(positives + [twin for positive in positives for twin in twins.get(positive, ())])
-            if positives and len(self._records) - len(own) < self._negatives:
+            if positives and (others := len(self._records) - len(own)) < self._negatives:
                 raise FullboreError(
-                    f"The query {self._query_ids[query]!r:.40} leaves only "
-                    f"{plural(len(self._records) - len(own), 'record')} to draw {self._negatives} negatives from.",
+                    f"The query {self._query_ids[query]!r:.40} leaves only {plural(others, 'record')} to draw "
+                    f"{plural(self._negatives, 'negative')} from.",
                     field="negatives",
                 )
             pairs += [(query, positive, len(barred), len(barred) + len(own)) for positive in positives]

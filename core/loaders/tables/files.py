@@ -38,7 +38,9 @@ class Survey(msgspec.Struct):
     offsets: list[int] = []  # where the segments start in the file, and where the last one ends
     with_nulls: set[str] = set()
     with_huge_integers: set[str] = set()  # which a float64 would round
-    reading: dict[str, list[str]] = {}  # whatever else the format has to remember
+    positions: list[int] = []  # of the wanted columns among the file's own
+    dialect: tuple[str, int] = (",", 0)  # of a CSV file, as are the forms of its columns
+    forms: list[str] = []
     notes: list[str] = []
 
     @property
@@ -66,8 +68,6 @@ class TableFile:
 
     segment_noun = "segment"
     has_guessed_types = False
-    # What reading a part of a segment costs at the least, for each column.
-    page_bytes = 0
 
     def __init__(self, path: Path, survey: Survey) -> None:
         self.path = path
@@ -75,7 +75,7 @@ class TableFile:
         self.stamp = Stamp(path)
         self.starts = [0, *itertools.accumulate(survey.rows)]
 
-    def read(self, start: int, stop: int) -> Iterator[tuple[int, pa.Table]]:
+    def read(self, start: int, stop: int, names: Sequence[str]) -> Iterator[tuple[int, pa.Table]]:
         """The rows from `start` to `stop`, in pieces, each with the number of its first row."""
         self.stamp.check()
         for segment in range(
@@ -86,15 +86,15 @@ class TableFile:
             if low == high:
                 continue
             try:
-                piece = self.read_segment(segment, low, high)
+                piece = self.read_segment(segment, low, high, names)
             except (pa.ArrowException, OSError, ValueError) as error:
                 raise self.damaged(segment, error) from error
             if piece.num_rows != high - low:
                 raise self.damaged(segment, f"{piece.num_rows:,} rows in place of {high - low:,}")
             yield first + low, piece
 
-    def read_segment(self, segment: int, low: int, high: int) -> pa.Table:
-        """Rows of one segment, which keep no other row in memory."""
+    def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
+        """Rows of one segment, with at least these columns, which keep no other row in memory."""
         raise NotImplementedError
 
     def damaged(self, segment: int, problem: object) -> FullboreError:

@@ -1,7 +1,7 @@
 """Arrow files (Feather) and Arrow streams, which is what Hugging Face `datasets` stores."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -25,12 +25,12 @@ class ArrowFile(TableFile):
                 reader = _open(file)
                 chosen = request.choose(reader.schema.names, path)
                 schema = pa.schema([(name, plain_type(reader.schema.types[i])) for name, i in chosen.items()])
-                survey.reading["columns"] = [reader.schema.names[index] for index in chosen.values()]
+                survey.positions = list(chosen.values())
                 survey.offsets.append(file.tell())
                 for batch in _batches(reader):
                     batch.validate(full=True)
                     survey.add(
-                        pa.table(batch.select(chosen.values()).columns, names=schema.names).cast(schema)
+                        pa.table(batch.select(survey.positions).columns, names=schema.names).cast(schema)
                     )
                     survey.offsets.append(file.tell())
                 if isinstance(reader, pa.ipc.RecordBatchStreamReader):
@@ -43,7 +43,7 @@ class ArrowFile(TableFile):
         survey.set_schema(schema)
         return survey
 
-    def read_segment(self, segment: int, low: int, high: int) -> pa.Table:
+    def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
         with pa.memory_map(str(self.path)) as file:
             reader = _open(file)
             if isinstance(reader, pa.ipc.RecordBatchFileReader):
@@ -54,7 +54,7 @@ class ArrowFile(TableFile):
             else:
                 file.seek(self.survey.offsets[segment])
                 batch = reader.read_next_batch()
-            table = pa.table(batch.select(self.survey.reading["columns"]).columns, self.survey.schema.names)
+            table = pa.table(batch.select(self.survey.positions).columns, self.survey.schema.names)
             return copy_rows(table, low, high)
 
 

@@ -14,6 +14,8 @@ from ..staging import start_of_line
 from .files import Request, Survey, first_failure, one_line
 from .lines import Block, TextFile, blocks
 
+_TEXT_OR_NAN = re.compile(rb'("(?:[^"\\\n]++|\\.)*+")|NaN')
+
 
 class JsonLinesFile(TextFile):
     @staticmethod
@@ -48,6 +50,8 @@ class JsonLinesFile(TextFile):
 
 
 def _read(content: bytes, schema: pa.Schema | None = None, other_keys: str = "infer") -> pa.Table:
+    if b"NaN" in content:  # no JSON, but Python writes it. A missing number arrives as NaN again.
+        content = _TEXT_OR_NAN.sub(lambda found: found[1] or b"null", content)
     return pyarrow.json.read_json(
         pa.BufferReader(content),
         pyarrow.json.ReadOptions(use_threads=False, block_size=len(content) + 1),
@@ -101,9 +105,13 @@ def _locate(path: Path, block: Block, schema: pa.Schema, request: Request, error
     index = first_failure(len(lines), lambda n: _learn(schema, b"\n".join(lines[:n]) + b"\n", request))
     problem = re.sub(r" in row \d+|^JSON parse error: ", "", one_line(error)).rstrip(".")
     try:
-        json.loads(lines[index])
-    except ValueError:
+        constants: list[str] = []
+        json.loads(lines[index], parse_constant=constants.append)
+        problem = "Infinity is no JSON number" if set(constants) - {"NaN"} else problem
+    except (ValueError, RecursionError):
         problem = "the line is not a whole JSON object"
+    if block.line + index == 1 and lines[0].lstrip().startswith(b"["):
+        problem = "the file is one JSON array"
     return FullboreError(
         f"{path}, line {block.line + index}: {problem}; JSON Lines has one object a line, and one type a key."
     )

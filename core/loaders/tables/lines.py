@@ -1,6 +1,6 @@
 """What CSV and JSON Lines files share: segments that are blocks of whole lines."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ class TextFile(TableFile):
         super().__init__(path, survey)
         self._plain = plain
 
-    def read_segment(self, segment: int, low: int, high: int) -> pa.Table:
+    def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
         start, end = self.survey.offsets[segment : segment + 2]
         with self._plain.open("rb") as file:
             file.seek(start)

@@ -71,7 +71,9 @@ def read_pages(
         content = file.read(pages.offsets[0] - start if pages.rows[first] < pages.dictionary_rows else 0)
         file.seek(pages.offsets[first])
         content += file.read(pages.offsets[last] - pages.offsets[first])
-    reader = _open(_Splice(content, start, start + column.total_compressed_size), footer, buffer_bytes=len(content))
+    reader = _open(
+        _Splice(content, start, start + column.total_compressed_size), footer, buffer_bytes=len(content)
+    )
     batches = reader.iter_batches(high - pages.rows[first], [group], [leaf], use_threads=False)
     for batch in batches:
         return pa.concat_arrays([batch.column(0).slice(low - pages.rows[first])])

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,7 +18,6 @@ _SAMPLE_ROWS = 64
 
 class ParquetFile(TableFile):
     segment_noun = "row group"
-    page_bytes = 1 << 20  # the usual size of a page, and of a dictionary
 
     def __init__(self, path: Path, request: Request) -> None:
         super().__init__(path, Survey())
@@ -34,7 +33,7 @@ class ParquetFile(TableFile):
         leaves_of: dict[str, list[int]] = {}
         for leaf, parts in enumerate(leaf_paths):
             leaves_of.setdefault(parts[0], []).append(leaf)
-        self._own_names = [field.name for field in chosen.values()]
+        self._own_names = {name: field.name for name, field in chosen.items()}
         self._leaves = {name: leaves_of[field.name] for name, field in chosen.items()}
         self._mappable = [self._leaves[name][0] for name, field in chosen.items() if _is_mappable(field.type)]
         self.page_maps: dict[int, dict[int, pages.PageMap]] = {}
@@ -43,24 +42,25 @@ class ParquetFile(TableFile):
         super().__init__(path, survey)
 
     def map_pages(self, group: int) -> dict[int, pages.PageMap]:
-        """What `page_maps` needs for parts of this row group to be read without decoding it from its start."""
+        """What `page_maps` needs for a part of this row group to be read without the rows before it."""
         try:
             return {leaf: pages.map_pages(self.path, self._footer(), group, leaf) for leaf in self._mappable}
         except (pa.ArrowException, OSError, ValueError, RecursionError) as error:
             raise self.damaged(group, error) from error
 
-    def read_segment(self, segment: int, low: int, high: int) -> pa.Table:
-        footer = self._footer()
+    def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
+        footer, wanted = self._footer(), {name: self._leaves[name] for name in names}
         if high - low == self.survey.rows[segment]:
-            leaves = [leaf for leaves in self._leaves.values() for leaf in leaves]
-            table = pages.read_whole(self.path, footer, segment, leaves)
-            return table.select(self._own_names).rename_columns(list(self._leaves))
+            table = pages.read_whole(
+                self.path, footer, segment, [leaf for ls in wanted.values() for leaf in ls]
+            )
+            return pa.Table.from_arrays([table[self._own_names[name]] for name in names], names)
         maps = self.page_maps.get(segment, {})
         columns = {
             name: pages.read_pages(self.path, footer, segment, leaves[0], maps[leaves[0]], low, high)
             if leaves[0] in maps
             else pa.chunked_array(_between(pages.decode(self.path, footer, segment, leaves), low, high))
-            for name, leaves in self._leaves.items()
+            for name, leaves in wanted.items()
         }
         return pa.Table.from_arrays(list(columns.values()), list(columns))
 

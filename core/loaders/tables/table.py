@@ -53,16 +53,22 @@ class Table:
         self.with_nulls = {name for file in self.files for name in file.survey.with_nulls}
         self.with_huge_integers = {name for file in self.files for name in file.survey.with_huge_integers}
 
-    def read(self, file: int, start: int, stop: int) -> dict[str, list[pa.Array]]:
-        """A row range of one file, as the pieces of each column."""
-        pieces: dict[str, list[pa.Array]] = {name: [] for name in self.schema.names}
-        for first, table in self.files[file].read(start, stop):
-            for field in self.schema:
-                pieces[field.name] += _cast(table[field.name], field, self.files[file].path, first).chunks
-        if self._row_numbers is not None:
-            pieces[self._row_numbers] = [
-                pa.array(np.arange(start, stop, dtype=np.int64) + self._rows_before[file])
-            ]
+    def bands(self, most: int) -> list[list[str]]:
+        """The columns in groups that can be read apart at no extra cost."""
+        is_columnar = all(isinstance(file, ParquetFile) for file in self.files)
+        count = min(most, len(self.schema)) if is_columnar else 1
+        return [self.names[first::count] for first in range(count)]
+
+    def read(self, file: int, start: int, stop: int, names: Sequence[str]) -> dict[str, list[pa.Array]]:
+        """A row range of one file, as the pieces of each named column."""
+        source, stored = self.files[file], [name for name in names if name != self._row_numbers]
+        pieces: dict[str, list[pa.Array]] = {name: [] for name in stored}
+        for first, table in source.read(start, stop, stored):
+            for name in stored:
+                pieces[name] += _cast(table[name], self.schema.field(name), source.path, first).chunks
+        if self._row_numbers is not None and self._row_numbers in names:
+            numbers = np.arange(start, stop, dtype=np.int64) + self._rows_before[file]
+            pieces[self._row_numbers] = [pa.array(numbers)]
         return pieces
 
     def prepare_to_split(self, segments: Iterable[tuple[int, int]], workers: int) -> None:
@@ -111,7 +117,7 @@ def _parse_type(name: str, kind: Any) -> pa.DataType:
 
 
 def _agree(files: Sequence[TableFile], wanted: Mapping[str, pa.DataType]) -> pa.Schema:
-    """The columns that all files have. Types may differ only where they were guessed, or are to be changed."""
+    """The columns that all files have. Only types that were guessed or are to be changed may differ."""
     first = files[0].survey.schema
     for name in wanted.keys() - set(first.names):
         raise FullboreError(f"types names {name!r}, which is not among the columns.", field="types")
