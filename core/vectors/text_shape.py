@@ -10,6 +10,7 @@ from ..units import plural
 from .detection import NUMBER, SIZES, check_vector_size
 
 _LINES_JUDGED = 20
+_NUMERAL = re.compile(rb"[-+.]*\d")
 _FLOAT32_MAX = 3.4028235677973366e38
 
 
@@ -33,7 +34,7 @@ def shape_of(path: Path, block: bytes) -> Shape:
         return Shape(int(sizes[1]), int(sizes[2]), point, sizes.end())
     if 2 * widths.pop(0, 0) > len(rows) or not widths:
         raise FullboreError(
-            f"{path} is no model: it is text, but its lines are not keys followed by spaces and numbers.",
+            f"{path} is no model: it is text, but its lines are not a key and numbers, with spaces between.",
             field="model",
         )
     if all(NUMBER.fullmatch(fields[0]) for fields in rows) and any(point in fields[0] for fields in rows):
@@ -49,8 +50,10 @@ def shape_of(path: Path, block: bytes) -> Shape:
 
 def is_doubtful(line: bytes, key: bytes, shape: Shape) -> bool:
     """Whether a key with spaces in it may really be a key and the first numbers of too wide a row."""
-    numbers = [field for field in re.split(rb"[ \t]", key)[1:] if NUMBER.fullmatch(field)]
-    if not numbers or (b"\t" not in key and line[len(key) :].startswith(b"\t")):
+    if b"\t" in key:
+        return True  # a column too many
+    numbers = [field for field in key.split(b" ")[1:] if NUMBER.fullmatch(field)]
+    if not numbers or line[len(key) :].startswith(b"\t"):
         return False
     # "route 66" is plain enough where all the row's numbers are smaller, and are written with fractions.
     values = line[len(key) :].split()
@@ -64,7 +67,7 @@ def fault_of(line: bytes, shape: Shape) -> str:
     """Why a line is not a key and `shape.width` numbers."""
     fields = re.split(rb"[ \t]+", line.rstrip())[1:]
     other_point = b"," if shape.point == b"." else b"."
-    while len(fields) > 1 and not re.match(rb"[-+.]*\d", fields[0]) and len(fields) != shape.width:
+    while b"\t" not in line and len(fields) not in (0, 1, shape.width) and not _NUMERAL.match(fields[0]):
         del fields[0]  # the rest of a key with spaces in it
     for field in fields:
         shown = repr(field.decode("utf-8", "replace")[:40])

@@ -103,6 +103,7 @@ def test_a_doubtful_number_is_reported(read, content, warning):
         ("c 0 0.2 0.3 0.4", "has 4 numbers"),
         ("c 9 2 3 4", "has 4 numbers"),
         ("c 0.1 0.2 0.3 d 0.4 0.5 0.6", "'d' is not a number"),
+        ("c\tnoun\t0.1\t0.2\t0.3", "'noun' is not a number"),
         ("c 0.1 0.2x 0.3", "'0.2x' is not a number"),
         ("c 0.1 0,2 0.3", "'0,2' is not a number"),
         ("c 0.1 1e99 0.3", "too large"),
