@@ -1,12 +1,14 @@
 """Numbers as people read them: three significant figures and a unit."""
 
+import math
+
 UNAVAILABLE = "n/a"
 
 
 def figure(value: float) -> str:
     """`value` to three significant figures, never in exponent form."""
     rounded = abs(float(f"{value:.3g}"))
-    decimals = 0 if rounded >= 100 or rounded == 0 else 1 if rounded >= 10 else 2
+    decimals = max(0, 2 - math.floor(math.log10(rounded))) if 0 < rounded < math.inf else 0
     return f"{value:.{decimals}f}"
 
 

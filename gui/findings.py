@@ -4,11 +4,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontDatabase, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
-from ..core.reports.wording import describe_action, describe_evidence
+from ..core.reports.wording import describe_action, describe_evidence, describe_finding
 from ..core.runs.events import Finding
 from .controls import button, card, column, label, row
 
-_MAX_LINES = 7
+_MAX_LINES = 10
+_LAST_OUTPUT_LINES = 4
 
 
 class Findings(QScrollArea):
@@ -25,7 +26,8 @@ class Findings(QScrollArea):
         self._shown: tuple[list[Finding], list[str], list[str]] = ([], [], [])
         self.hide()
 
-    def show_all(self, findings: list[Finding], notes: list[str], last_output: list[str]) -> None:
+    def show_all(self, findings: list[Finding], notes: list[str], output: list[str]) -> None:
+        last_output = output[-_LAST_OUTPUT_LINES:]
         if (findings, notes, last_output) == self._shown:
             return
         self._shown = (findings, notes, last_output)
@@ -51,11 +53,16 @@ class Findings(QScrollArea):
     def _finding_card(self, finding: Finding) -> QWidget:
         frame = card()
         words = column(
-            label(f"{finding.message} {finding.advice}", wrap=True),
+            label(describe_finding(finding), wrap=True),
             label(describe_evidence(finding), role="muted", wrap=True),
             spacing=2,
         )
-        box = row(label(finding.cause, role="cause"), on=frame, margin=8, spacing=12)
+        box = row(
+            label(finding.cause, role="good" if finding.cause == "scales" else "cause"),
+            on=frame,
+            margin=8,
+            spacing=12,
+        )
         box.addLayout(words, 1)
         if changes := finding.action:
             tip = "Run the job again with this change."

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ..core.control import RunHandle, request_stop
 from ..core.errors import FullboreError
 from ..core.runs.recording import Recording
+from .background import in_background
 
 _MIN_FRAME_MS = 250
 _MAX_FRAME_MS = 1500
@@ -23,7 +24,7 @@ class RunFollower(QObject):
     busy_changed = Signal(bool)
     refused = Signal(object)  # a FullboreError
     began = Signal(object)  # a Recording
-    advanced = Signal(list)  # the new events
+    advanced = Signal()
     _launched = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -42,12 +43,9 @@ class RunFollower(QObject):
         return self._launch is not None or (self.recording is not None and not self.recording.is_over)
 
     def launch(self, start: Callable[[], RunHandle]) -> None:
-        executor = ThreadPoolExecutor(1, "fullbore-launch")
         self._stop_wanted = False
-        self._launch = executor.submit(start)
+        self._launch = in_background(start, self._launched.emit)
         self.busy_changed.emit(True)
-        self._launch.add_done_callback(self._launched.emit)
-        executor.shutdown(wait=False)
 
     def follow(self, run_file: Path) -> None:
         self.recording = Recording(run_file)
@@ -82,12 +80,12 @@ class RunFollower(QObject):
     def _read(self) -> None:
         assert self.recording
         events = self.recording.refresh(max_bytes=_READ_BYTES)
-        if events or self.recording.is_over:
-            self.advanced.emit(events)
+        if (events or self.recording.is_over) and not self.recording.is_behind:
+            self.advanced.emit()
         if self.recording.is_over:
             self.busy_changed.emit(False)
         else:
-            self._timer.start(self._next_frame_ms() if self.recording.is_live() and len(events) < 100 else 0)
+            self._timer.start(0 if self.recording.is_behind else self._next_frame_ms())
 
     def _next_frame_ms(self) -> int:
         # All of this process's time since the last frame, which takes in the painting that followed it.

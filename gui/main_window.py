@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar, QWidget
 
-from ..core.control import start, start_sweep
+from ..core.control import RunHandle, resume_sweep, start, start_sweep, start_watch
 from ..core.errors import FullboreError
 from ..core.runs.recording import Recording
 from ..core.runs.trial import Trial
@@ -16,11 +16,12 @@ from .follower import RunFollower
 from .form.rail import Rail
 from .live.live_view import LiveView
 from .log_drawer import LogDrawer
+from .process_picker import ProcessPicker
 from .theme import RESOURCES, dress, load_theme
 from .tune.tune_view import TuneView
 from .welcome import Welcome
 
-LIVE, TUNE = range(2)
+LIVE, TUNE, WATCH = range(3)
 
 
 class MainWindow(QMainWindow):
@@ -35,13 +36,15 @@ class MainWindow(QMainWindow):
         self.follower = RunFollower(self)
         self.rail = Rail()
         self.welcome = Welcome()
+        self.picker = ProcessPicker()
         self.log = LogDrawer()
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        self.tabs.addTab("Live")
-        self.tabs.addTab("Tune")
-        describe(self.tabs, "Views", "Live (Ctrl+1) shows a run, and Tune (Ctrl+2) a sweep.")
+        for name in ("Live", "Tune", "Processes"):
+            self.tabs.addTab(name)
+        describe(self.tabs, "Views", "A run (Ctrl+1), a sweep (Ctrl+2), or processes to watch (Ctrl+3).")
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.picker)
         self._build_views()
         self._lay_out()
         self._connect()
@@ -59,6 +62,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.follower.close()
+        self.picker.settle()
 
     def _build_views(self) -> None:
         self.live, self.tune = LiveView(self.theme), TuneView(self.theme)
@@ -71,6 +75,7 @@ class MainWindow(QMainWindow):
             lambda changes: self._run_again(self.tune.recording, changes)
         )
         self.tune.trial_chosen.connect(self._open_trial)
+        self.tune.resume_requested.connect(lambda run_file: self._launch(lambda: resume_sweep(run_file)))
 
     def _lay_out(self) -> None:
         fold = button("☰", "Show or hide the job form (Ctrl+B).", self._toggle_rail, role="quiet")
@@ -85,15 +90,16 @@ class MainWindow(QMainWindow):
         row(self.rail, stage, on=self.centralWidget(), spacing=0)
 
     def _connect(self) -> None:
-        self.rail.run_requested.connect(lambda spec: self.follower.launch(lambda: start(spec)))
+        self.rail.run_requested.connect(lambda spec: self._launch(lambda: start(spec)))
         self.rail.tune_requested.connect(
-            lambda spec, options: self.follower.launch(lambda: start_sweep(spec, options))
+            lambda spec, options: self._launch(lambda: start_sweep(spec, options))
         )
         self.rail.stop_requested.connect(self._stop)
         self.welcome.kind_chosen.connect(self._choose_kind)
+        self.picker.chosen.connect(lambda pid: self._launch(lambda: start_watch(pid)))
         self.tabs.currentChanged.connect(self._show_page)
         self.follower.busy_changed.connect(self.rail.set_busy)
-        self.follower.refused.connect(self.rail.refuse)
+        self.follower.refused.connect(self._refuse)
         self.follower.began.connect(self._show_run)
         self.follower.advanced.connect(self._redraw)
         keys: dict[tuple[str, ...], Callable[[], object]] = {
@@ -102,6 +108,7 @@ class MainWindow(QMainWindow):
             ("Ctrl+.",): self._stop,
             ("Ctrl+1",): lambda: self.tabs.setCurrentIndex(LIVE),
             ("Ctrl+2",): lambda: self.tabs.setCurrentIndex(TUNE),
+            ("Ctrl+3",): lambda: self.tabs.setCurrentIndex(WATCH),
             ("Ctrl+B",): self._toggle_rail,
             ("Ctrl+L",): self.log_button.click,
         }
@@ -109,6 +116,18 @@ class MainWindow(QMainWindow):
             shortcut = QShortcut(self)
             shortcut.setKeys([QKeySequence(sequence) for sequence in sequences])
             shortcut.activated.connect(action)
+
+    def _launch(self, begin: Callable[[], RunHandle]) -> None:
+        if self.follower.is_busy:
+            self._refuse(FullboreError("A run is still going: stop it first."))
+        else:
+            self.follower.launch(begin)
+
+    def _refuse(self, error: FullboreError) -> None:
+        if self.picker.isVisible() and error.field in (None, "pid"):
+            self.picker.error.setText(str(error))
+        else:
+            self.rail.refuse(error)
 
     def _show_run(self, recording: Recording) -> None:
         self.live.show_run(recording)
@@ -124,7 +143,9 @@ class MainWindow(QMainWindow):
         self.tabs.setCurrentIndex(LIVE)
 
     def _show_page(self) -> None:
-        if self.tabs.currentIndex() == TUNE:
+        if self.tabs.currentIndex() == WATCH:
+            self._pages.setCurrentWidget(self.picker)
+        elif self.tabs.currentIndex() == TUNE:
             self._pages.setCurrentWidget(self.tune)
             if self.follower.recording:
                 self.live.show_run(self.follower.recording)  # let go of a trial that was opened from here
@@ -148,8 +169,11 @@ class MainWindow(QMainWindow):
             self.rail.refuse(error)
 
     def _choose_kind(self, kind: str) -> None:
-        self.rail.show()
-        self.rail.choose(kind)
+        if kind == "watch":
+            self.tabs.setCurrentIndex(WATCH)
+        else:
+            self.rail.show()
+            self.rail.choose(kind)
 
     def _toggle_rail(self) -> None:
         self.rail.setVisible(self.rail.isHidden())

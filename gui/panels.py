@@ -57,6 +57,7 @@ class Panels(pg.GraphicsLayoutWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setBackground(theme.panel)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # the background holds bands, which change
         self.grid: Any = self.ci.layout
         self.grid.setContentsMargins(0, self.line_px * 1.6, self.line_px * right_margin, 0)
         self.grid.setVerticalSpacing(self.line_px * 1.9)

@@ -11,6 +11,7 @@ from .controls import button, card, column, label, row
 _STARTS = (
     ("doc2vec", "Train Doc2Vec", "Pick a text file with a document on each line, and train on every core."),
     ("command", "Run my command", "Watch any program, and put {workers} in its arguments to tune it."),
+    ("watch", "Watch a process", "Diagnose something that is already running, such as a notebook's kernel."),
 )
 
 
@@ -22,7 +23,8 @@ class Welcome(QWidget):
         cards = row(spacing=12)
         for kind, title, about in _STARTS:
             frame = card()
-            start = button(title, about, partial(self.kind_chosen.emit, kind))
+            start = button("Start", about, partial(self.kind_chosen.emit, kind))
+            start.setAccessibleName(title)
             column(
                 label(title, scale=1.3),
                 label(about, role="muted", wrap=True),

@@ -8,7 +8,14 @@ from rich.text import Text
 
 from .. import units
 from ..reports.results import RunResult, SweepResult
-from ..reports.wording import describe_evidence, summary_rows, sweep_rows, trial_failures, verdict
+from ..reports.wording import (
+    describe_evidence,
+    describe_finding,
+    summary_rows,
+    sweep_rows,
+    trial_failures,
+    verdict,
+)
 
 _SPLIT_PARTS = ("working", "serial", "waiting", "wasted")
 
@@ -37,8 +44,7 @@ def print_summary(result: RunResult) -> None:
         console.print(Text(f"\n{note}"))
     for finding in result.findings:
         colour = "green" if finding.cause == "scales" else "yellow"
-        words = " ".join(filter(None, (finding.message, finding.cost, finding.advice)))
-        console.print(Text.assemble("\n", (f"{finding.cause}: ", colour), words))
+        console.print(Text.assemble("\n", (f"{finding.cause}: ", colour), describe_finding(finding)))
         console.print(Text(describe_evidence(finding), "dim"))
     console.print(Text(f"\nRun {result.id}", "dim"))
 

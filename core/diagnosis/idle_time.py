@@ -61,7 +61,7 @@ class _Judge:
             return "disk", ""
         if is_handing_off(moment):
             return "overhead", "hand-offs"
-        if _contends_for_gil(moment) and not self._is_fed(moment):
+        if self._contends_for_gil(moment) and not self._is_fed(moment):
             return "gil", ""
         if len(moment.sample.exited_tids) / moment.sample.interval_s >= _EXITS_PER_S or _has_unseen_work(
             moment
@@ -94,6 +94,14 @@ class _Judge:
             return "imbalance", "finished"
         return ("imbalance", "too-few") if has_peers else ("serial", "")
 
+    def _contends_for_gil(self, moment: Moment) -> bool:
+        # The sampler often catches such a thread just woken, and queued behind the sampler itself.
+        askers = {t.pid for t in moment.threads if _keeps_waking(t) and t.blocked_on in (None, *_MAYBE_GIL)}
+        in_python = (
+            sum(demand(t) for t in moment.threads if t.pid == pid) for pid in askers & self._gil_pids
+        )
+        return any(cores >= 0.6 for cores in in_python)
+
     def _is_fed(self, moment: Moment) -> bool:
         return any(thread.tid == self._producer_tid for thread in moment.saturated)
 
@@ -118,6 +126,16 @@ class _Judge:
                     return moment.sample.t if alone_s < 0.1 * duration_s(self._moments) else None
                 alone_s += moment.weight_s
         return None
+
+    @cached_property
+    def _gil_pids(self) -> set[int]:
+        """The processes in which threads are seen again and again in the kind of wait that the GIL uses."""
+        seen = Counter(
+            pid
+            for moment in self._idle
+            for pid in {t.pid for t in moment.threads if t.blocked_on in _MAYBE_GIL and _keeps_waking(t)}
+        )
+        return {pid for pid, times in seen.items() if times >= 0.15 * len(self._idle)}
 
     @cached_property
     def _main_tid(self) -> int | None:
@@ -154,14 +172,9 @@ class _Judge:
         return len(alone) >= 2 and crowded and together <= 0.1 * len(self._moments)
 
 
-def _contends_for_gil(moment: Moment) -> bool:
-    def keeps_asking(thread: ThreadSample) -> bool:
-        blocked = 1 - demand(thread)
-        wakes_often = (thread.switches_per_s or 0) >= _GIL_WAKES_PER_S * blocked
-        return thread.blocked_on in _MAYBE_GIL and blocked >= 0.2 and wakes_often
-
-    askers = {thread.pid for thread in moment.threads if keeps_asking(thread)}
-    return any(sum(demand(thread) for thread in moment.threads if thread.pid == pid) >= 0.6 for pid in askers)
+def _keeps_waking(thread: ThreadSample) -> bool:
+    blocked = 1 - demand(thread)
+    return blocked >= 0.2 and (thread.switches_per_s or 0) >= _GIL_WAKES_PER_S * blocked
 
 
 def _has_unseen_work(moment: Moment) -> bool:

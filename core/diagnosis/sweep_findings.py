@@ -17,7 +17,9 @@ from .moments import Symptom, mean, moments_of
 from .trial_findings import expected_cores, merged, reported_by, symptoms_of
 
 _EFFICIENT = 0.75  # of the ideal speed-up
-_DEARER = 1.25  # the CPU time for each item, against the fewest workers'
+# The CPU time for each item, against the fewest workers'. Lower clocks under full load, and hyperthreads
+# that a virtual machine hides, cost healthy jobs nearly this much.
+_DEARER = 1.5
 _OTHER_LOAD = 0.15  # of the cores, which bends the curve by well over the tolerance
 _TINY_RUN_S = 1.0
 
@@ -142,7 +144,8 @@ def _limit(
     }
     if cpu_ratio is not None:
         evidence["cpu_per_item_ratio"] = cpu_ratio
-    if speed_up >= _EFFICIENT * ideal and (ideal > 1 or not symptoms):
+    is_efficient = speed_up >= _EFFICIENT * ideal and (ideal > 1 or not symptoms)
+    if is_efficient or (not symptoms and moments and speed_up * _DEARER >= 0.95 * ideal):
         # A job can scale and still wait, or grow. What else its trials show is small beside the speed-up.
         faults = [
             s

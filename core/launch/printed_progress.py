@@ -3,7 +3,6 @@
 import re
 import time
 from collections import defaultdict, deque
-from dataclasses import dataclass
 
 from ..progress.reporting import PREPARATION
 from ..runs.events import PhaseBegan
@@ -25,12 +24,6 @@ _CURSOR_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _UNITS = {"it": "items", "B": "bytes", "iB": "bytes"}
 
 
-@dataclass
-class _Bar:
-    done: int
-    total: int | None
-
-
 class PrintedProgress:
     """Fed from the thread that reads the output, while another reads `items` and takes `phases`."""
 
@@ -40,7 +33,7 @@ class PrintedProgress:
         self._pattern = re.compile(pattern) if pattern else None
         self._unfinished = b""
         self._phase: tuple[str, str] | None = None
-        self._bars: dict[tuple[str, int | None], list[_Bar]] = defaultdict(list)
+        self._bars: dict[tuple[str, int | None], list[int]] = defaultdict(list)
         self._last_mover: tuple[str, str] | None = None
         self._last_count = 0
         self._epoch_began: float | None = None
@@ -89,25 +82,36 @@ class PrintedProgress:
         name = re.sub(r"[\W\d_]+", " ", title).strip().lower()[:40] or "running"
         unit = (match["unit"] or match["slow_unit"]).strip()
         phase = (name.split()[0] if name.split()[0] in PREPARATION else name, _UNITS.get(unit, unit))
-        # A title may show the count itself, and then changes with every step of the same bar.
-        bars = self._bars[name, total]
-        if done == 0 and not (bars and bars[-1].done == 0 and self._last_mover is None and title == ""):
-            bars.append(_Bar(0, total))
-            del bars[:-_MAX_BARS]
-        if done == 0:
-            if self._phase in (None, phase):
-                self._begin(*phase, total, now)
-            return
-        # Workers may draw bars that look alike. They take turns, so it is the longest unchanged that can be.
-        bar = next((bar for bar in bars if bar.done <= done), None) or _Bar(done, total)
-        step, bar.done = done - bar.done, done
-        bars[:] = [*(other for other in bars if other is not bar), bar]
+        step = self._advance(self._bars[name, total], done)
+        if done == 0 and self._phase in (None, phase):
+            self._begin(*phase, total, now)
         # An outer bar moves once between runs of an inner one, and must not take the phase from it.
         if step and phase != self._phase and (self._phase is None or self._last_mover == phase):
             self._begin(*phase, total and total - done + step, now)
         if step:
             self._last_mover = phase
             self.items += step * (phase == self._phase)
+
+    @staticmethod
+    def _advance(bars: list[int], done: int) -> int:
+        """How far one of the bars that look alike has moved. `bars` are their counts, the last to move last.
+
+        Several workers may each draw such a bar, which shows as a count that goes backwards.
+        """
+        if done == 0:
+            if bars:
+                bars.remove(max(bars))  # it starts again
+            bars.append(0)
+            return 0
+        before = next((count for count in bars if count < done), None)
+        if before is not None:
+            bars.remove(before)
+        elif done in bars:
+            return 0  # only drawn again
+        else:
+            before = 0 if bars else done
+        bars[:] = [*bars[-_MAX_BARS:], done]
+        return done - before
 
     def _read_gensim(self, match: re.Match[str], now: float) -> None:
         """Within an epoch gensim prints only its mean rate so far, which the time turns into a count."""

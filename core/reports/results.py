@@ -14,8 +14,9 @@ from ..jobs.catalogue import spec_from
 from ..runs.events import Audit, Finding, Status
 from ..runs.recording import Recording
 from ..runs.trial import Trial
-from ..tuning.curve import Curve, Point, curve_of
+from ..tuning.curve import Curve, Point
 from ..tuning.observations import observe
+from ..tuning.plan import Plan
 from ..tuning.projection import Projection, project
 from .history import find_run
 
@@ -56,6 +57,7 @@ class RunResult(Measurements, frozen=True, kw_only=True):
 class SweepResult(RunResult, frozen=True, kw_only=True):
     """Of the fields of a run, it fills those that add up over trials."""
 
+    complete: bool = False  # if not, `resume` has trials left to run
     recommended_workers: int | None = None
     recommended_value: str | None = None  # of the second setting
     recommended_changes: dict[str, Any] | None = None  # to the spec
@@ -92,7 +94,8 @@ def result_of(recording: Recording) -> RunResult:
     if header.sweep is None:
         return trial_result(recording, trials[0] if trials else None)
     unit, observations = observe(trials)
-    curve = curve_of(observations, header.sweep, header.machine, unit)
+    plan = Plan(observations, header.sweep, header.machine)
+    curve = structs.replace(plan.curve, unit=unit)
     pick, fastest, economical = curve.recommended(), curve.fastest(), curve.economical()
     measured = [_measurements(trial) for trial in trials]
     return SweepResult(
@@ -103,6 +106,7 @@ def result_of(recording: Recording) -> RunResult:
         memory_basis=next((trial.memory_basis for trial in measured), None),
         item_unit=next((trial.item_unit for trial in measured if trial.item_unit), None),
         findings=diagnose_sweep(trials, curve, header),
+        complete=plan.next_trial() is None,
         recommended_workers=pick and pick.workers,
         recommended_value=pick and pick.value,
         recommended_changes=pick and _changes(header.spec, curve.setting, pick),

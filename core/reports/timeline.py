@@ -1,6 +1,7 @@
 """A trial's samples as arrays to draw, of a size that does not grow with the length of the run."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 
@@ -14,7 +15,8 @@ MAX_LANES = 256
 RUNNING, QUEUED, BLOCKED, DONE = range(4)
 
 _FIRST_COLUMN_S = 1 / 64
-_LANE_THRESHOLD = 0.05  # the share of an interval for which a thread must want a core, to earn a lane
+# A thread that counts no items earns a lane by running this long. BLAS threads spin for less when they start.
+_LANE_AFTER_S = 0.2
 _SMOOTHING_SAMPLES = 3
 
 
@@ -36,6 +38,7 @@ class Timeline:
         self._cores_in_row = np.bincount(self._row_of_core)
         self._taken = 0
         self._lane_of: dict[int, int] = {}
+        self._ran_s: dict[int, float] = defaultdict(float)
         self._covered_s = np.zeros(COLUMNS, np.float32)
         self._load_s = np.zeros((COLUMNS, len(self.row_cores), 2), np.float32)
         self._lanes_s = np.zeros((COLUMNS, 0, 4), np.float32)
@@ -109,9 +112,12 @@ class Timeline:
     def _lane_shares(self, sample: Sample) -> np.ndarray:
         for tid in sample.exited_tids:
             self._lane_of.pop(tid, None)
+            self._ran_s.pop(tid, None)
         threads = sample.threads or []
+        workers = {self.trial.started.pid, *(worker.tid for worker in sample.workers)}
         for thread in threads:
-            if thread.running_share + (thread.queued_share or 0) >= _LANE_THRESHOLD:
+            self._ran_s[thread.tid] += thread.running_share * sample.interval_s
+            if thread.tid in workers or self._ran_s[thread.tid] >= _LANE_AFTER_S:
                 self._give_lane(thread.tid)
         done = {worker.tid for worker in sample.workers if worker.done}
         done -= {worker.tid for worker in sample.workers if not worker.done}

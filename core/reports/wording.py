@@ -18,6 +18,11 @@ def verdict(result: RunResult) -> str:
     if isinstance(result, SweepResult):
         return _sweep_verdict(result)
     took = units.duration(result.wall_s or 0)
+    if result.spec and result.spec.get("kind") == "watch" and result.status != "running":
+        busy = units.cores(result.busy_cores, result.usable_cores or 1)
+        return (
+            f"Watched {result.spec.get('program')} ({result.spec.get('pid')}) for {took}, with {busy} busy."
+        )
     if result.status != "finished":
         return f"Stopped after {took}." if result.status == "cancelled" else f"Running for {took} so far."
     if any(finding.cause == "wrong-data" for finding in result.findings):
@@ -69,12 +74,16 @@ def describe_fact(name: str, value: Any) -> tuple[str, str]:
             )
         return str(item)
 
-    return name.removesuffix(suffix).replace("_", " ").capitalize(), show(value)
+    return name.removesuffix(suffix).replace("_", " ").capitalize().replace("Cpu", "CPU"), show(value)
+
+
+def describe_finding(finding: Finding) -> str:
+    return " ".join(filter(None, (finding.message, finding.cost, finding.advice)))
 
 
 def describe_evidence(finding: Finding) -> str:
     facts = (describe_fact(name, value) for name, value in finding.evidence.items())
-    return "  ·  ".join(f"{name} {text}" for name, text in facts)
+    return "  ·  ".join(f"{name}: {text}" for name, text in facts)
 
 
 def describe_action(changes: dict[str, Any]) -> str:

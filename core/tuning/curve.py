@@ -45,7 +45,7 @@ class Point(Struct, frozen=True, kw_only=True):
 
 
 class Curve(Struct, frozen=True, kw_only=True):
-    unit: str
+    unit: str = "items"
     setting: str | None = None
     points: list[Point]  # by workers
     noise_share: float | None = None  # the standard deviation of one trial
@@ -113,9 +113,7 @@ def is_searched(sweep: Sweep, machine: Machine) -> bool:
     return not sweep.workers and machine.usable_cores > MAX_CORES_TO_SCAN
 
 
-def curve_of(
-    observations: Sequence[Observation], sweep: Sweep, machine: Machine, unit: str = "items"
-) -> Curve:
+def curve_of(observations: Sequence[Observation], sweep: Sweep, machine: Machine) -> Curve:
     grouped: dict[Candidate, list[Observation]] = defaultdict(list)
     for seen in observations:
         grouped[seen.candidate].append(seen)
@@ -124,7 +122,6 @@ def curve_of(
     freedom = sum(len(point.speeds) - 1 for point in points)
     squares = sum(statistics.pvariance([math.log(s) for s in p.speeds]) * len(p.speeds) for p in points)
     curve = Curve(
-        unit=unit,
         setting=sweep.setting,
         points=points,
         noise_share=math.sqrt(squares / freedom) if freedom else None,

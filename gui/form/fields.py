@@ -81,7 +81,7 @@ class TextField(Field):
         self._line.setPlaceholderText(
             option.hints.unset if option.default in (None, ()) else str(option.default)
         )
-        if option.many and not option.is_program:
+        if option.many and option.scalar is str and not option.is_program:
             describe(self._line, option.label, f"{option.hints.help} Put {_SEPARATOR} between several.")
         self._line.textChanged.connect(self.changed)
 

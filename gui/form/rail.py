@@ -48,11 +48,13 @@ class Rail(QFrame):
         self.stop_button = button(
             "Stop", "End the job and all its processes (Ctrl+.).", self.stop_requested.emit
         )
+        self._notice = label(role="muted", scale=0.9, wrap=True)
         self.command_line = _command_line_box()
         self._copy_button = button("Copy", "Copy the command line.", self._copy, role="quiet")
 
         top = column(label("Job", role="muted"), self.kinds, self._about, margin=14, spacing=4)
         bottom = column(
+            self._notice,
             row(self.run_button, self.tune_button, self.stop_button, spacing=6),
             row(label("Command line", role="muted"), None, self._copy_button),
             self.command_line,
@@ -103,9 +105,12 @@ class Rail(QFrame):
     def set_busy(self, busy: bool) -> None:
         if busy:
             self.form.mark(None)
+        had_focus = any(each.hasFocus() for each in (self.run_button, self.tune_button, self.stop_button))
         self.run_button.setEnabled(not busy)
         self.tune_button.setEnabled(not busy)
         self.stop_button.setEnabled(busy)
+        if had_focus:
+            self.setFocus()  # not the other button, which a second press of the space bar would trigger
 
     def _show_form(self) -> None:
         kind = self.kinds.currentData()
@@ -117,6 +122,8 @@ class Rail(QFrame):
         self._scroll.setWidget(self.form)
         self.form.setAutoFillBackground(False)
         self._about.setText(inspect.cleandoc(spec_type(kind).__doc__ or "").partition("\n")[0])
+        self._notice.setText(spec_type(kind).tuning_notice)
+        self._notice.setVisible(bool(self._notice.text()))
         self._review()
 
     def _review(self) -> None:

@@ -3,9 +3,11 @@
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from ...core.diagnosis.trial_findings import diagnose_trial
 from ...core.reports.live import headline_figures, trial_verdict
 from ...core.reports.results import trial_result
 from ...core.reports.timeline import Timeline
+from ...core.runs.events import Finding
 from ...core.runs.recording import Recording
 from ...core.runs.trial import Trial
 from ..controls import card, column, label, set_state
@@ -14,7 +16,7 @@ from ..theme import Theme
 from .headline import Headline
 from .plots import LivePlots
 
-_LAST_OUTPUT_LINES = 4
+_DIAGNOSIS_INTERVAL_S = 3.0
 
 
 class LiveView(QWidget):
@@ -23,14 +25,15 @@ class LiveView(QWidget):
         self.recording: Recording | None = None
         self._chosen: Trial | None = None
         self._timeline: Timeline | None = None
+        self._diagnosis: tuple[Trial | None, float, list[Finding]] = (None, 0.0, [])
         self.verdict = label(role="verdict", scale=1.5, wrap=True)
         self.headline = Headline()
         self.findings = Findings()
         self.plots = LivePlots(theme)
         self._frame = card()
         column(self.plots, on=self._frame, margin=6)
-        box = column(self.verdict, self.headline, self.findings, on=self)
-        box.addWidget(self._frame, 1)
+        box = column(self.verdict, self.headline, self._frame, self.findings, on=self)
+        box.setStretchFactor(self._frame, 1)
         policy = self._frame.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self._frame.setSizePolicy(policy)
@@ -49,18 +52,32 @@ class LiveView(QWidget):
         recording, trial = self.recording, self.trial
         if recording is None or not self.isVisible():
             return
-        is_over = recording.is_over or (trial is not None and trial.ended is not None)
-        result = trial_result(recording, trial)
+        is_over = recording.is_over or (trial is not None and trial.status != "running")
+        result = trial_result(recording, trial, None if is_over else self._recent_findings(recording, trial))
         self.verdict.setText(trial_verdict(recording, trial, result))
         set_state(self.verdict, "failed", result.error is not None)
         self.headline.show_figures(headline_figures(recording, trial, result))
-        output = trial.log[-_LAST_OUTPUT_LINES:] if trial and result.error else []
+        output = trial.log if trial and result.error else []
         self.findings.show_all(result.findings, result.notes, output)
         self._frame.setVisible(trial is not None)
         if trial is not None:
             if self._timeline is None or self._timeline.trial is not trial:
                 self._timeline = Timeline(trial, recording.header.machine)
             self.plots.draw(self._timeline, recording.header.machine, is_over=is_over)
+
+    def _recent_findings(self, recording: Recording, trial: Trial | None) -> list[Finding]:
+        """A running trial is diagnosed now and then, which is cheaper, and leaves time to read the answer."""
+        if trial is None:
+            return []
+        diagnosed, at_s, findings = self._diagnosis
+        if diagnosed is not trial or trial.wall_s >= at_s + _DIAGNOSIS_INTERVAL_S:
+            is_working = (
+                trial.main_spans()
+                and trial.main_spans()[0].start_s < recording.elapsed_s - _DIAGNOSIS_INTERVAL_S
+            )
+            findings = diagnose_trial(trial, recording.header) if is_working else []
+            self._diagnosis = (trial, trial.wall_s, findings)
+        return findings
 
     def showEvent(self, event: QShowEvent) -> None:
         self.redraw()

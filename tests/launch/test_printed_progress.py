@@ -1,0 +1,103 @@
+import io
+import logging
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from real_jobs import script
+from tqdm import tqdm
+
+from fullbore.core import run
+from fullbore.core.launch.printed_progress import PrintedProgress
+
+EVERY_STEP = {"mininterval": 0, "miniters": 1}
+
+
+def counted(text, pattern=None, piece=1 << 20):
+    printed, data = PrintedProgress(pattern), text.encode()
+    for start in range(0, len(data), piece):
+        printed.feed(data[start : start + piece])
+    return printed.items, list(dict.fromkeys((phase.name, phase.unit) for _, phase in printed.phases))
+
+
+@given(st.integers(1, 300))
+def test_a_bar_counts_the_same_however_the_output_is_cut(piece):
+    out = io.StringIO()
+    for _ in tqdm(range(20), desc="Scoring", unit="doc", file=out, **EVERY_STEP):
+        pass
+    assert counted(out.getvalue(), piece=piece) == (20, [("scoring", "doc")])
+
+
+def test_a_bar_with_no_total_counts():
+    out = io.StringIO()
+    for _ in tqdm(iter(range(15)), file=out, **EVERY_STEP):
+        pass
+    assert counted(out.getvalue()) == (15, [("running", "items")])
+
+
+def test_an_outer_bar_does_not_disturb_the_inner_ones():
+    out = io.StringIO()
+    for epoch in tqdm(range(3), desc="epochs", file=out, **EVERY_STEP):
+        for _ in tqdm(range(50), desc=f"Epoch {epoch}", leave=False, file=out, **EVERY_STEP):
+            pass
+    items, phases = counted(out.getvalue())
+    assert items == pytest.approx(150, abs=1)
+    assert phases[-1] == ("epoch", "items")
+
+
+def test_bars_of_several_workers_that_look_alike_add_up():
+    out = io.StringIO()
+    bars = [tqdm(total=30, file=out, **EVERY_STEP) for _ in range(3)]
+    for steps in [(7, 4, 2), (6, 7, 7), (8, 8, 8), (9, 10, 11)]:
+        for bar, step in zip(bars, steps, strict=True):
+            bar.update(step)
+    for bar in bars:
+        bar.close()
+    assert counted(out.getvalue())[0] == pytest.approx(30 + 29 + 28, abs=3)
+
+
+def test_a_bar_that_is_redrawn_or_abandoned_is_not_counted_twice():
+    out = io.StringIO()
+    for _ in range(2):
+        with tqdm(total=100, file=out, **EVERY_STEP) as bar:
+            for step in range(10):
+                bar.set_postfix(loss=step)
+                bar.update()
+    assert counted(out.getvalue())[0] == 20
+
+
+def test_gensims_log_gives_its_effective_words(caplog):
+    from gensim.models import Word2Vec
+
+    model = Word2Vec(min_count=1, sample=0, vector_size=4, workers=1)
+    sentences = [["a", "b", "c"]] * 200
+    model.build_vocab(sentences)
+    with caplog.at_level(logging.INFO):
+        effective, _ = model.train(sentences, total_examples=200, epochs=3, report_delay=0)
+    printed = PrintedProgress()
+    for message in caplog.messages:
+        printed.feed(f"INFO : {message}\n".encode(), now=0)
+    assert printed.items == effective == 1800
+
+
+def test_gensims_rate_within_an_epoch_becomes_a_count():
+    printed = PrintedProgress()
+    printed.feed(b"training model with 3 workers on 9 vocabulary\n", now=10)
+    printed.feed(b"EPOCH 0 - PROGRESS: at 9.50% examples, 5000 words/s, in_qsize 5, out_qsize 0\n", now=12)
+    assert printed.items == 10_000
+
+
+@pytest.mark.parametrize(
+    ("pattern", "items"),
+    [(r"step ([\d,]+)", 1_500 + 20), (r"^step", 3), (r"never", 0)],
+    ids=["count", "lines", "none"],
+)
+def test_a_pattern_gives_a_running_count_or_counts_lines(pattern, items):
+    assert counted("step 10\nnoise\nstep 1,500\nstep 20\n", pattern)[0] == items
+
+
+def test_a_command_gets_its_throughput_from_tqdm_unless_it_counts_for_itself():
+    bar = "from tqdm import tqdm\nfrom fullbore.core import progress\nfor _ in tqdm(range(40), unit='file'): "
+    printed, exact = run(script(bar + "pass")), run(script(bar + "progress.advance(3)"))
+    assert (printed.items, printed.item_unit) == (40, "file")
+    assert exact.items == 120

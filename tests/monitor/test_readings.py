@@ -1,0 +1,61 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from real_jobs import eventually
+
+from fullbore.core.monitor import procfs
+from fullbore.core.monitor.core_load import job_load
+from fullbore.core.monitor.portable import PortableProbe
+from fullbore.core.monitor.sampler import Sampler
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_stat_agrees_with_psutil_whatever_the_program_is_called():
+    text = Path("/proc/self/stat").read_bytes()
+    hostile = text[: text.index(b"(")] + b"(a) S 1 (b" + text[text.rindex(b")") :]
+    stat = procfs.parse_stat(hostile)
+    assert stat.parent == os.getppid()
+    assert stat.own_ticks / os.sysconf("SC_CLK_TCK") == pytest.approx(
+        sum(psutil.Process().cpu_times()[:2]), abs=0.1
+    )
+
+
+def test_core_times_are_keyed_by_core_number_and_leave_out_idle_and_iowait():
+    text = b"cpu 9 9 9 9 9 9 9 9 0 0\ncpu0 1 2 3 40 50 6 7 8 0 0\ncpu3 1 0 0 9 0 0 0 0 0 0\nintr 1 2\n"
+    assert procfs.parse_core_times(text) == {0: (27, 117), 3: (1, 10)}
+
+
+@given(st.binary(max_size=300))
+def test_parsers_take_any_bytes(text):
+    parsers = (procfs.parse_stat, procfs.parse_schedstat, procfs.parse_statm)
+    assert all(parse(text) is None or isinstance(parse(text), tuple) for parse in parsers)
+    assert all(value >= 0 for value in procfs.parse_table(text).values())
+    assert all(times.busy <= times.total for times in procfs.parse_core_times(text).values())
+
+
+def test_time_of_a_thread_that_moved_goes_to_the_core_with_unexplained_load():
+    assert job_load(load=[0.4, 0.6], last_seen=[1.0, 0.0], job_cores=1.0) == pytest.approx([0.4, 0.6])
+    assert job_load(load=[1.0, 1.0], last_seen=[1.0, 0.0], job_cores=1.0) == pytest.approx([1.0, 0.0])
+
+
+def test_without_proc_missing_readings_are_unavailable_and_not_zero():
+    source = "import time\nblock = b'x' * (50 << 20)\nwhile True: pass"
+    with subprocess.Popen([sys.executable, "-c", source]) as child:
+        try:
+            sampler = Sampler(PortableProbe(child.pid, include_root=True), None, job_pid=child.pid)
+            eventually(lambda: sum(psutil.Process(child.pid).cpu_times()[:2]) > 0.3)
+            time.sleep(0.05)
+            _, sample = sampler.sample()
+        finally:
+            child.kill()
+    assert sample.cpu_s > 0.1
+    assert sample.memory_bytes > 50 << 20
+    assert sample.core_load is not None
+    assert (sample.threads, sample.job_load, sample.shared_bytes, sample.major_faults) == (None,) * 4
