@@ -37,7 +37,6 @@ MODELS: dict[str, Callable[..., Any]] = {
     "fasttext": functools.partial(FastText, sg=1, max_n=0),
 }
 TINY_RATE = 2.0**-40
-STEP = TINY_RATE * 0.506  # gensim's table of the logistic function has 0.494 at zero
 
 
 def train_stock(model: Any, path: Path, corpus: Corpus, workers: int) -> None:
@@ -93,7 +92,8 @@ def count_steps(model: Any, action: Callable[[], object]) -> np.ndarray:
     counters = model.dv.vectors if isinstance(model, Doc2Vec) else words
     words[:] = counters[:] = 0
     action()
-    return counters[:, 0] / STEP
+    # At zero, FastText's table of the logistic function has 0.5, and that of the other models 0.494.
+    return counters[:, 0] / (TINY_RATE * (0.5 if isinstance(model, FastText) else 0.506))
 
 
 def measure_exactness(targets: Targets, mode: str, path: Path, worker_counts: list[int]) -> None:
