@@ -24,9 +24,10 @@ FULLBORE = str(Path(sys.executable).with_name("fullbore"))
 WATCH_S = 20
 UNTIL_FIRST_PAINT = """
 import os
+from PySide6.QtCore import QTimer
 from fullbore.gui.main_window import MainWindow
 from fullbore.core.cli.main import main
-MainWindow.paintEvent = lambda *_: __import__("PySide6.QtCore").QtCore.QTimer.singleShot(0, lambda: os._exit(0))
+MainWindow.paintEvent = lambda *_: QTimer.singleShot(0, lambda: os._exit(0))
 main([])
 """
 

@@ -57,7 +57,12 @@ def _lines(event: Event, recording: Recording, is_terminal: bool) -> list[str]:
     """What stays on the screen: a run's output, or a line for each trial of a sweep."""
     if recording.header.sweep is None:
         if isinstance(event, PhaseBegan) and not is_terminal:
-            return [f"[{units.duration(event.t)}] {event.name}"]
+            spans = [span for span in recording.trials[-1].spans if span.start_s < event.t]
+            return (
+                []
+                if spans and spans[-1].name == event.name
+                else [f"[{units.duration(event.t)}] {event.name}"]
+            )
         return log_lines(event) if isinstance(event, Logged) else []
     if not isinstance(event, TrialEnded):
         return []

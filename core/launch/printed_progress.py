@@ -103,13 +103,11 @@ class PrintedProgress:
                 bars.remove(max(bars))  # it starts again
             bars.append(0)
             return 0
-        before = next((count for count in bars if count < done), None)
-        if before is not None:
-            bars.remove(before)
-        elif done in bars:
+        if done in bars:
             return 0  # only drawn again
-        else:
-            before = 0 if bars else done
+        before = next((count for count in bars if count < done), 0 if bars else done)
+        if before in bars:
+            bars.remove(before)
         bars[:] = [*bars[-_MAX_BARS:], done]
         return done - before
 

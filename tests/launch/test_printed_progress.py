@@ -53,7 +53,7 @@ def test_bars_of_several_workers_that_look_alike_add_up():
             bar.update(step)
     for bar in bars:
         bar.close()
-    assert counted(out.getvalue())[0] == pytest.approx(30 + 29 + 28, abs=3)
+    assert counted(out.getvalue())[0] == 30 + 29 + 28
 
 
 def test_a_bar_that_is_redrawn_or_abandoned_is_not_counted_twice():
