@@ -18,6 +18,7 @@ from .theme import Theme
 class Panel:
     title: str
     plot: Any
+    line_px: int
     legend: list[tuple[str, str]] = field(default_factory=list)  # words and their colours
     notice: str = ""  # why there is nothing to see
 
@@ -34,6 +35,9 @@ class Panel:
 
     def scale_to(self, highest: float, name: Callable[[float], str], *, steps: int = 2) -> None:
         """Run the vertical axis from 0 to a round number, which changes rarely as the data grows."""
+        steps = max(
+            1, min(steps, int(self.rect().height() / self.line_px / 1.3))
+        )  # or the labels would collide
         step = round_step(highest / steps) if highest > 0 else 1
         top = step * max(1, math.ceil(highest / step))
         self.plot.setYRange(0, top * 1.04, padding=0)
@@ -76,7 +80,7 @@ class Panels(pg.GraphicsLayoutWidget):
             axis.setStyle(tickFont=scaled_font(self.font(), 0.9), tickLength=0, hideOverlappingLabels=False)
         plot.getAxis("left").setWidth(self.line_px * 4.2)
         self.grid.setRowStretchFactor(len(self.panels), stretch)
-        self.panels.append(Panel(title, plot))
+        self.panels.append(Panel(title, plot, self.line_px))
         return self.panels[-1]
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:

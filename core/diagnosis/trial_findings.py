@@ -23,7 +23,11 @@ _MIN_S = 0.7
 def diagnose_trial(trial: Trial, header: Header) -> list[Finding]:
     moments = moments_of(trial, main_phase_only=header.sweep is not None)
     symptoms = symptoms_of(trial, moments, header.machine)
-    if not symptoms and (trial.status == "finished" or duration_s(moments) >= _MIN_S):
+    if (
+        not symptoms
+        and trial.status != "failed"
+        and (trial.status == "finished" or duration_s(moments) >= _MIN_S)
+    ):
         symptoms = [_without_cause(trial, moments, header.machine)]
     found = [
         explain(s, header.machine, header.spec, workers=trial.workers, trial=trial.started.trial)
@@ -38,9 +42,9 @@ def expected_cores(trial: Trial, machine: Machine) -> int:
 
 
 def symptoms_of(trial: Trial, moments: Sequence[Moment], machine: Machine) -> list[Symptom]:
-    """What is wrong with a trial, the heaviest first. Nothing if it is healthy, or too short to tell."""
+    """What is wrong with a trial, the heaviest first. Of one that failed, only what could have killed it."""
     symptoms = [symptom] if (symptom := memory_symptom(trial, moments, machine)) else []
-    if duration_s(moments) < _MIN_S:
+    if duration_s(moments) < _MIN_S or trial.status == "failed":
         return symptoms
     cores = expected_cores(trial, machine)
     seen = sorted([*idle_symptoms(moments, cores), *busy_symptoms(moments, machine)], key=lambda s: -s.weight)

@@ -1,5 +1,6 @@
 """The shell command that runs a spec, and the splitting of a command that a user typed into a form."""
 
+import re
 import shlex
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Sequence
 from ..errors import FullboreError
 from .options import options_of
 from .spec import JobSpec
+
+_PLAIN_WORD = re.compile(r"(?:[\w=./-]|\{\w+})+", re.ASCII)
 
 
 def command_line(spec: JobSpec) -> str:
@@ -32,7 +35,10 @@ def command_line(spec: JobSpec) -> str:
 
 
 def join_words(words: Sequence[str]) -> str:
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    if sys.platform == "win32":
+        return subprocess.list2cmdline(words)
+    # A shell leaves {workers} alone, so it needs no quotes.
+    return " ".join(word if _PLAIN_WORD.fullmatch(word) else shlex.quote(word) for word in words)
 
 
 def split_words(text: str, *, field: str) -> list[str]:

@@ -4,7 +4,6 @@ from typing import Any
 
 from .. import units
 from ..runs.events import Finding
-from ..tuning.curve import TOLERANCE
 from ..tuning.observations import WHOLE_RUNS, Candidate, describe_candidate
 from .results import RunResult, SweepResult
 
@@ -120,8 +119,7 @@ def _sweep_verdict(result: SweepResult) -> str:
     )
     fewest = next(point for point in curve.points if point.value == pick.value)
     gain = "" if fewest is pick else f", {pick.speed / fewest.speed:.1f}x the speed of {fewest.workers}"
-    more = any(point.workers > pick.workers for point in curve.sound_points())
-    return f"{opening} {curve.name(pick)}: {speed}{gain}." + f" More gain under {TOLERANCE:.0%}." * more
+    return f"{opening} {curve.name(pick)}: {speed}{gain}."
 
 
 def sweep_rows(result: SweepResult) -> list[tuple[str, str]]:
@@ -139,7 +137,10 @@ def sweep_rows(result: SweepResult) -> list[tuple[str, str]]:
             rows.append((name, curve.name(point)))
     if (projection := result.projection) and projection.speed:
         rows.append(
-            ("Projected, not measured", f"{curve.describe(projection.speed)} on {projection.workers} cores")
+            (
+                "Projected, not measured",
+                f"{curve.describe(projection.speed)} on {projection.workers} full-speed cores",
+            )
         )
     return rows
 

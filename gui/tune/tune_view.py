@@ -42,8 +42,8 @@ class TuneView(QWidget):
         self._frame = card()
         column(self.plots, on=self._frame, margin=6)
         top = row(self.resume_button, self.apply_button)
-        top.insertLayout(0, column(self.verdict, self.status, spacing=2), 1)
-        box = column(top, self._progress, self._frame, self.findings, None, on=self)
+        top.insertLayout(0, column(self.verdict), 1)
+        box = column(top, self.status, self._progress, self._frame, self.findings, None, on=self)
         box.setStretchFactor(self._frame, 1000)
         for widget in (self.apply_button, self.resume_button, self._progress, self._frame):
             widget.hide()
