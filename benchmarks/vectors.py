@@ -1,6 +1,6 @@
 """Opening, sharing and converting embedding models, beside gensim.
 
-Usage: python benchmarks/vectors.py [PART...] [--rounds N]; the part `prepare` only writes the models (17 GB).
+Usage: python benchmarks/vectors.py [PART...] [--rounds N]; the part `prepare` only writes the models (15 GB).
 
 The models are FastText's, generated with 200,000 and 2,000,000 words (see `vector_models`). Each opening or
 conversion runs in a fresh process, and is timed from the end of its imports, for Fullbore and gensim alike.
@@ -9,8 +9,9 @@ give the same vector. Files are read into the page cache before each measurement
 from it (a virtual machine's host may still hold them). A conversion includes flushing its output to disk.
 
 gensim is quicker without `mmap` than with it, so Fullbore's opening and converting are held against that.
-Saves for stock gensim are held against the same call, `load(mmap="r")`. Memory needs Linux: `sharing` sums
-proportional set sizes in a `load` job, and `memory` samples a conversion's anonymous pages every 5 ms.
+Saves for stock gensim are held against the same call, `load(mmap="r")`, in one round, as that is slow.
+Memory needs Linux: `sharing` sums proportional set sizes in a `load` job, and `memory` samples a
+conversion's anonymous pages every 5 ms.
 """
 
 import argparse
@@ -94,9 +95,7 @@ def saves(targets: Targets, rounds: int, scratch: Path) -> None:
     for kind, target in (("keyed", 100), ("trainable", 10)):
         stock = model_file(kind)
         fast = convert(stock, scratch / kind, to="gensim")
-        ours, theirs, unmapped = compare(
-            rounds, ("gensim-mmap", fast), ("gensim-mmap", stock), ("gensim", stock)
-        )
+        ours, theirs, unmapped = compare(1, ("gensim-mmap", fast), ("gensim-mmap", stock), ("gensim", stock))
         targets.figure(f"gensim maps a {kind} save: --to gensim", median_ms(ours["open"]), "ms")
         targets.figure(f"gensim maps a {kind} save: its own", median_ms(theirs["open"]), "ms")
         targets.at_least("  speed-up", median_ratio(theirs["open"], ours["open"]), target)
@@ -108,7 +107,7 @@ def saves(targets: Targets, rounds: int, scratch: Path) -> None:
 
 def sharing(targets: Targets, rounds: int, scratch: Path) -> None:
     os.environ["FULLBORE_HOME"] = str(scratch)
-    for method, kind in (("mapped", "mapped"), ("gensim", "keyed"), ("gensim-mmap", "keyed")):
+    for method, kind in (("mapped", "mapped"), ("gensim-mmap", "keyed")):
         result = run(job("load", model_file(kind), method=method, workers=4, queries=100))
         if result.status != "finished":
             sys.exit(result.error)

@@ -50,7 +50,7 @@ def convert(
         raise FullboreError(f"Give a path or a gensim model to convert, not {source!r:.60}.", field="model")
     check_conversion(source, path, to, encoding)
     threads = _threads(workers)
-    with writing(path):
+    with writing(path), reporting.phase("reading"):
         if to == "gensim":
             _write_gensim(source, path, encoding, threads)
         else:
@@ -81,13 +81,13 @@ def cached_copy(
     check_encoding(encoding)
     threads = _threads(workers)
     cache = Cache(None if cache_dir is None else os.path.expanduser(cache_dir))
+
+    def build(folder: Path) -> None:
+        with reporting.phase("reading"):
+            _write_mapped(source, folder / _CACHED_NAME, encoding, threads, "staging")
+
     with writing(cache.root):
-        entry = cache.fetch(
-            "vectors",
-            lambda folder: _write_mapped(source, folder / _CACHED_NAME, encoding, threads, "staging"),
-            sources=_files_of(source),
-            key=[VERSION, encoding],
-        )
+        entry = cache.fetch("vectors", build, sources=_files_of(source), key=[VERSION, encoding])
     try:
         file = map_file(entry.path / _CACHED_NAME)
     except (OSError, FullboreError) as error:
@@ -151,7 +151,7 @@ def _write_gensim(source: Any, path: Path, encoding: str | None, workers: int) -
     from .gensim_loading import TooOldError, load_gensim
 
     model = source
-    # Beside the output, as the system's temporary folder may be in memory.
+    # Scratch files go beside the output, as the system's temporary folder may be in memory.
     with contextlib.ExitStack() as cleanup:
         if isinstance(source, Path) and detect_format(source) == Format.GENSIM:
             reporting.phase("converting")

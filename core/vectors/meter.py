@@ -19,7 +19,7 @@ class Meter:
         self._show: Callable[[int], Any] = lambda _: None
 
     def begin(self, total: int | None) -> None:
-        self._cleanup.enter_context(reporting.phase(self._phase, total=total, unit="vectors"))
+        reporting.phase(self._phase, total=total, unit="vectors")
         if not reporting.in_run() and sys.stderr is not None and sys.stderr.isatty():
             from rich.console import Console
             from rich.progress import Progress
