@@ -8,11 +8,21 @@ if TYPE_CHECKING:
     from .control import run as run
     from .control import start as start
     from .control import tune as tune
+    from .corpus import Corpus as Corpus
     from .errors import FullboreError as FullboreError
     from .jobs import job as job
+    from .loaders import ChunkedDataset as ChunkedDataset
+    from .loaders import IndexedRecords as IndexedRecords
+    from .loaders import RetrievalSamples as RetrievalSamples
     from .machine import usable_cores as usable_cores
+    from .parallel import parallel_for as parallel_for
+    from .parallel import parallel_map as parallel_map
+    from .parallel import parallel_reduce as parallel_reduce
     from .reports import read_run as read_run
+    from .training import train as train
     from .tuning.scaling_law import fit_scaling as fit_scaling
+    from .vectors import convert as convert
+    from .vectors import open_vectors as open_vectors
 
 _HOMES = {
     "FullboreError": "errors",

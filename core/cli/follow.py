@@ -13,7 +13,7 @@ from rich.text import Text
 
 from .. import units
 from ..control import RunHandle, request_stop
-from ..reports.live import now_of, sweep_done_share, sweep_position, trial_name
+from ..reports.live import LiveDiagnosis, now_of, sweep_done_share, sweep_position, trial_name
 from ..reports.results import RunResult, result_of
 from ..runs.events import Event, Logged, PhaseBegan, TrialEnded
 from ..runs.recording import Recording
@@ -35,7 +35,7 @@ def follow(launch: Callable[[], RunHandle], *, notice: str = "") -> RunResult:
     if notice:
         console.out(notice)
     recording = Recording(handle.run_file)
-    reported_at = time.monotonic()
+    reported_at, diagnosis = time.monotonic(), LiveDiagnosis()
     with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
         while not recording.is_over:
             time.sleep(_POLL_S)
@@ -46,7 +46,7 @@ def follow(launch: Callable[[], RunHandle], *, notice: str = "") -> RunResult:
             if lines := [line for event in events for line in _lines(event, recording, console.is_terminal)]:
                 console.out("\n".join(lines))
             if console.is_terminal and events:
-                live.update(_display(recording), refresh=True)
+                live.update(_display(recording, diagnosis), refresh=True)
             elif not console.is_terminal and time.monotonic() - reported_at >= _PLAIN_INTERVAL_S:
                 reported_at = time.monotonic()
                 console.out(f"[{units.duration(recording.elapsed_s)}] " + ", ".join(_figures(recording)))
@@ -86,7 +86,7 @@ def _figures(recording: Recording) -> list[str]:
     return figures
 
 
-def _display(recording: Recording) -> RenderableType:
+def _display(recording: Recording, diagnosis: LiveDiagnosis) -> RenderableType:
     trial = recording.trials[-1] if recording.trials else None
     phase, *figures = _figures(recording)
     share = now_of(trial).done_share
@@ -103,6 +103,9 @@ def _display(recording: Recording) -> RenderableType:
         parts.append(
             _core_meters(recording.header.machine.allowed_cores, load, trial.samples[-1].job_load or load)
         )
+    parts += [
+        Text(f"{found.cause}: {found.message}", "dim") for found in diagnosis.findings(recording, trial)[:1]
+    ]
     return Group(*parts)
 
 

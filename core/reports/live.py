@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .. import units
+from ..diagnosis.trial_findings import diagnose_trial
+from ..runs.events import Finding
 from ..runs.recording import Recording
 from ..runs.trial import Span, Trial
 from ..tuning.observations import Candidate, describe_candidate
@@ -13,6 +15,7 @@ from .wording import verdict
 # Long enough to steady the figures, and short enough to follow a change.
 _RECENT_S = 1.5
 _FORECAST_S = 30.0
+_DIAGNOSIS_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,24 @@ class Now:
 class Figure(NamedTuple):
     value: str
     caption: str
+
+
+class LiveDiagnosis:
+    """Diagnoses a running trial now and then, which is cheaper, and leaves time to read the answer."""
+
+    def __init__(self) -> None:
+        self._trial: Trial | None = None
+        self._at_s = 0.0
+        self._findings: list[Finding] = []
+
+    def findings(self, recording: Recording, trial: Trial | None) -> list[Finding]:
+        if trial is None:
+            return []
+        if trial is not self._trial or trial.wall_s >= self._at_s + _DIAGNOSIS_S:
+            has_worked = sum(span.duration_s for span in trial.main_spans()) >= _DIAGNOSIS_S / 2
+            self._trial, self._at_s = trial, trial.wall_s
+            self._findings = diagnose_trial(trial, recording.header) if has_worked else []
+        return self._findings
 
 
 def now_of(trial: Trial | None) -> Now:

@@ -3,11 +3,9 @@
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from ...core.diagnosis.trial_findings import diagnose_trial
-from ...core.reports.live import headline_figures, trial_verdict
+from ...core.reports.live import LiveDiagnosis, headline_figures, trial_verdict
 from ...core.reports.results import trial_result
 from ...core.reports.timeline import Timeline
-from ...core.runs.events import Finding
 from ...core.runs.recording import Recording
 from ...core.runs.trial import Trial
 from ..controls import card, column, label, set_state
@@ -16,8 +14,6 @@ from ..theme import Theme
 from .headline import Headline
 from .plots import LivePlots
 
-_DIAGNOSIS_INTERVAL_S = 3.0
-
 
 class LiveView(QWidget):
     def __init__(self, theme: Theme) -> None:
@@ -25,7 +21,7 @@ class LiveView(QWidget):
         self.recording: Recording | None = None
         self._chosen: Trial | None = None
         self._timeline: Timeline | None = None
-        self._diagnosis: tuple[Trial | None, float, list[Finding]] = (None, 0.0, [])
+        self._diagnosis = LiveDiagnosis()
         self.verdict = label(role="verdict", scale=1.5, wrap=True)
         self.headline = Headline()
         self.findings = Findings()
@@ -53,7 +49,9 @@ class LiveView(QWidget):
         if recording is None or not self.isVisible():
             return
         is_over = recording.is_over or (trial is not None and trial.status != "running")
-        result = trial_result(recording, trial, None if is_over else self._recent_findings(recording, trial))
+        result = trial_result(
+            recording, trial, None if is_over else self._diagnosis.findings(recording, trial)
+        )
         self.verdict.setText(trial_verdict(recording, trial, result))
         set_state(self.verdict, "failed", result.error is not None)
         self.headline.show_figures(headline_figures(recording, trial, result))
@@ -64,20 +62,6 @@ class LiveView(QWidget):
             if self._timeline is None or self._timeline.trial is not trial:
                 self._timeline = Timeline(trial, recording.header.machine)
             self.plots.draw(self._timeline, recording.header.machine, is_over=is_over)
-
-    def _recent_findings(self, recording: Recording, trial: Trial | None) -> list[Finding]:
-        """A running trial is diagnosed now and then, which is cheaper, and leaves time to read the answer."""
-        if trial is None:
-            return []
-        diagnosed, at_s, findings = self._diagnosis
-        if diagnosed is not trial or trial.wall_s >= at_s + _DIAGNOSIS_INTERVAL_S:
-            is_working = (
-                trial.main_spans()
-                and trial.main_spans()[0].start_s < recording.elapsed_s - _DIAGNOSIS_INTERVAL_S
-            )
-            findings = diagnose_trial(trial, recording.header) if is_working else []
-            self._diagnosis = (trial, trial.wall_s, findings)
-        return findings
 
     def showEvent(self, event: QShowEvent) -> None:
         self.redraw()
