@@ -8,14 +8,14 @@ The peers are no dependencies of Fullbore. Install them into a folder of their o
     PYTHONPATH=peers python benchmarks/loaders.py
 
 Everything reads local files, which are in the page cache. Contenders take turns, and a ratio is the median
-of three rounds. Each rate includes opening the dataset and starting its workers.
+of three rounds. A rate includes opening the dataset and starting its workers. If an epoch is slow, the rate
+is instead taken over the 5 s after the first batch.
 
 chunks      2 million rows (an int64 id and 16 float32 columns) in 16 parquet files, shuffled, in batches of
             256. `iterrows` is an IterableDataset that gives each of 2 DataLoader workers its own files, and
             yields a tensor for each row of pandas' `sample(frac=1).iterrows()`.
 peers       The same files, through Hugging Face `datasets` streaming (shuffled, numpy batches) and litdata's
             parquet loader (shuffled, in the faster of 0 and 2 workers, and with its index already built).
-            Contenders that would need more than 5 s for an epoch are timed on 5 s after their first batch.
 memory      The peak resident memory of a fresh process over one epoch, at 2 and 20 million rows. The budget
             is 128 MB, so that the smaller dataset does not fit in it either; also with the default budget.
 shuffle     Ten files of one class each, 400,000 rows a file, which is more than one window at the default
@@ -139,7 +139,8 @@ def peers(targets: Targets) -> None:
 
     def lit(workers: int) -> Iterable[Any]:
         stream = litdata.StreamingDataset(str(indexed), item_loader=ParquetLoader(), shuffle=True)
-        return litdata.StreamingDataLoader(stream, batch_size=BATCH, num_workers=workers)
+        start = {"multiprocessing_context": "spawn"} if workers else {}  # it refuses to fork
+        return litdata.StreamingDataLoader(stream, batch_size=BATCH, num_workers=workers, **start)
 
     ours, hugging, *lits = race(
         targets,

@@ -98,7 +98,7 @@ def _coverage(loader: DataLoader[Any], verdict: Verdict, *, is_whole: bool) -> s
     if verdict.by_count_alone:
         coverage += " No field tells the rows apart from one pass to the next, so they were only counted."
     reporting.note(coverage)
-    reporting.details(audit_is_partial=not is_whole, audit_coverage=coverage)
+    reporting.details(audit_is_partial=not is_whole)
     return coverage
 
 
@@ -109,10 +109,9 @@ def _report(verdict: Verdict, handles: Handles, workers: int, coverage: str) -> 
         "expected": verdict.expected,
         "missed": missed,
         "repeated": verdict.repeated,
-        "coverage": coverage,
+        "workers": workers,
     }
-    handles.report(**evidence)
-    evidence["workers"] = workers
+    handles.report()
     if verdict.has_wrong_rows and not handles.shared:
         message, advice = _wrong_rows(verdict)
         reporting.finding(
@@ -126,7 +125,7 @@ def _report(verdict: Verdict, handles: Handles, workers: int, coverage: str) -> 
             "wrong-data",
             f"Workers draw the same random numbers from {' and '.join(verdict.repeated_streams)}, so the "
             "same random stream is repeated across workers.",
-            evidence={"generators": verdict.repeated_streams, "workers": workers, "coverage": coverage},
+            evidence={"generators": verdict.repeated_streams, "workers": workers},
             advice="Seed the generator in each worker from get_worker_info().seed, in worker_init_fn or "
             "__iter__. Or draw from the global generators of torch, numpy or random, which the DataLoader "
             "seeds for each worker, and do not seed those again.",

@@ -44,7 +44,7 @@ class Handles:
             if self._workers > 1 and os.lseek(number, 0, os.SEEK_CUR) != self._resting[number]:
                 self.shared[file.name] = None
 
-    def report(self, **evidence: object) -> None:
+    def report(self) -> None:
         """Report shared handles, once."""
         self.look()
         if self.shared and not self._reported:
@@ -53,7 +53,7 @@ class Handles:
                 "wrong-data",
                 f"{self._workers} workers share one file handle for {', '.join(self.shared)}, so one "
                 "worker's seek or read moves the position of the others.",
-                evidence={"files": list(self.shared), "workers": self._workers, **evidence},
+                evidence={"files": list(self.shared), "workers": self._workers},
                 advice="Open the file in each worker, on first use or in worker_init_fn, and not in "
                 "__init__. Or read by position, with os.pread, mmap or Fullbore's IndexedRecords.",
             )

@@ -12,6 +12,7 @@ from ...progress import board, reporting
 def main(settings: str) -> int:
     # Rows are counted once, here. A Fullbore loader inside the dataset must not count them as well.
     board_path = os.environ.pop(board.BOARD_VARIABLE, None)
+    reporting.phase("starting")
     try:
         try:
             import torch  # noqa: F401

@@ -103,7 +103,7 @@ def _remarks(
         yield f"Taking line {form.header_lines} of {text.path} for a header."
     first_keys = unpack_keys(keys.arrays["text"], keys.arrays["offsets"][: _SAMPLE_LINES + 1])
     if form.width and all(re.fullmatch(rb"-?\d*\.\d+(e[-+]?\d+)?", key) for key in first_keys):
-        yield f"The first number on each line of {text.path} is taken for its key, and is not among its values."
+        yield f"The first number on each line of {text.path} is taken for its key, not for a value."
     if repeats:
         row = repeats[0][0]
         yield (

@@ -116,8 +116,8 @@ class RetrievalSamples:
             own = sorted(positives + [twin for positive in positives for twin in twins.get(positive, ())])
             if positives and (others := len(self._records) - len(own)) < self._negatives:
                 raise FullboreError(
-                    f"The query {self._query_ids[query]!r:.40} leaves only {plural(others, 'record')} to draw "
-                    f"{plural(self._negatives, 'negative')} from.",
+                    f"The query {self._query_ids[query]!r:.40} leaves only {plural(others, 'record')} "
+                    f"to draw {plural(self._negatives, 'negative')} from.",
                     field="negatives",
                 )
             pairs += [(query, positive, len(barred), len(barred) + len(own)) for positive in positives]
