@@ -25,7 +25,11 @@ class Part(NamedTuple):
 
 
 def read_gensim(path: Path, writer: Writer, scratch: Path) -> None:
-    write_model(read_save(path, scratch), writer, str(path))
+    saved = read_save(path, scratch)
+    for part in (saved, field(saved, "wv"), field(saved, "dv")):
+        if isinstance(part, Saved):
+            part.fields.pop("key_to_index", None)  # makes room for the index that replaces it
+    write_model(saved, writer, str(path))
 
 
 def write_model(model: Any, writer: Writer, name: str) -> None:

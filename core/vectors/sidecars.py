@@ -109,13 +109,17 @@ def _attach(saved: Saved, path: Path, parents: tuple[str, ...], scratch: Path | 
         raise FullboreError(
             f"{path} is refused: it names further pickles, which no embedding model has.", field="model"
         )
-    for name in names("__recursive_saveloads"):
+    # Unlisted parts are checked too, as gensim reaches some of them through another name.
+    unlisted = [name for name, value in saved.fields.items() if isinstance(value, Saved)]
+    for name in dict.fromkeys([*names("__recursive_saveloads"), *unlisted]):
         inner = saved.fields.get(name)
-        if not isinstance(inner, Saved) or len(parents) == _MAX_NESTING:
-            raise FullboreError(f"{path} is damaged: its part {name!r} is missing, or contains itself.")
+        if not isinstance(inner, Saved) or len(parents) == _MAX_NESTING or not _FIELD.fullmatch(str(name)):
+            raise FullboreError(f"{path} is damaged: its part {name!r:.40} is missing, or contains itself.")
         _attach(inner, path, (*parents, name), scratch)
     for name in names("__numpys"):
-        saved.fields[name] = Sidecar(path, ".".join([*parents, name]), scratch)
+        # A model that was loaded and then pickled whole still lists the files that it came from.
+        if saved.fields.get(name) is None:
+            saved.fields[name] = Sidecar(path, ".".join([*parents, name]), scratch)
     saved.fields.update(dict.fromkeys(names("__ignoreds")))
 
 

@@ -89,7 +89,7 @@ class Saved:
             # A function among the fields could stand in for a method that gensim calls.
             if isinstance(value, type) or (isinstance(value, Global) and value.name not in FUNCTION_FIELDS):
                 _misuse(f"the field {name!r:.40}")
-        self.fields = state
+        self.fields.update(state)  # as for a real object, whose state may come in several pieces
 
 
 class SavedRandom:

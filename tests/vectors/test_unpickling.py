@@ -86,9 +86,24 @@ def test_a_save_names_no_file_but_its_own_arrays_at_any_depth(tmp_path, fields, 
     )
 
 
+def test_a_part_is_checked_although_the_save_does_not_list_it(tmp_path):
+    assert_refused(tmp_path, keyed_vectors(dv=keyed_vectors(__scipys=["x"])))
+
+
+def test_a_later_piece_of_state_does_not_hide_an_earlier_one(tmp_path):
+    empty_state = pickle.EMPTY_DICT + pickle.BUILD + pickle.STOP
+    assert_refused(tmp_path, pickle.dumps(keyed_vectors(__scipys=["x"]), 2)[:-1] + empty_state)
+
+
+def test_a_model_that_was_loaded_and_pickled_whole_needs_no_other_file(word2vec, tmp_path):
+    word2vec.save(str(tmp_path / "first"), sep_limit=100)
+    (tmp_path / "second").write_bytes(pickle.dumps(Word2Vec.load(str(tmp_path / "first"))))
+    assert_same_vectors(open_vectors(tmp_path / "second"), word2vec.wv)
+
+
 def test_an_array_file_that_holds_a_pickle_is_refused(tmp_path):
     np.save(tmp_path / "model.vectors.npy", np.array([Call(os.mkdir, (str(tmp_path / "ran"),))]))
-    assert_refused(tmp_path, keyed_vectors(__numpys=["vectors"]))
+    assert_refused(tmp_path, keyed_vectors(vectors=None, __numpys=["vectors"]))
 
 
 @pytest.mark.parametrize(
@@ -98,7 +113,7 @@ def test_an_array_file_that_holds_a_pickle_is_refused(tmp_path):
         (pickle.dumps(keyed_vectors())[:200], "truncated.*byte 200"),
         (b"\x80\x04\xfe" + bytes(50), "damaged at or before byte"),
         (keyed_vectors(index_to_key=["a"]), "1 key.*2 rows"),
-        (keyed_vectors(__numpys=["vectors"]), "needs model.vectors.npy"),
+        (keyed_vectors(vectors=None, __numpys=["vectors"]), "needs model.vectors.npy"),
     ],
     ids=range(5),
 )
@@ -109,7 +124,9 @@ def test_a_damaged_save_is_refused(tmp_path, content, message):
 def test_a_truncated_array_file_is_refused_with_its_byte(tmp_path):
     np.save(array := tmp_path / "model.vectors.npy", np.ones((2, 2), "f4"))
     os.truncate(array, 140)
-    assert_refused(tmp_path, keyed_vectors(__numpys=["vectors"]), "ends at byte 140 instead of 144")
+    assert_refused(
+        tmp_path, keyed_vectors(vectors=None, __numpys=["vectors"]), "ends at byte 140 instead of 144"
+    )
 
 
 @pytest.mark.parametrize("name", ["model", "model.gz", "model.bz2"])
