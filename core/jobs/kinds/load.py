@@ -33,4 +33,11 @@ class LoadJob(JobSpec, frozen=True, kw_only=True, tag="load"):
     def execute(self, *, workers: int, scratch: Path) -> None:
         from ..serving.fleet import serve
 
-        serve(Path(self.model), self.method, self.encoding, processes=workers, queries=self.queries)
+        serve(
+            Path(self.model),
+            self.method,
+            self.encoding,
+            processes=workers,
+            queries=self.queries,
+            threads=self.blas_threads,
+        )

@@ -53,10 +53,12 @@ class _Fleet:
         return answer
 
 
-def serve(path: Path, method: str, encoding: str | None, *, processes: int, queries: int) -> None:
+def serve(
+    path: Path, method: str, encoding: str | None, *, processes: int, queries: int, threads: int | None
+) -> None:
     with _prepared(path, method, encoding) as path:
         reporting.phase("starting")
-        threads = max(1, usable_cores() // processes)
+        threads = threads or max(1, usable_cores() // processes)
         shares = [len(range(index, queries, processes)) for index in range(processes)]
         with _started([Order(path, method, encoding, share, threads) for share in shares]) as fleet:
             # Memory is read in steps of its own, while all are alive and idle, so that the shares add up.
