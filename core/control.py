@@ -15,9 +15,9 @@ from .jobs.spec import JobSpec
 from .jobs.sweep_options import SweepOptions, sweep_of, sweep_options_from
 from .launch.request import JobRequest, ResumeRequest, WatchRequest, submit
 from .launch.watch import find_process
-from .machine.description import this_machine
+from .machine.description import this_machine, thread_settings
 from .reports.history import find_run
-from .reports.results import RunResult, SweepResult, result_of
+from .reports.results import RunResult, SweepResult, read_run, result_of
 from .runs.events import Event
 from .runs.file import stop_request_path
 from .runs.recording import Recording
@@ -95,6 +95,13 @@ def resume_sweep(run: str | os.PathLike[str], *, budget_s: float | None = None) 
     if (header.machine.hostname, header.machine.usable_cores) != (here.hostname, here.usable_cores):
         cores = units.plural(header.machine.usable_cores, "core")
         raise FullboreError(f"That sweep ran on {cores} of {header.machine.hostname}: start a new one here.")
+    if (result := read_run(path)).status == "failed" and cast(SweepResult, result).complete:
+        raise FullboreError(
+            "Every count of that sweep has failed, so there is nothing to resume: tune again."
+        )
+    if header.thread_settings != thread_settings():
+        before = " ".join(f"{name}={value}" for name, value in header.thread_settings.items()) or "none"
+        raise FullboreError(f"That sweep ran with other thread variables ({before}): set those to resume it.")
     if not os.path.isdir(header.folder):
         raise FullboreError(f"The folder that the sweep ran in, {header.folder}, is gone.")
     request = ResumeRequest(str(path), sweep_options_from({"budget_s": budget_s}).budget_s)
@@ -121,9 +128,15 @@ def tune(
     `phase` names the phase to measure, and `whole` runs each trial to its end. A command is run many times,
     and may be interrupted.
     """
-    if vary is not None and not (isinstance(vary, Mapping) and len(vary) == 1):
-        raise FullboreError("One second setting can be varied, given as {name: values}.", field="vary")
-    second = next((f"{name}={','.join(map(str, values))}" for name, values in (vary or {}).items()), None)
+    second = None
+    if vary is not None:
+        name, values = next(iter(vary.items())) if isinstance(vary, Mapping) and len(vary) == 1 else ("", "")
+        texts = [] if isinstance(values, str) or not isinstance(values, Iterable) else [*map(str, values)]
+        if not texts or any("," in text for text in texts):
+            raise FullboreError(
+                "vary takes one setting, as {name: [value, ...]}, with no comma in a value.", field="vary"
+            )
+        second = f"{name}={','.join(texts)}"
     options = {"counts": workers, "budget_s": budget_s, "vary": second, "phase": phase, "whole": whole}
     return cast(SweepResult, _wait_or_stop(start_sweep(spec, sweep_options_from(options))))
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from ..core.errors import FullboreError
 
 
-def open_window(run_file: Path | None = None) -> int:
-    """Show the window, on a run if one is given, until it is closed. Returns the exit status."""
+def open_window(run_files: list[Path]) -> int:
+    """Show the window, or one for each run, until all are closed. Returns the exit status."""
     has_display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     if sys.platform == "linux" and not has_display:
         raise FullboreError(
@@ -27,8 +27,9 @@ def open_window(run_file: Path | None = None) -> int:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Fullbore")
     application.setStyle("Fusion")
-    window = MainWindow()
-    window.show()
-    if run_file is not None:
+    windows = [MainWindow() for _ in run_files or [None]]
+    for window, run_file in zip(windows, run_files, strict=False):
         window.open_run(run_file)
+    for window in windows:
+        window.show()
     return application.exec()

@@ -7,16 +7,16 @@ from .outcome import conclude, json_option, print_json, print_result
 
 
 @click.command("open")
-@click.argument("run", required=False)
-def open_runs(run: str | None) -> int:
-    """Open the window on a saved or running run."""
+@click.argument("names", nargs=-1, metavar="RUN...")
+def open_runs(names: tuple[str, ...]) -> int:
+    """Open a window on each saved or running run."""
     from importlib.metadata import entry_points
 
     from ..reports.history import find_run
 
     # Through an entry point, so that the core never imports Qt.
     open_window = entry_points(group="fullbore.window")["open"].load()
-    return open_window(None if run is None else find_run(run))
+    return open_window([find_run(name) for name in names])
 
 
 @click.command()

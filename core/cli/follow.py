@@ -15,7 +15,7 @@ from .. import units
 from ..control import RunHandle, request_stop
 from ..reports.live import LiveDiagnosis, now_of, sweep_done_share, sweep_position, trial_name
 from ..reports.results import RunResult, result_of
-from ..runs.events import Event, Logged, PhaseBegan, TrialEnded
+from ..runs.events import Event, Logged, PhaseBegan, Resumed, TrialEnded
 from ..runs.recording import Recording
 from ..runs.trial import log_lines
 
@@ -43,6 +43,8 @@ def follow(launch: Callable[[], RunHandle], *, notice: str = "") -> RunResult:
                 request_stop(recording)
                 signals.clear()
             events = recording.refresh()
+            resumed = [index for index, event in enumerate(events) if isinstance(event, Resumed)]
+            events = events[max(resumed, default=0) :]  # what came before is no news
             if lines := [line for event in events for line in _lines(event, recording, console.is_terminal)]:
                 console.out("\n".join(lines))
             if console.is_terminal and events:
@@ -68,7 +70,9 @@ def _lines(event: Event, recording: Recording, is_terminal: bool) -> list[str]:
         return []
     trial = next(trial for trial in recording.trials if trial.ended is event)
     unit = trial.item_unit()
-    speed = units.rate(trial.items_per_s(), unit) if unit else units.duration(trial.working_s())
+    speed = (
+        units.rate(trial.items_per_s(), unit) if unit else units.duration(trial.working_s() or trial.wall_s)
+    )
     return [f"{trial_name(recording, trial)}: {speed if event.status == 'finished' else event.status}"]
 
 

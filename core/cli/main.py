@@ -21,7 +21,7 @@ def fullbore(context: click.Context) -> None:
     With no command, open the window. RUN is an id, a part of one, `last`, or a run file's path.
     """
     if context.invoked_subcommand is None:
-        context.invoke(commands.open_runs)
+        context.invoke(commands.open_runs, names=())
 
 
 fullbore.add_command(KindGroup("run", help="Run a job and watch it.", tuning=False))

@@ -207,7 +207,7 @@ def _cost(symptom: Symptom, evidence: Mapping[str, Any]) -> str | None:
             return "It can end the job."
         case "noise", "spread":
             return "The recommendation may be a count too high or too low."
-        case _ if "speed_up" in evidence and "ideal_speed_up" in evidence:
+        case _ if evidence.get("ideal_speed_up", 0) > max(1, evidence.get("speed_up", 0)):
             return "The speed-up is {speed_up:.1f}x of a possible {ideal_speed_up:.1f}x.".format_map(evidence)
         case ("oversubscribed", "") | ("throttled", _):
             return f"Threads spend {share} of their time waiting for a core."

@@ -66,13 +66,13 @@ def duration_s(moments: Sequence[Moment]) -> float:
     return sum(moment.weight_s for moment in moments)
 
 
-def moments_of(trial: Trial, *, main_phase_only: bool) -> list[Moment]:
-    """The trial's intervals after its start-up."""
+def moments_of(trial: Trial, *, whole: bool = False) -> list[Moment]:
+    """The trial's intervals after its start-up. Of one stopped early, only the measured ones."""
     skipped = [(span.start_s, span.end_s) for span in trial.spans if span.name in _NOT_THE_JOBS_FAULT]
     began_s = _end_of_start_up_s(trial)
     samples = [
         sample
-        for sample in (trial.main_samples() if main_phase_only else trial.samples)
+        for sample in (trial.main_samples() if trial.stopped_early and not whole else trial.samples)
         if sample.t > began_s and not any(a < sample.t - sample.interval_s / 2 < b for a, b in skipped)
     ]
     stride, main_tid = len(samples) // _MAX_MOMENTS + 1, _main_tid(trial)

@@ -13,10 +13,12 @@ from ..tuning.curve import TOLERANCE, Curve, Point
 from ..tuning.observations import WHOLE_RUNS
 from .explanations import explain
 from .idle_time import idle_symptoms
-from .moments import Symptom, mean, moments_of
+from .moments import Symptom, duration_s, mean, moments_of
 from .trial_findings import expected_cores, merged, reported_by, symptoms_of
 
-_EFFICIENT = 0.75  # of the ideal speed-up
+_EFFICIENT = 0.75  # of the cores busy
+_GOOD_GAIN = 0.6
+_STILL_WORTH_TELLING = 0.2  # of the cores' time, in a job that scales
 # The CPU time for each item, against the fewest workers'. Lower clocks under full load, and hyperthreads
 # that a virtual machine hides, cost healthy jobs nearly this much.
 _DEARER = 1.5
@@ -50,7 +52,7 @@ def diagnose_sweep(trials: Sequence[Trial], curve: Curve, header: Header) -> lis
     seen: list[tuple[Symptom, Trial]] = []
     for trial in trials:
         if trial.status == "failed" and not seen:
-            symptoms = symptoms_of(trial, moments_of(trial, main_phase_only=False), machine)
+            symptoms = symptoms_of(trial, moments_of(trial), machine)
             seen += [(symptom, trial) for symptom in symptoms if symptom.cause == "memory"]
     points = [point for point in curve.sound_points() if point.value == _value(curve)]
     if points:
@@ -59,7 +61,7 @@ def diagnose_sweep(trials: Sequence[Trial], curve: Curve, header: Header) -> lis
         spare_cores = len(machine.allowed_cores) - expected_cores(trial, machine)
         if others and statistics.median(others) - spare_cores > _OTHER_LOAD * machine.usable_cores:
             moments, evidence = (
-                moments_of(trial, main_phase_only=True),
+                moments_of(trial),
                 {"other_cores": statistics.median(others)},
             )
             load = Symptom(
@@ -83,8 +85,8 @@ def time_splits(trials: Sequence[Trial], curve: Curve, machine: Machine) -> list
         cores = expected_cores(trial, machine)
         if point.busy_cores is None:
             continue
-        busy = min(1.0, point.busy_cores / cores)
-        moments = moments_of(trial, main_phase_only=True)
+        moments = moments_of(trial)
+        busy = min(1.0, (mean(moments, lambda m: m.busy_cores) if moments else point.busy_cores) / cores)
         serial = min(1 - busy, sum(s.weight for s in idle_symptoms(moments, cores) if s.cause == "serial"))
         fewest = next(other for other in curve.points if other.value == point.value)
         working = busy / max(1.0, _cpu_ratio(point, fewest) or 1)
@@ -128,8 +130,9 @@ def _limit(
     within = [point for point in more if point.workers <= machine.full_speed_cores]
     focus = within[-1] if within else more[0] if more else fewest
     trial = typical_trial(trials, focus)
-    moments = moments_of(trial, main_phase_only=True)
+    moments = moments_of(trial)
     symptoms = symptoms_of(trial, moments, machine)
+    symptoms += _serial_before_the_count(trial, machine)
     if focus is fewest:
         return trial, symptoms
 
@@ -144,18 +147,23 @@ def _limit(
     }
     if cpu_ratio is not None:
         evidence["cpu_per_item_ratio"] = cpu_ratio
-    is_efficient = speed_up >= _EFFICIENT * ideal and (ideal > 1 or not symptoms)
-    if is_efficient or (not symptoms and moments and speed_up * _DEARER >= 0.95 * ideal):
-        # A job can scale and still wait, or grow. What else its trials show is small beside the speed-up.
+    # The share of the possible gain that was had. Past the cores, none is possible.
+    gain = (speed_up - 1) / (ideal - 1) if ideal > 1 else 0
+    is_busy = (focus.busy_cores or 0) >= _EFFICIENT * expected_cores(trial, machine)
+    if speed_up > 1 + TOLERANCE and (
+        gain >= _GOOD_GAIN or (not symptoms and is_busy and (cpu_ratio or 1) < _DEARER and ideal > 1)
+    ):
         faults = [
             s
             for s in symptoms
-            if s.cause in ("memory", "throttled") or (s.cause in ("waiting", "disk") and s.weight > 0.4)
+            if s.weight >= _STILL_WORTH_TELLING and s.cause not in ("oversubscribed", "noise")
         ]
-        has_slower = any(machine.full_speed_cores < point.workers <= machine.usable_cores for point in points)
+        has_slower = any(machine.full_speed_cores < p.workers <= machine.usable_cores for p in points)
         return trial, faults or [
             Symptom("scales", 0, moments, "slower-cores" if has_slower else "sweep", evidence)
         ]
+    if ideal == 1 and is_busy and not symptoms:
+        return trial, [Symptom("scales", 0, moments, "", evidence)]
 
     lost = 1 - speed_up / ideal
     is_tiny = curve.unit == WHOLE_RUNS and 1 / fewest.speed < _TINY_RUN_S
@@ -176,6 +184,18 @@ def _limit(
     return trial, sorted(symptoms, key=lambda s: -s.weight) or [
         Symptom("unknown", lost, moments, "", evidence)
     ]
+
+
+def _serial_before_the_count(trial: Trial, machine: Machine) -> list[Symptom]:
+    """A one-core stretch that a short trial's rate leaves out, weighed against the job's forecast length."""
+    span, rate = (trial.main_spans() or [None])[-1], trial.items_per_s()
+    if not (trial.stopped_early and span and span.total and rate):
+        return []
+    before = [moment for moment in moments_of(trial, whole=True) if moment.sample.t <= span.start_s]
+    share = duration_s(before) / (duration_s(before) + span.total / rate)
+    symptoms = idle_symptoms(before, expected_cores(trial, machine))
+    serial = (replace(s, weight=s.weight * share) for s in symptoms if s.cause == "serial")
+    return [symptom for symptom in serial if symptom.weight >= _STILL_WORTH_TELLING]
 
 
 def _spread(curve: Curve) -> list[Symptom]:

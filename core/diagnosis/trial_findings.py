@@ -21,7 +21,7 @@ _MIN_S = 0.7
 
 
 def diagnose_trial(trial: Trial, header: Header) -> list[Finding]:
-    moments = moments_of(trial, main_phase_only=header.sweep is not None)
+    moments = moments_of(trial)
     symptoms = symptoms_of(trial, moments, header.machine)
     if (
         not symptoms

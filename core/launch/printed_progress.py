@@ -35,6 +35,7 @@ class PrintedProgress:
         self._phase: tuple[str, str] | None = None
         self._bars: dict[tuple[str, int | None], list[int]] = defaultdict(list)
         self._last_mover: tuple[str, str] | None = None
+        self._last_bar: tuple[str, int | None] = ("", -1)
         self._last_count = 0
         self._epoch_began: float | None = None
 
@@ -68,18 +69,23 @@ class PrintedProgress:
         if not pattern.groups:
             self.items += 1
         elif (count := _count(match.groupdict().get("done") or match[1])) is not None:
-            if (total := _count(match.groupdict().get("total"))) and (
-                not self._phase or count < self._last_count
-            ):
+            # Workers print a little out of order, so only a deep fall is a new start.
+            starts_again = count < self._last_count / 4
+            if (total := _count(match.groupdict().get("total"))) and (starts_again or not self._phase):
                 self._begin("running", "items", total, now)
-            self.items += count if count < self._last_count else count - self._last_count
-            self._last_count = count
+            before = 0 if starts_again else self._last_count
+            self._last_count = max(count, before)
+            self.items += self._last_count - before
 
     def _read_bar(self, match: re.Match[str], now: float) -> None:
         title, total = match["name"] or "", _count(match["total"])
         done = _count(match["done"] or match["alone"]) or 0
         # "Epoch 1" and "Epoch 2/10" are one phase.
         name = re.sub(r"[\W\d_]+", " ", title).strip().lower()[:40] or "running"
+        goes_on = self._last_bar[1] == total and (done or self._bars[self._last_bar] == [0])
+        if goes_on and (name, total) not in self._bars:
+            name = self._last_bar[0]  # the same bar, whose title names the item in hand
+        self._last_bar = (name, total)
         unit = (match["unit"] or match["slow_unit"]).strip()
         phase = (name.split()[0] if name.split()[0] in PREPARATION else name, _UNITS.get(unit, unit))
         step = self._advance(self._bars[name, total], done)

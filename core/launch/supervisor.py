@@ -17,7 +17,7 @@ import msgspec
 
 from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
-from ..machine.description import this_machine
+from ..machine.description import this_machine, thread_settings
 from ..runs.events import Failure, Header, Resumed, RunEnded, Sweep, TrialEnded, TrialStarted
 from ..runs.file import SUFFIX, RunWriter, stop_request_path
 from ..runs.recording import Recording
@@ -30,8 +30,6 @@ from .trial_runner import TrialRunner
 from .watch import find_process, watch
 
 _WORK_SUFFIX = ".work"
-# The only environment variables that a run file holds.
-_THREAD_SETTINGS = [f"{pool}_NUM_THREADS" for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA")]
 
 
 class Supervisor:
@@ -95,8 +93,13 @@ class Supervisor:
         spec = spec_from(header.spec)
         if header.sweep and header.sweep.setting and started.value is not None:
             spec = spec_from(header.spec | spec.changes_for(header.sweep.setting, started.value))
+        sweep = header.sweep
+        if sweep and not sweep.phase:
+            # Rates of different phases cannot be compared, so the first that was cut short sets it for all.
+            measured = (trial.main_phase() for trial in self._recording.trials if trial.stopped_early)
+            sweep = msgspec.structs.replace(sweep, phase=next(measured, None))
         started.trial = len(self._recording.trials)
-        return TrialRunner(spec, header.sweep, started, self._writer, self._work / str(started.trial)).run(
+        return TrialRunner(spec, sweep, started, self._writer, self._work / str(started.trial)).run(
             should_stop
         )
 
@@ -109,17 +112,19 @@ class Supervisor:
 
 def _new_run(spec: dict[str, Any], sweep: Sweep | None, *, pid: int | None = None) -> RunWriter:
     now = datetime.now().astimezone()
+    try:
+        folder = os.getcwd()
+    except OSError as error:
+        raise FullboreError("The current folder no longer exists: change to another.") from error
     header = Header(
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
         created=now.isoformat(),
-        folder=_as_text(os.getcwd()),
+        folder=_as_text(folder),
         supervisor_pid=os.getpid(),
         spec=spec,
         sweep=sweep,
         machine=this_machine(pid),
-        thread_settings={
-            name: os.environ[name] for name in _THREAD_SETTINGS if name in os.environ and not pid
-        },
+        thread_settings={} if pid else thread_settings(),
     )
     return RunWriter.create(make_private(runs_folder()) / (header.id + SUFFIX), header)
 

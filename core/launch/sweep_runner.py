@@ -9,8 +9,13 @@ from .. import units
 from ..runs.events import Failure, Noted, RunEnded, Sweep, TrialEnded, TrialStarted
 from ..runs.file import RunWriter
 from ..runs.recording import Recording
+from ..runs.trial import Trial
 from ..tuning.observations import observe
 from ..tuning.plan import Plan
+
+_ALL_WRONG = Failure(
+    cause="wrong-data", message="No count can be recommended: each one delivered wrong data."
+)
 
 
 class RunTrial(Protocol):
@@ -31,6 +36,8 @@ def run_sweep(
     out_of_time = False
     while True:
         recording.refresh()
+        if failure := _missing_phase(sweep, recording.trials):
+            return RunEnded(status="failed", failure=failure)
         _, observations = observe(recording.trials)
         plan = Plan(observations, sweep, recording.header.machine)
         candidate = plan.next_trial()
@@ -56,12 +63,19 @@ def run_sweep(
         )
         writer.write(Noted(message=message, warning=True))
     finished = units.plural(sum(seen.speed is not None for seen in observations), "finished trial")
-    spent = f"The budget of {units.duration(budget_s)} ran out after {finished}: `fullbore resume` goes on."
-    if not plan.curve.points:
+    spent = f"The budget of {units.duration(budget_s)} ran out after {finished}: resume with a larger one."
+    if not plan.curve.sound_points():
         failures = (trial.ended.failure for trial in recording.trials if trial.ended)
-        return RunEnded(
-            status="failed", failure=next(filter(None, failures), Failure(cause="budget", message=spent))
-        )
+        otherwise = Failure(cause="budget", message=spent) if out_of_time else _ALL_WRONG
+        return RunEnded(status="failed", failure=next(filter(None, failures), otherwise))
     if out_of_time:
         writer.write(Noted(message=spent, warning=True))
     return RunEnded(status="finished")
+
+
+def _missing_phase(sweep: Sweep, trials: list[Trial]) -> Failure | None:
+    for trial in trials:
+        if sweep.phase and trial.status == "finished" and sweep.phase not in (seen := trial.phases_s()):
+            message = f"The job has no phase {sweep.phase!r}, only {', '.join(seen)}."
+            return Failure(cause="bad-input", message=message, field="phase")
+    return None

@@ -42,7 +42,7 @@ class TrialRunner:
         self._news = News(self._board.news_path)
         self._printed = PrintedProgress(spec.printed_progress_pattern())
         self._counts_itself = False
-        self._phase = ""
+        self._phase = PhaseBegan(name="starting")
         self._stopped = False
         self._steady: Steady | None = None
 
@@ -138,5 +138,5 @@ class TrialRunner:
 
     def _write(self, event: Event, at: float | None = None) -> None:
         if isinstance(event, PhaseBegan):
-            self._phase = event.name
+            self._phase = event
         self._writer.write(event, trial=self._number, at=at)

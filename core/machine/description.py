@@ -75,3 +75,9 @@ def _processor() -> str | None:
             return next((line.partition(":")[2].strip() for line in lines if "model name" in line), None)
     except OSError:
         return platform.processor() or None
+
+
+def thread_settings() -> dict[str, str]:
+    """The only environment variables that a run file holds."""
+    names = (f"{pool}_NUM_THREADS" for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA"))
+    return {name: os.environ[name] for name in names if name in os.environ}

@@ -36,6 +36,10 @@ def list_runs() -> list[HistoryEntry]:
 
 def find_run(run: str | os.PathLike[str]) -> Path:
     """The run file for a path, an id, a part of an id that only one run has, or `last`."""
+    if not isinstance(run, str | os.PathLike):
+        raise FullboreError(
+            f"A run is named by its id or its run file's path, not by a {type(run).__name__}."
+        )
     name = os.fspath(run)
     for path in (Path(name), runs_folder() / (name + SUFFIX)):
         if os.path.isfile(path):

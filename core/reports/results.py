@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from .. import units
-from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits
+from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits, typical_trial
 from ..diagnosis.trial_findings import diagnose_trial
 from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
@@ -15,7 +15,7 @@ from ..runs.events import Audit, Finding, Status
 from ..runs.recording import Recording
 from ..runs.trial import Trial
 from ..tuning.curve import Curve, Point
-from ..tuning.observations import observe
+from ..tuning.observations import WHOLE_RUNS, observe
 from ..tuning.plan import Plan
 from ..tuning.projection import Projection, project
 from .history import find_run
@@ -58,6 +58,7 @@ class SweepResult(RunResult, frozen=True, kw_only=True):
     """Of the fields of a run, it fills those that add up over trials."""
 
     complete: bool = False  # if not, `resume` has trials left to run
+    measured_phase: str | None = None  # None if the trials were timed whole
     recommended_workers: int | None = None
     recommended_value: str | None = None  # of the second setting
     recommended_changes: dict[str, Any] | None = None  # to the spec
@@ -106,6 +107,7 @@ def result_of(recording: Recording) -> RunResult:
         memory_basis=next((trial.memory_basis for trial in measured), None),
         item_unit=next((trial.item_unit for trial in measured if trial.item_unit), None),
         findings=diagnose_sweep(trials, curve, header),
+        measured_phase=typical_trial(trials, pick).main_phase() if pick and unit != WHOLE_RUNS else None,
         complete=plan.next_trial() is None,
         recommended_workers=pick and pick.workers,
         recommended_value=pick and pick.value,

@@ -108,9 +108,7 @@ def _sweep_verdict(result: SweepResult) -> str:
     if curve is None or pick is None:
         if result.status == "cancelled":
             return "Stopped before there was a count to recommend."
-        if result.status == "running":
-            return "No trial has finished yet."
-        return "No count can be recommended: each one failed, or delivered wrong data."
+        return "There is no count to recommend yet."
     speed = curve.describe(pick.speed)
     if len(curve.points) == 1:
         return f"Only one count was measured, {curve.name(pick)}: {speed}."
@@ -127,6 +125,10 @@ def sweep_rows(result: SweepResult) -> list[tuple[str, str]]:
     curve, rows = result.curve, []
     if curve is None or (pick := curve.recommended()) is None:
         return []
+    if result.measured_phase not in (None, "running") and any(
+        len(trial.phases) > 2 for trial in result.trials
+    ):
+        rows.append(("Phase measured", str(result.measured_phase)))
     if pick.interval:
         low, high = sorted(pick.interval, reverse=curve.unit == WHOLE_RUNS)
         rows.append(("95% interval", f"{curve.describe(low)} to {curve.describe(high)}"))

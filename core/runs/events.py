@@ -68,6 +68,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 class Steady(Struct, frozen=True, kw_only=True):
     """A trial's rate without its start-up and warm-up, and the stretch over which it was measured."""
 
+    phase: str
     start_s: float
     end_s: float
     items_per_s: float

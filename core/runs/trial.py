@@ -1,6 +1,7 @@
 """One execution of a job, as its events add up. A plain run has one trial, and a sweep has many."""
 
 import bisect
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,7 @@ from .events import (
     PhaseBegan,
     Sample,
     Status,
+    Steady,
     TrialEnded,
     TrialStarted,
 )
@@ -80,6 +82,10 @@ class Trial:
         return self.started.workers
 
     @property
+    def steady(self) -> Steady | None:
+        return self.ended and self.ended.steady
+
+    @property
     def stopped_early(self) -> bool:
         return self.ended is not None and self.ended.stopped_early
 
@@ -106,14 +112,16 @@ class Trial:
         return {name: round(total, 6) for name, total in seconds.items()}
 
     def main_spans(self) -> list[Span]:
-        """The longest phase that is not preparation. One that counts items goes before one that does not."""
+        """The phase that a sweep measured, or else the longest one past preparation that counts items."""
+        if self.steady:
+            return [span for span in self.spans if span.name == self.steady.phase]
         work = [span for span in self.spans if span.name not in PREPARATION]
         seconds = self.phases_s()
-        if self.ended and (steady := self.ended.steady):
-            work = [s for s in work if s.start_s <= steady.end_s] or work
-            seconds = {span.name: span.start_s for span in work}  # the one that a sweep measured
         main = max(work, key=lambda span: (span.items > 0, seconds[span.name]), default=None)
         return [span for span in work if main and span.name == main.name]
+
+    def main_phase(self) -> str | None:
+        return next((span.name for span in self.main_spans()), None)
 
     def items(self) -> int | None:
         return sum(span.items for span in self.main_spans()) or None
@@ -121,13 +129,14 @@ class Trial:
     def item_unit(self) -> str | None:
         return next((span.unit for span in self.main_spans() if span.items), None)
 
-    def working_s(self) -> float:
+    def working_s(self, *, since_s: float = 0) -> float:
         """The time outside the phases of preparation."""
-        return sum(span.duration_s for span in self.spans if span.name not in PREPARATION) or self.wall_s
+        spans = (span for span in self.spans if span.name not in PREPARATION)
+        return sum(max(0, span.end_s - max(span.start_s, since_s)) for span in spans)
 
     def items_per_s(self) -> float | None:
-        if self.ended and self.ended.steady:
-            return self.ended.steady.items_per_s
+        if self.steady:
+            return self.steady.items_per_s
         items, seconds = self.items(), sum(span.duration_s for span in self.main_spans())
         return items / seconds if items and seconds > 0 else None
 
@@ -138,21 +147,13 @@ class Trial:
 
     def main_samples(self) -> list[Sample]:
         """The samples of the main phase, or of the part of it that a sweep measured."""
-        if self.ended and (steady := self.ended.steady):
-            return self.samples_within(steady.start_s, steady.end_s)
-        return [
-            sample for span in self.main_spans() for sample in self.samples_within(span.start_s, span.end_s)
-        ]
+        first_s, last_s = (self.steady.start_s, self.steady.end_s) if self.steady else (0, math.inf)
+        bounds = ((max(span.start_s, first_s), min(span.end_s, last_s)) for span in self.main_spans())
+        return [sample for start_s, end_s in bounds for sample in self.samples_within(start_s, end_s)]
 
     def busy_cores(self) -> float | None:
         """The cores that the job kept busy in its main phase, on average, if that was long enough to tell."""
-        if (
-            self.ended
-            and self.cpu_s is not None
-            and self.wall_s
-            and len(self.spans) == 1
-            and not self.ended.steady
-        ):
+        if self.ended and self.cpu_s is not None and self.wall_s and len(self.spans) == 1 and not self.steady:
             return self.cpu_s / self.wall_s
         samples = self.main_samples()
         seconds = sum(sample.interval_s for sample in samples)

@@ -9,6 +9,8 @@ from ..runs.trial import Trial
 
 WHOLE_RUNS = "runs"  # the unit for a job that counts no items, whose trials are timed whole
 
+_UNCOUNTED_TAIL_S = 0.5  # allowed for a process to exit
+
 
 class Candidate(NamedTuple):
     workers: int
@@ -33,17 +35,19 @@ def describe_candidate(candidate: Candidate, setting: str | None) -> str:
 def observe(trials: Sequence[Trial]) -> tuple[str, list[Observation]]:
     """The unit of the speeds, and an observation for each trial that finished or failed."""
     finished = [trial for trial in trials if trial.status == "finished"]
-    # A trial that was stopped early has a rate but no time, so one such trial settles the measure for all.
-    by_rate = any(trial.stopped_early for trial in finished) or all(t.items_per_s() for t in finished)
-    unit = next(filter(None, (trial.item_unit() for trial in finished)), None) if by_rate else None
+    measured = _measured_by_rate(finished)
+    phase = measured and measured.main_phase()
     observations = []
     for trial in trials:
         wrong = (trial.audit and not trial.audit.is_exact) or any(
             f.cause == "wrong-data" for f in trial.findings
         )
         if trial.status in ("finished", "failed") or wrong:
-            speed = trial.items_per_s() if by_rate else 1 / max(trial.working_s(), 1e-6)
-            speed = speed if trial.status == "finished" else None
+            speed = None
+            if trial.status == "finished" and not measured:
+                speed = 1 / max(trial.working_s() or trial.wall_s, 1e-6)
+            elif trial.status == "finished" and trial.main_phase() == phase:
+                speed = trial.items_per_s()
             observations.append(
                 Observation(
                     Candidate(trial.workers or 0, trial.started.value),
@@ -54,4 +58,19 @@ def observe(trials: Sequence[Trial]) -> tuple[str, list[Observation]]:
                     wall_s=trial.wall_s,
                 )
             )
-    return unit or WHOLE_RUNS, observations
+    return (measured and measured.item_unit()) or WHOLE_RUNS, observations
+
+
+def _measured_by_rate(finished: Sequence[Trial]) -> Trial | None:
+    """A trial whose phase and unit all rates are compared in. None if the trials are to be timed whole."""
+    # One that was stopped early has a rate but no time, which settles the measure for all.
+    if early := next((trial for trial in finished if trial.stopped_early), None):
+        return early
+    if len({trial.main_phase() for trial in finished}) != 1 or not all(t.items_per_s() for t in finished):
+        return None
+    for trial in finished:
+        if (steady := trial.steady) and trial.working_s(since_s=steady.end_s) > _UNCOUNTED_TAIL_S + 0.2 * (
+            steady.end_s - steady.start_s
+        ):
+            return None  # much of the work came after the counting
+    return finished[0]

@@ -78,13 +78,18 @@ class Plan:
         for workers in (count for count in first if count not in tried):
             if self._fits(workers, value):
                 return workers
-            if len(tried - {0}) == 1 and points and max(tried) + 1 < workers:
-                return max(tried) + 1  # a second point tells the memory of one worker from that of the rest
+            if len(tried - {0}) == 1 and points and self._can_probe(points[-1]):
+                return points[-1].workers + 1
         if self._sweep.workers or not points:
             return None
         return self._past_the_cores(points, tried, value) or (
             self._search(points, value) if self._is_searched else None
         )
+
+    def _can_probe(self, only: Point) -> bool:
+        """Whether to try one more worker, which tells a worker's memory from what they all share."""
+        likely_bytes = (only.peak_memory_bytes or 0) * (1 + 0.5 / max(1, only.workers))
+        return only.workers > 0 and likely_bytes <= _MEMORY_SHARE * (self._sweep.available_bytes or math.inf)
 
     def _past_the_cores(self, points: list[Point], tried: set[int], value: str | None) -> int | None:
         cores, top = self._machine.usable_cores, points[-1]

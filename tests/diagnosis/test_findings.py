@@ -5,7 +5,7 @@ import pytest
 from simulated_runs import busy_sweep, machine, run_file, sample, thread, trial
 
 from fullbore.core import read_run
-from fullbore.core.runs.events import Audit, Audited, Failure, Sweep
+from fullbore.core.runs.events import Audit, Audited, Failure, Steady, Sweep
 
 RECORDED = sorted((Path(__file__).parent / "recorded").glob("*.jsonl"))
 GB = 10**9
@@ -141,3 +141,32 @@ def test_repeats_that_hide_the_answer_are_called_noise(tmp_path):
     result = read_run(run_file(tmp_path, *trials, sweep=Sweep(workers=(1, 2))))
     assert "noise" in [f.cause for f in result.findings]
     assert result.workers_interval == (1, 2)
+
+
+def test_more_workers_that_gain_nothing_never_scale(tmp_path):
+    result = read_run(busy_sweep(tmp_path, machine(24), {16: 1000, 24: 950}))
+    assert result.findings[0].cause == "contention"
+
+
+def counted_sweep(folder, samples_of, steady_of, **options):
+    trials = [trial(samples_of(n), workers=n, items_per_s=10, steady=steady_of(n), **options) for n in (1, 2)]
+    return read_run(run_file(folder, *trials, sweep=Sweep(workers=(1, 2))))
+
+
+def test_a_serial_stretch_before_the_counted_work_is_found(tmp_path):
+    def steady(n):
+        return Steady(phase="running", start_s=3 + 5 * (n - 1), end_s=5 + 4 * (n - 1), items_per_s=100 * n)
+
+    result = counted_sweep(
+        tmp_path, lambda n: [sample([thread(100, 1)])] * 12 + [sample(BUSY[:n])] * (8 // n), steady
+    )
+    assert [point.speed for point in result.curve.points] == [100, 200]
+    assert (result.findings[0].cause, result.time_splits[1].serial) == ("serial", pytest.approx(0.375))
+
+
+def test_a_short_job_that_counts_only_its_beginning_is_timed_whole(tmp_path):
+    def steady(n):
+        return Steady(phase="running", start_s=5 * (n - 1), end_s=1 + 5 * (n - 1), items_per_s=9)
+
+    result = counted_sweep(tmp_path, lambda n: [sample(BUSY[:n])] * (4 + 16 // n), steady)
+    assert (result.curve.unit, result.recommended_workers) == ("runs", 2)

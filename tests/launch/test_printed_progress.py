@@ -96,6 +96,18 @@ def test_a_pattern_gives_a_running_count_or_counts_lines(pattern, items):
     assert counted("step 10\nnoise\nstep 1,500\nstep 20\n", pattern)[0] == items
 
 
+def test_counts_that_workers_print_out_of_order_are_not_new_starts():
+    order = [n + (1 if n % 2 else -1) for n in range(1, 201)]
+    assert counted("".join(f"item {n}\n" for n in order), r"item (\d+)")[0] == 200
+
+
+def test_a_bar_whose_title_changes_is_one_bar():
+    out = io.StringIO()
+    for name in (bar := tqdm("abcdefgh", file=out, **EVERY_STEP)):
+        bar.set_description(f"Processing {name}")
+    assert counted(out.getvalue())[0] == 8
+
+
 def test_a_command_gets_its_throughput_from_tqdm_unless_it_counts_for_itself():
     bar = "from tqdm import tqdm\nfrom fullbore.core import progress\nfor _ in tqdm(range(40), unit='file'): "
     printed, exact = run(script(bar + "pass")), run(script(bar + "progress.advance(3)"))

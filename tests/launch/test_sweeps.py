@@ -36,6 +36,26 @@ def test_a_count_that_fails_is_tried_once_and_never_recommended():
 def test_a_sweep_in_which_everything_fails_has_failed():
     result = tune(sleeper("sys.exit(3)"), workers=[1, 2])
     assert (result.status, result.recommended_workers, result.error_cause) == ("failed", None, "exit-status")
+    with pytest.raises(FullboreError, match="nothing to resume"):
+        resume_sweep(result.run_file)
+
+
+def test_a_phase_that_the_job_lacks_is_bad_input():
+    result = tune(sleeper(0), workers=[1, 2], phase="scorng")
+    assert (result.error_cause, len(result.trials)) == ("bad-input", 1)
+
+
+def test_a_sweep_with_only_wrong_data_has_failed():
+    wrong = """
+        from fullbore.core.progress.reporting import audit
+        audit(expected=2, missed=1, repeated=0, unit="rows")
+    """
+    result = tune(script(wrong, "{workers}"), workers=[1, 2])
+    assert (result.status, result.recommended_workers, result.findings[0].cause) == (
+        "failed",
+        None,
+        "wrong-data",
+    )
 
 
 def test_trials_know_that_they_are_trials_and_get_a_scratch_folder_and_variables(tmp_path):
@@ -100,6 +120,7 @@ def test_a_sweep_resumes_with_every_finished_trial(how, tmp_path):
         (sleeper(0), {"workers": [0]}, "from 1 to"),
         (sleeper(0), {"workers": []}, "empty"),
         (sleeper(0), {"workers": [1.5]}, "whole number"),
+        (sleeper(0), {"vary": {"blas_threads": 2}}, "one setting"),
         (sleeper(0), {"budget_s": 0}, "above 0"),
         (sleeper(0), {"vary": {"nothing": [1]}}, "no setting 'nothing'"),
         (sleeper(0), {"vary": {"blas_threads": [1, 0]}}, "at least 1"),

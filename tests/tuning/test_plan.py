@@ -109,3 +109,8 @@ def test_a_projection_is_given_only_when_the_points_carry_it():
     ragged = project(sweep(lambda n: n % 7, 16, workers=counts)[0].curve, machine(16))
     assert (few.speed, ragged.speed) == (None, None)
     assert "needs 4 counts" in few.withheld
+
+
+def test_no_count_is_probed_when_memory_is_already_tight():
+    _, tried = sweep(lambda n: n, 16, memory=lambda n: 15 * GB, available_bytes=16 * GB, workers=(8, 16))
+    assert set(tried) == {8}

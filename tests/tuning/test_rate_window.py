@@ -1,13 +1,16 @@
 import pytest
 
+from fullbore.core.runs.events import PhaseBegan
 from fullbore.core.tuning.rate_window import RateWindow
 
 
-def first_steady(items_at, *, phase_at=lambda t: "working", only=None, counters=1):
-    window = RateWindow(only)
+def first_steady(items_at, *, phase_at=lambda t: "working", only=None, total=None):
+    window, phase = RateWindow(only), PhaseBegan(name="")
     for tick in range(3000):
         t = tick / 50
-        if steady := window.observe(t, phase_at(t), int(items_at(t)), counters):
+        if phase_at(t) != phase.name:
+            phase = PhaseBegan(name=phase_at(t), items=int(items_at(t)), total=total and total(phase_at(t)))
+        if steady := window.observe(t, phase, int(items_at(t)), 1):
             return steady
     return None
 
@@ -41,3 +44,24 @@ def test_a_named_phase_is_waited_for():
 
 def test_a_job_that_counts_nothing_is_never_stopped():
     assert first_steady(lambda t: 0) is None
+
+
+def test_a_phase_that_alternates_with_another_is_measured_on_its_own_clock():
+    def items_at(t):
+        return 200 * (t // 2) + (100 * (t % 2) if t % 2 < 1.4 else 140 + 100 * (t % 2 - 1.4))
+
+    steady = first_steady(items_at, phase_at=lambda t: "train" if t % 2 < 1.4 else "validate")
+    assert (steady.phase, steady.items_per_s) == ("train", pytest.approx(100, rel=0.03))
+
+
+def test_a_phase_that_is_nearly_over_gives_way_to_the_next():
+    totals = {"parse": 400, "fit": 10**6}
+    steady = first_steady(lambda t: 100 * t, phase_at=lambda t: "parse" if t < 4 else "fit", total=totals.get)
+    assert steady.phase == "fit"
+
+
+def test_the_chosen_phase_gives_its_rate_even_if_it_ends_too_soon_to_be_steady():
+    steady = first_steady(
+        lambda t: 900 * min(t, 1) + 100 * t, phase_at=lambda t: "a" if t < 1 else "b", only="a"
+    )
+    assert (steady.phase, steady.items_per_s) == ("a", pytest.approx(1000, rel=0.03))
