@@ -162,6 +162,17 @@ def test_a_failed_transform_is_raised_and_carrying_on_skips_nothing(hundred):
     assert before + ids_of(batches) == list(range(100))
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "arrow"])
+def test_changing_a_batch_in_place_changes_no_other_batch_or_epoch(tmp_path, suffix):
+    def negate(batch):
+        batch["id"] *= -1
+        return batch["id"]
+
+    dataset = ChunkedDataset(write_ids(tmp_path, [50], suffix), batch_size=7, shuffle=False, transform=negate)
+    for _ in range(2):
+        assert np.concatenate(list(dataset)).tolist() == list(range(0, -50, -1))
+
+
 def test_leaving_a_loop_ends_its_threads(hundred):
     for _ in ChunkedDataset(hundred, batch_size=1, workers=3):
         assert len(loader_threads()) == 3

@@ -1,6 +1,7 @@
 """Arrow columns as numpy arrays, and those as batches."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ Batch = dict[str, Any]
 
 
 def to_numpy(column: pa.Array, *, has_nulls: bool, is_huge: bool) -> np.ndarray:
-    """A writable array that shares no memory with the column.
+    """A writable array, which for plain numbers is a view of the column.
 
     The flags describe the whole dataset, so that a column has the same dtype in every batch.
     """
@@ -39,7 +40,8 @@ def _numbers(column: pa.Array) -> np.ndarray:
     # pyarrow's own conversion imports pandas, which each DataLoader worker would pay for in every epoch.
     letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
     dtype = np.dtype(f"{letter}{kind.byte_width}")
-    return np.frombuffer(column.buffers()[1], dtype, len(column), column.offset * dtype.itemsize).copy()
+    view = np.frombuffer(column.buffers()[1], dtype, len(column), column.offset * dtype.itemsize)
+    return view if view.flags.writeable else view.copy()
 
 
 def _rectangular(column: pa.Array, kind: pa.DataType | None) -> np.ndarray:
@@ -65,13 +67,15 @@ def _ragged(column: pa.Array, items: pa.Array) -> np.ndarray:
     return rows
 
 
-def cut(columns: Mapping[str, np.ndarray], batch_size: int | None) -> list[Batch]:
+def cut(columns: Mapping[str, np.ndarray], batch_size: int | None) -> Iterator[Batch]:
     """Batches that are views of the columns, or single rows. Only the last batch can be short."""
-    if batch_size is None:
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     rows = len(next(iter(columns.values())))
-    count, rest = divmod(rows, batch_size)
+    count, rest = divmod(rows, batch_size or 1)
     # Iterating over an array makes its views much faster than slicing does.
-    stacks = [array[: rows - rest].reshape(count, batch_size, *array.shape[1:]) for array in columns.values()]
-    batches = [dict(zip(columns, views, strict=True)) for views in zip(*stacks, strict=True)]
-    return [*batches, {name: array[-rest:] for name, array in columns.items()}] if rest else batches
+    stacks = [
+        array[: rows - rest].reshape(count, batch_size, *array.shape[1:]) if batch_size else array
+        for array in columns.values()
+    ]
+    yield from map(dict, map(zip, itertools.repeat(list(columns)), zip(*stacks, strict=True)))
+    if rest:
+        yield {name: array[-rest:] for name, array in columns.items()}

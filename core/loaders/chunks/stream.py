@@ -23,12 +23,12 @@ from .threads import BATCHES, TRANSFORM, WINDOW, Threads
 
 # A window is loaded a few columns at a time, so that each lot reuses the memory that the last one freed.
 _BANDS = 4
-_BLOCK_BYTES = 4 << 20
+_BLOCK_BYTES = 8 << 20
 _BLOCK_SINGLE_ROWS = 256  # a dict for each row takes far more memory than its values
-_BLOCKS_SHARE_OF_BUDGET = 1 / 16
+_BLOCKS_SHARE_OF_BUDGET = 1 / 10
 
 # Batches, and the progress slot of the thread that made them.
-_Made = tuple[list[Any], memoryview]
+_Made = tuple[Iterable[Any], memoryview]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ class Stream:
                     slot[board.ITEMS] += min(batch_rows, rows_left)
                     rows_left -= batch_rows
                     yield batch
-                threads.work_ahead()
+                    if not thread_count:
+                        threads.work_ahead()
         finally:
             threads.close()
 
@@ -104,7 +105,7 @@ class Stream:
         batches = arrays.cut(columns, self.batch_size)
         return (batches, reporting.slot()) if self.batch_size else self._apply(batches)
 
-    def _apply(self, batches: list[arrays.Batch]) -> _Made:
+    def _apply(self, batches: Iterable[arrays.Batch]) -> _Made:
         transform = self.transform
         return [transform(batch) for batch in batches] if transform else batches, reporting.slot()
 

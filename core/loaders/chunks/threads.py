@@ -49,8 +49,8 @@ class Threads:
         return future.result()
 
     def work_ahead(self) -> None:
-        """Without threads, do one task early, so that the next window is not one long stall."""
-        if not self.count and not self._tasks.empty():
+        """For a pool without threads: do one task early, so that the next window is not one long stall."""
+        if not self._tasks.empty():
             self._run_next()
 
     def close(self) -> None:

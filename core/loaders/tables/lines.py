@@ -25,9 +25,9 @@ class TextFile(TableFile):
     segment_noun = "block"
     has_guessed_types = True
 
-    def __init__(self, path: Path, survey: Survey, plain: Path) -> None:
+    def __init__(self, path: Path, survey: Survey, plain: Path | None = None) -> None:
         super().__init__(path, survey)
-        self._plain = plain
+        self._plain = plain or path
 
     def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
         start, end = self.survey.offsets[segment : segment + 2]

@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -68,33 +69,38 @@ def open_tables(
     """Each file surveyed, and the cached folder that they need. Only parquet is not read through once."""
     formats = {path: format_of(path, request.encoding) for path in paths}
     parquet = [path for path in paths if formats[path] is ParquetFile]
-    scanned = [path for path in paths if formats[path] is not ParquetFile]
     files: list[TableFile] = in_threads(lambda path: ParquetFile(path, request), parquet, workers)
-
-    def scan(folder: Path, index: int) -> Survey:
-        path, copy = scanned[index], folder / f"{index}.txt"
-        if formats[path] is ArrowFile:
-            return ArrowFile.scan(path, request)
-        reader = JsonLinesFile if formats[path] is JsonLinesFile else DelimitedFile
-        return reader.scan(path, copy if unpack_text(path, request.encoding, copy) else path, request)
-
-    def build(folder: Path) -> None:
-        surveys = in_threads(lambda index: scan(folder, index), range(len(scanned)), workers)
-        (folder / "surveys").write_bytes(msgspec.msgpack.encode(surveys))
-
     staged = None
-    if scanned:
-        staged = stage("tables", build, sources=scanned, key=[_LAYOUT, msgspec.to_builtins(request)])
-        surveys = msgspec.msgpack.decode((staged.path / "surveys").read_bytes(), type=list[Survey])
-        for index, (path, survey) in enumerate(zip(scanned, surveys, strict=True)):
-            copy = staged.path / f"{index}.txt"
-            reader = JsonLinesFile if formats[path] is JsonLinesFile else DelimitedFile
-            is_arrow = formats[path] is ArrowFile
-            files.append(
-                ArrowFile(path, survey) if is_arrow else reader(path, survey, copy if copy.exists() else path)
-            )
+    if others := {path: kind for path, kind in formats.items() if kind is not ParquetFile}:
+        scanned, staged = _open_scanned(others, request, workers)
+        files += scanned
     by_path = {file.path: file for file in files}
     return [by_path[path] for path in paths], staged
+
+
+def _open_scanned(
+    formats: Mapping[Path, Any], request: Request, workers: int
+) -> tuple[list[TableFile], Staged]:
+    """Files without a footer. They share one entry of the cache, as there may be thousands."""
+    paths = list(formats)
+
+    def scan(folder: Path, index: int) -> Survey:
+        path, copy = paths[index], folder / f"{index}.txt"
+        if formats[path] is ArrowFile:
+            return ArrowFile.scan(path, request)
+        return formats[path].scan(path, copy if unpack_text(path, request.encoding, copy) else path, request)
+
+    def build(folder: Path) -> None:
+        surveys = in_threads(lambda index: scan(folder, index), range(len(paths)), workers)
+        (folder / "surveys").write_bytes(msgspec.msgpack.encode(surveys))
+
+    staged = stage("tables", build, sources=paths, key=[_LAYOUT, msgspec.to_builtins(request)])
+    surveys = msgspec.msgpack.decode((staged.path / "surveys").read_bytes(), type=list[Survey])
+    files = []
+    for index, (path, survey) in enumerate(zip(paths, surveys, strict=True)):
+        copy = staged.path / f"{index}.txt"
+        files.append(formats[path](path, survey, copy) if copy.exists() else formats[path](path, survey))
+    return files, staged
 
 
 def _by_magic(path: Path) -> type[TableFile] | None:

@@ -66,11 +66,16 @@ def read_pages(
     first, last = bisect.bisect_right(pages.rows, low) - 1, bisect.bisect_left(pages.rows, high)
     column = footer.row_group(group).column(leaf)
     start = _start(column)
+    dictionary_bytes = pages.offsets[0] - start if pages.rows[first] < pages.dictionary_rows else 0
+    content = memoryview(pa.allocate_buffer(dictionary_bytes + pages.offsets[last] - pages.offsets[first]))
     with path.open("rb") as file:
-        file.seek(start)
-        content = file.read(pages.offsets[0] - start if pages.rows[first] < pages.dictionary_rows else 0)
-        file.seek(pages.offsets[first])
-        content += file.read(pages.offsets[last] - pages.offsets[first])
+        for offset, part in (
+            (start, content[:dictionary_bytes]),
+            (pages.offsets[first], content[dictionary_bytes:]),
+        ):
+            file.seek(offset)
+            if file.readinto(part) < len(part):
+                raise ValueError("the file ends inside a page")
     reader = _open(
         _Splice(content, start, start + column.total_compressed_size), footer, buffer_bytes=len(content)
     )
@@ -143,17 +148,21 @@ def _rows_at(value_counts: np.ndarray, batches: Iterator[pa.RecordBatch]) -> np.
     return rows
 
 
-class _Splice(io.BytesIO):
+class _Splice(io.IOBase):
     """A file that has only `content`, at `start`, but claims the size that the footer calls for."""
 
-    def __init__(self, content: bytes, start: int, size_bytes: int) -> None:
-        super().__init__(content)
-        self._start = start
-        self._size_bytes = size_bytes
+    def __init__(self, content: memoryview, start: int, size_bytes: int) -> None:
+        self._content, self._start, self._size_bytes = content, start, size_bytes
+        self._position = 0
 
     def seek(self, offset: int, whence: int = 0, /) -> int:
-        position = offset + (0, self.tell(), self._size_bytes)[whence]
-        return super().seek(max(position - self._start, 0)) + self._start
+        self._position = offset + (0, self._position, self._size_bytes)[whence]
+        return self._position
 
-    def tell(self) -> int:
-        return super().tell() + self._start
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int) -> memoryview:
+        part = self._content[self._position - self._start :][:size]
+        self._position += len(part)
+        return part
