@@ -146,7 +146,7 @@ def test_a_loaders_settings_are_kept_and_its_samples_counted(workers, prefetch_f
     result = run(job("dataset", f"{DATASETS}:with_settings", workers=workers, epochs=2))
     assert (result.status, result.items, result.item_unit) == ("finished", 196, "samples")
     assert result.details["prefetch_factor"] == prefetch_factor
-    assert result.phases.keys() - reporting.PREPARATION == {"loading"}
+    assert {"starting", "loading"} <= result.phases.keys()
 
 
 @pytest.mark.parametrize(
