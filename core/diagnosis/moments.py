@@ -92,7 +92,8 @@ def _end_of_start_up_s(trial: Trial) -> float:
     """A program that reports no phases is starting for as long as it maps new libraries on about one core."""
     end_s, mapped_bytes = trial.started.t, 0
     for sample in trial.samples if trial.workers is not None else ():
-        if sample.t - trial.started.t > _MAX_START_UP_S:
+        is_counting = sample.items and end_s > trial.started.t
+        if is_counting or sample.t - trial.started.t > _MAX_START_UP_S:
             break
         if (sample.mapped_bytes or 0) - mapped_bytes > _IMPORTING_BYTES:
             end_s, mapped_bytes = sample.t, sample.mapped_bytes or 0

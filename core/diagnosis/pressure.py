@@ -9,6 +9,7 @@ from .moments import Moment, Symptom, duration_s, mean
 
 _THROTTLED_SHARE = 0.15
 _CROWDED = 1.6  # threads that want a core, for each core
+_SWAMPED = 2.0  # threads that wait for a core, for each that has one
 _HAND_OFFS_PER_CPU_S = 2500  # under 0.4 ms of work each time that a thread is woken
 _FAULTS_PER_S = 50
 _NEAR_LIMIT = 0.85
@@ -29,7 +30,12 @@ def is_paging(moment: Moment) -> bool:
 def is_handing_off(moment: Moment) -> bool:
     """Processes that wake each other very often. Threads that do so are fighting for the GIL."""
     working = {thread.pid for thread in moment.threads if thread.running_share >= 0.05}
-    return len(working) > 1 and moment.switches_per_s >= _HAND_OFFS_PER_CPU_S * max(0.5, moment.busy_cores)
+    is_swamped = moment.queued_cores >= _SWAMPED * moment.busy_cores  # then they yield to each other as often
+    return (
+        len(working) > 1
+        and not is_swamped
+        and moment.switches_per_s >= _HAND_OFFS_PER_CPU_S * max(0.5, moment.busy_cores)
+    )
 
 
 def busy_symptoms(moments: Sequence[Moment], machine: Machine) -> list[Symptom]:

@@ -39,16 +39,7 @@ class TimeSplit(Struct, frozen=True, kw_only=True):
 
 def diagnose_sweep(trials: Sequence[Trial], curve: Curve, header: Header) -> list[Finding]:
     machine = header.machine
-    reported: list[Finding] = []
-    for trial in sorted(
-        trials, key=lambda trial: (trial.started.value != _value(curve), -(trial.workers or 0))
-    ):
-        known = {found.cause for found in reported}
-        is_relevant = trial.started.value == _value(curve)
-        reported += [
-            f for f in reported_by(trial) if f.cause not in known and (is_relevant or f.cause == "wrong-data")
-        ]
-
+    reported = _reported(trials, _value(curve))
     seen: list[tuple[Symptom, Trial]] = []
     for trial in trials:
         if trial.status == "failed" and not seen:
@@ -108,6 +99,14 @@ def typical_trial(trials: Sequence[Trial], point: Point) -> Trial:
     return sorted(own, key=lambda trial: trial.items_per_s() or -trial.working_s())[len(own) // 2]
 
 
+def _reported(trials: Sequence[Trial], value: str | None) -> list[Finding]:
+    """The job's own word from its trial with the most workers, and any trial's word on wrong data."""
+    by_size = sorted(trials, key=lambda trial: (trial.started.value != value, -(trial.workers or 0)))
+    words = [found for trial in by_size if (found := reported_by(trial))]
+    wrong = next((own for found in words if (own := [f for f in found if f.cause == "wrong-data"])), [])
+    return wrong + [found for found in next(iter(words), []) if found.cause != "wrong-data"]
+
+
 def _value(curve: Curve) -> str | None:
     pick = curve.recommended()
     return pick and pick.value
@@ -145,6 +144,8 @@ def _limit(
         "speed_up": speed_up,
         "ideal_speed_up": ideal,
     }
+    if focus.busy_cores is not None and not moments:
+        evidence["busy_cores"] = focus.busy_cores
     if cpu_ratio is not None:
         evidence["cpu_per_item_ratio"] = cpu_ratio
     # The share of the possible gain that was had. Past the cores, none is possible.
@@ -166,7 +167,7 @@ def _limit(
         return trial, [Symptom("scales", 0, moments, "", evidence)]
 
     lost = 1 - speed_up / ideal
-    is_tiny = curve.unit == WHOLE_RUNS and 1 / fewest.speed < _TINY_RUN_S
+    is_tiny = curve.unit == WHOLE_RUNS and 1 / focus.speed < _TINY_RUN_S
     if is_tiny and all(symptom.cause == "serial" for symptom in symptoms):
         return trial, [Symptom("overhead", lost, moments, "small", evidence)]
     symptoms = [replace(symptom, evidence=symptom.evidence | evidence) for symptom in symptoms]

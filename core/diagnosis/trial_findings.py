@@ -70,6 +70,8 @@ def reported_by(trial: Trial) -> list[Finding]:
 def merged(reported: list[Finding], diagnosed: list[Finding]) -> list[Finding]:
     """Wrong data, then faults, then a clean bill. The job's own word goes before a diagnosis."""
     known = {found.cause for found in reported}
+    if "scales" in known:  # the job knows that its idle time is meant, as under a simulated training step
+        known |= {"waiting", "serial", "starved", "imbalance"}
     findings = reported + [found for found in diagnosed if found.cause not in known]
     if reported:
         findings = [found for found in findings if found.cause not in HARMLESS or found in reported]

@@ -32,7 +32,8 @@ class _Slot:
             self.cells[state] = free
 
 
-def _connect() -> None:
+def connect() -> None:
+    """Join the run that the environment names, if any. Done on import, and again in a forked child."""
     global _board, _thread
     _thread = threading.local()
     try:
@@ -44,9 +45,9 @@ def _connect() -> None:
 _board: Board | None
 _thread: threading.local
 _phase: tuple[str, int | None, str] = ("running", None, "items")
-_connect()
+connect()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_connect)
+    os.register_at_fork(after_in_child=connect)
 
 
 def in_run() -> bool:

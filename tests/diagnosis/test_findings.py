@@ -5,7 +5,7 @@ import pytest
 from simulated_runs import busy_sweep, machine, run_file, sample, thread, trial
 
 from fullbore.core import read_run
-from fullbore.core.runs.events import Audit, Audited, Failure, Steady, Sweep
+from fullbore.core.runs.events import Audit, Audited, Failure, Finding, Found, Steady, Sweep
 
 RECORDED = sorted((Path(__file__).parent / "recorded").glob("*.jsonl"))
 GB = 10**9
@@ -170,3 +170,14 @@ def test_a_short_job_that_counts_only_its_beginning_is_timed_whole(tmp_path):
 
     result = counted_sweep(tmp_path, lambda n: [sample(BUSY[:n])] * (4 + 16 // n), steady)
     assert (result.curve.unit, result.recommended_workers) == ("runs", 2)
+
+
+def test_a_job_that_says_its_idle_time_is_meant_is_not_accused_of_it(tmp_path):
+    events = trial([sample([thread(101, 0.1, state="S", blocked_on="sleep")])] * 10)
+    events.insert(-1, Found(finding=Finding(cause="scales", message="Kept fed.", evidence={}, advice="")))
+    assert [f.message for f in read_run(run_file(tmp_path, events)).findings] == ["Kept fed."]
+
+
+def test_a_crowd_of_threads_that_keep_yielding_is_not_taken_for_small_tasks(tmp_path):
+    crowd = [thread(101 + i, 0.125, queued=0.45, pid=101 + i // 8, switches=6000) for i in range(16)]
+    assert findings(tmp_path, [sample(crowd)] * 10)[0].cause == "oversubscribed"

@@ -17,6 +17,9 @@ def test_every_row_of_every_epoch_is_counted_and_audited(tmp_path, reader):
     assert (result.status, result.items, result.item_unit) == ("finished", 800, "rows")
     assert (result.audit.expected, result.audit.missed, result.audit.repeated) == (800, 0, 0)
     assert result.details["stepping_s"] >= 16 * 0.005
+    assert "The step " in next(
+        found.message for found in result.findings if found.cause in ("scales", "starved")
+    )
 
 
 def test_the_audit_sees_rows_that_are_lost_or_repeated():

@@ -18,10 +18,10 @@ from fullbore.core.progress.board import BOARD_VARIABLE, DONE, WORKING, Board
 def board(tmp_path, monkeypatch):
     board = Board.create(str(tmp_path / "board"))
     monkeypatch.setenv(BOARD_VARIABLE, board.path)
-    reporting._connect()
+    reporting.connect()
     yield board
     monkeypatch.delenv(BOARD_VARIABLE)
-    reporting._connect()
+    reporting.connect()
 
 
 def phases(board):

@@ -19,6 +19,7 @@ class Step:
     def __init__(self, step_ms: float) -> None:
         self._step_s = step_ms / 1000
         self._steps = 0
+        self._judged = False
         self._waited_s = self._stepped_s = 0.0
         self._first_batch_s: float | None = None
 
@@ -39,16 +40,22 @@ class Step:
             self._stepped_s += asked - arrived
             if report_early and self._waited_s + self._stepped_s > _EARLY_REPORT_S:
                 report_early = False
-                self._report_details()
+                self.report()
 
     def report(self) -> None:
-        self._report_details()
-        share = self._waited_s / ((self._waited_s + self._stepped_s) or 1)
-        if self._step_s and self._steps:
-            verdict = "was kept fed" if share <= _FED else "went hungry"
-            reporting.note(f"The step {verdict}: after the first batch, it waited {share:.0%} of the time.")
-
-    def _report_details(self) -> None:
         reporting.details(batches=self._steps, first_batch_s=self._first_batch_s)
-        if self._step_s:
-            reporting.details(stepping_s=self._stepped_s, waiting_for_data_s=self._waited_s)
+        if not (self._step_s and self._steps):
+            return
+        times = {"stepping_s": self._stepped_s, "waiting_for_data_s": self._waited_s}
+        reporting.details(**times)
+        if self._judged:
+            return
+        self._judged = True
+        share = self._waited_s / (self._waited_s + self._stepped_s)
+        waited = f"after the first batch, it waited {share:.0%} of the time."
+        if share <= _FED:
+            advice = "More workers cannot help: the step itself sets the pace."
+            reporting.finding("scales", f"The step was kept fed: {waited}", evidence=times, advice=advice)
+        else:
+            advice = "Use more workers, or do less for each sample."
+            reporting.finding("starved", f"The step went hungry: {waited}", evidence=times, advice=advice)

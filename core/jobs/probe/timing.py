@@ -113,7 +113,7 @@ def _time(loader: DataLoader[Any], step: Step, epochs: int, board_path: str | No
 def _start_worker(theirs: Callable[[int], None] | None, board_path: str | None, worker: int) -> None:
     if board_path:
         os.environ[board.BOARD_VARIABLE] = board_path
-        reporting._connect()  # pyright: ignore[reportPrivateUsage]
+        reporting.connect()
         del os.environ[board.BOARD_VARIABLE]
         reporting.slot()
     if theirs:
