@@ -70,10 +70,12 @@ class Writer:
         """Begin to copy what FastText's vectors are made from, while the reader goes on to make them."""
         self._contents.update(min_n=ngrams.min_n, max_n=ngrams.max_n)
         for name, matrix in (("own_vectors", own_vectors), ("ngrams", ngrams.vectors)):
-            self._begin(f"{table}.{name}", FLOAT, list(matrix.shape), bulk_copy.PAGE_BYTES)
+            self._end += -self._end % bulk_copy.PAGE_BYTES + bulk_copy.lead_bytes(matrix)
+            self._begin(f"{table}.{name}", FLOAT, list(matrix.shape))
             arguments = matrix, Path(self._file.name), self._end, self._count_copied
             self._copies.append(self._copier.submit(bulk_copy.copy_matrix, *arguments))
-            self._end += 4 * matrix.size + -4 * matrix.size % bulk_copy.PAGE_BYTES
+            self._end += 4 * matrix.size
+            self._end += -self._end % bulk_copy.PAGE_BYTES
 
     def end_table(
         self,
@@ -125,8 +127,8 @@ class Writer:
         self._is_open = False
         self._copier.shutdown(cancel_futures=True)
 
-    def _begin(self, name: str, dtype: str, shape: list[int], alignment: int = ALIGNMENT) -> None:
-        self._end = self._file.seek(self._end + -self._end % alignment)
+    def _begin(self, name: str, dtype: str, shape: list[int]) -> None:
+        self._end = self._file.seek(self._end + -self._end % ALIGNMENT)
         self._sections[name] = {"offset": self._end, "dtype": dtype, "shape": shape}
 
     def _count_copied(self, rows: int) -> bool:
