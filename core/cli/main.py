@@ -1,5 +1,6 @@
 """The entry point: the tree of commands, and errors turned into one sentence and an exit status."""
 
+import io
 import itertools
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,8 @@ for _command in commands.ALL:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a summary must print in an ASCII locale too
     words = list(sys.argv[1:] if arguments is None else arguments)
     own_words = list(itertools.takewhile(lambda word: word != "--", words))
     try:

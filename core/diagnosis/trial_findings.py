@@ -81,6 +81,8 @@ def merged(reported: list[Finding], diagnosed: list[Finding]) -> list[Finding]:
 def _without_cause(trial: Trial, moments: Sequence[Moment], machine: Machine) -> Symptom:
     if duration_s(moments) < _MIN_S:
         return Symptom("unknown", 0, moments, "short", {"wall_s": trial.wall_s})
+    main_times = {sample.t for sample in trial.main_samples()}
+    moments = [moment for moment in moments if moment.sample.t in main_times] or moments
     cores = expected_cores(trial, machine)
     busy_share = mean(moments, lambda moment: moment.busy_cores) / cores
     if busy_share < _BUSY_ENOUGH:

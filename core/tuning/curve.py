@@ -80,7 +80,9 @@ class Curve(Struct, frozen=True, kw_only=True):
             if pick and more and (fewer is pick or fewer.workers < pick.workers):
                 rival = max(more, key=lambda point: point.share_of_best)
                 margin = math.log(fewer.share_of_best / rival.share_of_best / (1 - TOLERANCE))
-                if abs(margin) < 1.64 * self.doubt(fewer, rival):
+                # A gain from workers that use no more CPU time is unlikely, so it takes more to believe it.
+                is_full = (fewer.busy_cores or 0) >= max(0.9, 0.95 * (rival.busy_cores or 0))
+                if abs(margin) < (3 if is_full and margin < 0 else 1.64) * self.doubt(fewer, rival):
                     calls.append((fewer, rival))
         return calls
 

@@ -117,6 +117,12 @@ def test_a_terminal_gets_a_bar_with_time_left_core_meters_and_a_summary():
         assert words in shown.decode()
 
 
+def test_a_summary_prints_in_an_ascii_locale():
+    sample = Path(__file__).parents[1] / "diagnosis" / "recorded" / "gil_loops.jsonl"
+    done = fullbore("show", sample, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, "gil: " in done.stdout) == (0, True)
+
+
 def test_machine_reports_the_usable_cores():
     assert answer("machine", "--json")["usable_cores"] == usable_cores()
     assert "Usable cores" in fullbore("machine").stdout

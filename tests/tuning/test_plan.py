@@ -4,7 +4,7 @@ import pytest
 from simulated_runs import machine
 
 from fullbore.core.runs.events import Sweep
-from fullbore.core.tuning.observations import Observation
+from fullbore.core.tuning.observations import Candidate, Observation
 from fullbore.core.tuning.plan import MAX_REPEATS, Plan
 from fullbore.core.tuning.projection import project
 
@@ -114,3 +114,9 @@ def test_a_projection_is_given_only_when_the_points_carry_it():
 def test_no_count_is_probed_when_memory_is_already_tight():
     _, tried = sweep(lambda n: n, 16, memory=lambda n: 15 * GB, available_bytes=16 * GB, workers=(8, 16))
     assert set(tried) == {8}
+
+
+def test_a_gain_from_workers_that_get_no_more_cpu_stays_in_doubt():
+    speeds = {2: (112, 126, 131, 148, 120, 142), 3: (125, 148, 153, 133, 150, 149)}
+    seen = [Observation(Candidate(n), speed, busy_cores=2) for n in speeds for speed in speeds[n]]
+    assert Plan(seen, Sweep(workers=(2, 3)), machine(2)).curve.workers_interval() == (2, 3)
