@@ -130,6 +130,10 @@ _WORDS: dict[tuple[str, str], tuple[str, str]] = {
         "The job scales: {most} give {speed_up} the speed of {fewest}.",
         "To go faster it needs more cores, or faster code.",
     ),
+    ("scales", "idle"): (
+        "The job scales: {most} give {speed_up} the speed of {fewest}, with cores to spare.",
+        "More workers may help further.",
+    ),
     ("scales", "slower-cores"): (
         "The job scales up to the {full_speed}, and the cores past those are {slower}, which add less.",
         "That is the machine and not the job: to go faster it needs more physical cores.",
@@ -199,7 +203,7 @@ def _measurements(symptom: Symptom, machine: Machine) -> dict[str, Any]:
 
 
 def _cost(symptom: Symptom, evidence: Mapping[str, Any]) -> str | None:
-    share = f"{min(1.0, symptom.weight):.0%}"
+    share = f"{min(1.0, max(0.0, symptom.weight)):.0%}"
     match symptom.cause, symptom.form:
         case ("scales", _) | ("unknown", "short"):
             return None

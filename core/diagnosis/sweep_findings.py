@@ -160,9 +160,8 @@ def _limit(
             if s.weight >= _STILL_WORTH_TELLING and s.cause not in ("oversubscribed", "noise")
         ]
         has_slower = any(machine.full_speed_cores < p.workers <= machine.usable_cores for p in points)
-        return trial, faults or [
-            Symptom("scales", 0, moments, "slower-cores" if has_slower else "sweep", evidence)
-        ]
+        form = "idle" if not is_busy else "slower-cores" if has_slower else "sweep"
+        return trial, faults or [Symptom("scales", 0, moments, form, evidence)]
     if ideal == 1 and is_busy and not symptoms:
         return trial, [Symptom("scales", 0, moments, "", evidence)]
 

@@ -181,3 +181,9 @@ def test_a_job_that_says_its_idle_time_is_meant_is_not_accused_of_it(tmp_path):
 def test_a_crowd_of_threads_that_keep_yielding_is_not_taken_for_small_tasks(tmp_path):
     crowd = [thread(101 + i, 0.125, queued=0.45, pid=101 + i // 8, switches=6000) for i in range(16)]
     assert findings(tmp_path, [sample(crowd)] * 10)[0].cause == "oversubscribed"
+
+
+def test_a_job_that_scales_on_idle_cores_is_not_told_to_get_more(tmp_path):
+    trials = [trial([sample([thread(101, 0.05)])] * 2, workers=n, items_per_s=100 * n) for n in (1, 2)]
+    [found] = read_run(run_file(tmp_path, *trials, sweep=Sweep(workers=(1, 2)))).findings
+    assert (found.cause, "more cores" in found.advice) == ("scales", False)
