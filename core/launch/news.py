@@ -6,7 +6,18 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ..runs.events import Audit, Audited, Detailed, Event, Failure, Finding, Found, Noted, PhaseBegan
+from ..runs.events import (
+    Audit,
+    Audited,
+    Detailed,
+    Event,
+    Failure,
+    Finding,
+    Found,
+    Measured,
+    Noted,
+    PhaseBegan,
+)
 
 
 class News:
@@ -44,4 +55,4 @@ class News:
                 self.failure = self.failure or msgspec.convert(post, Failure)
                 return None
             case _:
-                return msgspec.convert(post, PhaseBegan | Noted | Detailed)
+                return msgspec.convert(post, PhaseBegan | Noted | Detailed | Measured)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import math
 import os
 import threading
 from typing import Any
@@ -12,7 +13,8 @@ from .board import BOARD_VARIABLE, CELLS, FREE, ITEMS, STATE, TRIAL_VARIABLE, Bo
 
 # Phases that surround the work itself. They are never a run's main phase, and tuning leaves them out.
 PREPARATION = frozenset(
-    {"starting", "compiling", "reading", "vocabulary", "staging", "indexing", "auditing", "warm-up", "saving"}
+    {"starting", "compiling", "reading", "vocabulary", "staging", "indexing", "warm-up"}
+    | {"auditing", "checkpoint", "evaluating", "saving"}
 )
 
 
@@ -115,6 +117,12 @@ def note(message: str, *, warning: bool = False) -> None:
 def details(**facts: Any) -> None:
     """Add facts to the result's `details`. A name that ends in `_s` or `_bytes` is shown in that unit."""
     _post("details", facts=facts)
+
+
+def metric(name: str, value: float) -> None:
+    """Add a point to a curve over time, such as "loss". A few a second are enough."""
+    if math.isfinite(value):
+        _post("metric", name=name, value=float(value))
 
 
 def audit(*, expected: int, missed: int, repeated: int, unit: str) -> None:

@@ -167,6 +167,13 @@ class Detailed(Event, kw_only=True, tag="details"):
     facts: dict[str, Any]
 
 
+class Measured(Event, kw_only=True, tag="metric"):
+    """One point of a curve that the job draws about itself, such as its loss."""
+
+    name: str
+    value: float
+
+
 class Audited(Event, kw_only=True, tag="audit"):
     audit: Audit
 
@@ -202,6 +209,7 @@ AnyEvent = (
     | Logged
     | Noted
     | Detailed
+    | Measured
     | Audited
     | Found
     | TrialEnded

@@ -15,6 +15,7 @@ from .events import (
     Finding,
     Found,
     Logged,
+    Measured,
     Noted,
     PhaseBegan,
     Sample,
@@ -52,6 +53,7 @@ class Trial:
     log: list[str] = field(default_factory=list)
     notes: list[Noted] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+    metrics: dict[str, list[Measured]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     audit: Audit | None = None
 
@@ -72,6 +74,8 @@ class Trial:
                 self.notes.append(event)
             case Detailed():
                 self.details.update(event.facts)
+            case Measured():
+                self.metrics.setdefault(event.name, []).append(event)
             case Audited():
                 self.audit = event.audit
             case Found():
