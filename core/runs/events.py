@@ -40,6 +40,8 @@ class Header(Struct, frozen=True, kw_only=True):
     sweep: Sweep | None = None
     machine: Machine
     thread_settings: dict[str, str] = {}
+    host: str | None = None  # the name by which SSH reached the machine, if this is a copy made elsewhere
+    simulated: bool = False  # made up, and not measured
 
 
 class Audit(Struct, frozen=True, kw_only=True):
