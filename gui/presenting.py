@@ -1,0 +1,66 @@
+"""Presenting: the whole screen, no chrome, and the keys that a clicker sends."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QWidget
+
+
+class Presenter(QObject):
+    """Puts a window into presenting and back as it was. F11 toggles it, and Esc leaves."""
+
+    changed = Signal(bool)
+    moved = Signal(int)  # 1 for on, and -1 for back
+
+    def __init__(self, window: QWidget, chrome: Sequence[QWidget]) -> None:
+        """`chrome` is what to hide. It is read on entering, so the owner may replace its widgets."""
+        super().__init__(window)
+        self.is_on = False
+        self.chrome = list(chrome)
+        self._window = window
+        self._hidden: list[QWidget] = []
+        self._state = Qt.WindowState.WindowNoState
+        self._bind(["F11"], self.toggle)
+        # Anywhere else these keys belong to fields, lists and plots.
+        self._own_keys = [
+            self._bind(["Esc"], self.leave),
+            self._bind(["Right", "Down", "PgDown"], lambda: self.moved.emit(1)),
+            self._bind(["Left", "Up", "PgUp"], lambda: self.moved.emit(-1)),
+        ]
+        for shortcut in self._own_keys:
+            shortcut.setEnabled(False)
+
+    def toggle(self) -> None:
+        if self.is_on:
+            self.leave()
+            return
+        self._state = self._window.windowState()
+        self._hidden = [widget for widget in self.chrome if not widget.isHidden()]
+        for widget in self._hidden:
+            widget.hide()
+        self._window.setWindowState(self._state | Qt.WindowState.WindowFullScreen)
+        self._announce(is_on=True)
+
+    def leave(self) -> None:
+        if not self.is_on:
+            return
+        for widget in self._hidden:
+            if widget in self.chrome:
+                widget.show()
+        # The type shrinks first, or its minimum size would keep the window large.
+        self._announce(is_on=False)
+        self._window.setWindowState(self._state)
+
+    def _announce(self, *, is_on: bool) -> None:
+        self.is_on = is_on
+        for shortcut in self._own_keys:
+            shortcut.setEnabled(is_on)
+        self.changed.emit(is_on)
+
+    def _bind(self, keys: list[str], action: Callable[[], object]) -> QShortcut:
+        shortcut = QShortcut(self._window)
+        shortcut.setKeys([QKeySequence(key) for key in keys])
+        shortcut.setAutoRepeat(False)  # a clicker held a moment too long must not skip a step
+        shortcut.activated.connect(action)
+        return shortcut
