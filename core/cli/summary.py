@@ -6,66 +6,85 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from .. import units
+from ..reports.comparison import Comparison
 from ..reports.results import RunResult, SweepResult
 from ..reports.wording import (
+    SIMULATED,
+    curve_table,
     describe_evidence,
     describe_finding,
+    describe_machine,
+    printable,
     summary_rows,
     sweep_rows,
     trial_failures,
     verdict,
 )
 
-_SPLIT_PARTS = ("working", "serial", "waiting", "wasted")
-
 
 def print_table(rows: Sequence[Sequence[str]], *, headings: Sequence[str] = ()) -> None:
     table = Table(box=None, show_header=bool(headings), pad_edge=False, header_style="dim")
     for index in range(len(rows[0])):
         style = "dim" if index == 0 and not headings else ""
-        table.add_column(headings[index] if headings else "", style=style, overflow="fold")
+        table.add_column(_text(headings[index] if headings else ""), style=style, overflow="fold")
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*map(_text, row))
     Console().print(table)
 
 
 def print_summary(result: RunResult) -> None:
     if result.error_cause == "bad-input":
-        Console(stderr=True, soft_wrap=True).print(Text(verdict(result), "bold red"))
+        Console(stderr=True, soft_wrap=True).print(_text(verdict(result), "bold red"))
         return
     console = Console(soft_wrap=True)
-    console.print(Text(verdict(result), "bold red" if result.error else "bold"), end="\n\n")
+    if result.simulated:
+        console.print(_text(SIMULATED, "yellow"))
+    console.print(_text(verdict(result), "bold red" if result.error else "bold"), end="\n\n")
     if isinstance(result, SweepResult):
         _print_curve(result)
     else:
         print_table(summary_rows(result))
     for note in result.notes:
-        console.print(Text(f"\n{note}"))
+        console.print(_text(f"\n{note}"))
     for finding in result.findings:
         colour = "green" if finding.cause == "scales" else "yellow"
-        console.print(Text.assemble("\n", (f"{finding.cause}: ", colour), describe_finding(finding)))
-        console.print(Text(describe_evidence(finding), "dim"))
-    console.print(Text(f"\nRun {result.id}", "dim"))
+        console.print(
+            Text.assemble("\n", _text(f"{finding.cause}: ", colour), _text(describe_finding(finding)))
+        )
+        console.print(_text(describe_evidence(finding), "dim"))
+    where = f" on {describe_machine(result.machine, result.host)}" if result.machine else ""
+    console.print(_text(f"\nRun {result.id}{where}", "dim"))
+
+
+def print_comparison(comparison: Comparison) -> None:
+    console, contenders = Console(soft_wrap=True), comparison.contenders
+    console.print(_text(comparison.verdict, "bold"))
+    for caution in comparison.cautions:
+        console.print(_text(caution, "yellow"))
+    names = [f"{own.key}  {own.name}" for own in contenders]
+    rows = [("", *("baseline" if own is comparison.baseline else "" for own in contenders))]
+    for heading, cells in comparison.measures:
+        rows.append((heading, *(f"{text} ({change})" if change else text for text, change in cells)))
+    rows += [(label, *values) for label, values in comparison.settings]
+    rows.append(("Run", *(own.header.id for own in contenders)))
+    console.print()
+    print_table(rows, headings=("", *names))
+    if len(comparison.machine_keys) > 1:
+        console.print()
+        machines = [(label, *values) for label, values in comparison.machines]
+        print_table(machines, headings=("", *comparison.machine_keys))
 
 
 def _print_curve(result: SweepResult) -> None:
-    curve = result.curve
-    if curve and curve.points:
-        pick = curve.recommended()
-        splits = {(split.workers, split.value): split for split in result.time_splits}
-        rows = []
-        for point in curve.points:
-            split = splits.get(point.candidate)
-            shares = [f"{getattr(split, name):.0%}" if split else "" for name in _SPLIT_PARTS]
-            mark = "use this" if point is pick else "" if point.sound else "unsound"
-            name = " ".join(filter(None, (str(point.workers), point.value)))
-            rows.append(
-                (name, curve.describe(point.speed), units.size(point.peak_memory_bytes), *shares, mark)
-            )
-        print_table(rows, headings=("Workers", "Speed", "Memory", *map(str.capitalize, _SPLIT_PARTS), ""))
+    headings, points = curve_table(result)
+    if points:
+        print_table(points, headings=headings)
     if rows := sweep_rows(result):
         Console().print()
         print_table(rows)
     for message in trial_failures(result):
-        Console(soft_wrap=True).print(Text(message, "red"))
+        Console(soft_wrap=True).print(_text(message, "red"))
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(printable(words), style)

@@ -11,6 +11,7 @@ from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits, t
 from ..diagnosis.trial_findings import diagnose_trial
 from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
+from ..machine.description import Machine
 from ..runs.events import Audit, Finding, Status
 from ..runs.recording import Recording
 from ..runs.trial import Trial
@@ -40,6 +41,7 @@ class Measurements(Struct, frozen=True, kw_only=True):
     phases: dict[str, float] = {}
     audit: Audit | None = None
     details: dict[str, Any] = {}
+    metrics: dict[str, list[float]] = {}  # the job's own curves, such as its loss
     error: str | None = None
     error_cause: str | None = None
 
@@ -50,6 +52,9 @@ class RunResult(Measurements, frozen=True, kw_only=True):
     run_file: str | None = None
     spec: dict[str, Any] | None = None
     usable_cores: int | None = None
+    machine: Machine | None = None
+    host: str | None = None  # None for a run that was started on its own machine
+    simulated: bool = False
     findings: list[Finding] = []
     notes: list[str] = []
 
@@ -74,9 +79,26 @@ class SweepResult(RunResult, frozen=True, kw_only=True):
 
 def read_run(path: str | os.PathLike[str]) -> RunResult:
     """The result of a run, or of a sweep, as far as it has got. Takes a run file's path or a run's id."""
+    return result_of(read_recording(path))
+
+
+def read_recording(path: str | os.PathLike[str]) -> Recording:
     recording = Recording(find_run(path))
     recording.refresh()
-    return result_of(recording)
+    return recording
+
+
+def quality_of(result: Measurements) -> dict[str, float]:
+    """The scores of a model that was evaluated, by the name of each test. Higher is better."""
+    scores = result.details.get("quality")
+    if not isinstance(scores, dict):
+        return {}
+    return {name: score for name, score in scores.items() if isinstance(score, int | float)}
+
+
+def has_wrong_data(result: RunResult) -> bool:
+    failed_audit = result.audit is not None and not result.audit.is_exact
+    return failed_audit or any(finding.cause == "wrong-data" for finding in result.findings)
 
 
 def trial_result(
@@ -144,6 +166,9 @@ def _shared_fields(recording: Recording, trials: list[Trial]) -> dict[str, Any]:
         "run_file": str(recording.path),
         "spec": recording.header.spec,
         "usable_cores": recording.header.machine.usable_cores,
+        "machine": recording.header.machine,
+        "host": recording.header.host,
+        "simulated": recording.header.simulated,
         "notes": list(dict.fromkeys(notes)),
     }
 
@@ -165,6 +190,7 @@ def _measurements(trial: Trial) -> Measurements:
         phases=trial.phases_s(),
         audit=trial.audit,
         details=trial.details,
+        metrics={name: [point.value for point in points] for name, points in trial.metrics.items()},
         error=failure and failure.message,
         error_cause=failure and failure.cause,
     )

@@ -1,13 +1,21 @@
 """Results in words: the verdict sentence, and the rows of a summary."""
 
+import re
 from typing import Any
 
 from .. import units
+from ..machine.description import Machine
 from ..runs.events import Finding
+from ..tuning.curve import Curve
 from ..tuning.observations import WHOLE_RUNS, Candidate, describe_candidate
-from .results import RunResult, SweepResult
+from .results import RunResult, SweepResult, has_wrong_data, quality_of
+
+SIMULATED = "Simulated: these figures were made up, not measured."
 
 _MEMORY_BASES = {"pss": "shared pages counted once", "rss": "shared pages counted for each process"}
+_SPLIT_PARTS = ("working", "serial", "waiting", "wasted")
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def verdict(result: RunResult) -> str:
@@ -24,7 +32,7 @@ def verdict(result: RunResult) -> str:
         )
     if result.status != "finished":
         return f"Stopped after {took}." if result.status == "cancelled" else f"Running for {took} so far."
-    if any(finding.cause == "wrong-data" for finding in result.findings):
+    if has_wrong_data(result):
         return f"Finished in {took}, but with wrong data."
     parts = [f"Finished in {took}"]
     if result.items_per_s and result.item_unit:
@@ -46,7 +54,46 @@ def summary_rows(result: RunResult) -> list[tuple[str, str]]:
     if audit := result.audit:
         counts = f"{audit.missed:,} missed, {audit.repeated:,} repeated"
         rows.append(("Audit", f"{audit.expected:,} {audit.unit} expected, {counts}"))
-    return rows + [describe_fact(name, value) for name, value in result.details.items()]
+    curves = {name: values for name, values in result.metrics.items() if values}
+    quality = quality_of(result)
+    told = {*curves, *(["quality"] if quality else [])}
+    rows += [describe_fact(name, value) for name, value in result.details.items() if name not in told]
+    rows += [(describe_fact(name, None)[0], _course(values)) for name, values in curves.items()]
+    if quality:
+        rows.append(("Quality", ", ".join(f"{name} {score:.3f}" for name, score in quality.items())))
+    return rows
+
+
+def machine_name(machine: Machine, host: str | None) -> str:
+    return host or machine.hostname
+
+
+def describe_machine(machine: Machine, host: str | None) -> str:
+    return f"{machine_name(machine, host)} ({units.plural(machine.usable_cores, 'usable core')})"
+
+
+def machine_rows(machine: Machine) -> list[tuple[str, str]]:
+    slower = machine.slower_cores_name and f", then {machine.slower_cores_name}"
+    return [
+        ("Usable cores", str(machine.usable_cores)),
+        ("Cores", f"{machine.logical_cores} logical, {units.count(machine.physical_cores)} physical"),
+        ("Full-speed cores", f"{machine.full_speed_cores}{slower}"),
+        ("Affinity", units.plural(len(machine.allowed_cores), "core")),
+        ("CPU quota", "none" if machine.quota_cores is None else f"{machine.quota_cores:g} cores"),
+        ("Usable memory", f"{units.size(machine.memory_limit_bytes)} of {units.size(machine.memory_bytes)}"),
+        ("Processor", machine.processor or units.UNAVAILABLE),
+        ("System", f"{machine.system}, Python {machine.python}"),
+    ]
+
+
+def printable(text: str) -> str:
+    """`text` without colour codes, and with a mark for each character that would steer a display."""
+    return _UNPRINTABLE.sub("\ufffd", _TERMINAL_CODES.sub("", text))
+
+
+def describe_number(value: float) -> str:
+    """A number with no unit and of any size, such as a loss."""
+    return units.count(value) if 999.5 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
 def describe_fact(name: str, value: Any) -> tuple[str, str]:
@@ -67,10 +114,11 @@ def describe_fact(name: str, value: Any) -> tuple[str, str]:
             return "yes" if item else "no"
         if isinstance(item, list):
             return ", ".join(map(show, item))
+        if isinstance(item, dict):
+            return ", ".join(f"{key} {show(each)}" for key, each in item.items())
         if isinstance(item, int | float):
-            return (
-                formats[suffix](item) if suffix else f"{item:,}" if isinstance(item, int) else f"{item:.3g}"
-            )
+            plain = "{:,}".format if isinstance(item, int) else describe_number
+            return formats.get(suffix, plain)(item)
         return str(item)
 
     return name.removesuffix(suffix).replace("_", " ").capitalize().replace("Cpu", "CPU"), show(value)
@@ -95,6 +143,11 @@ def describe_action(changes: dict[str, Any]) -> str:
         for name, value in changes.items()
     )
     return f"Run with {', '.join(settings)}"
+
+
+def _course(values: list[float]) -> str:
+    first, last = describe_number(values[0]), describe_number(values[-1])
+    return last if first == last else f"{last}, {'down' if values[-1] < values[0] else 'up'} from {first}"
 
 
 def _peak_memory(result: RunResult) -> str:
@@ -145,6 +198,20 @@ def sweep_rows(result: SweepResult) -> list[tuple[str, str]]:
             )
         )
     return rows
+
+
+def curve_table(result: SweepResult) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+    """Headings, and a row for each candidate that was measured. The last column marks the one to use."""
+    curve, rows = result.curve or Curve(points=[]), []
+    pick = curve.recommended()
+    splits = {(split.workers, split.value): split for split in result.time_splits}
+    for point in curve.points:
+        split = splits.get(point.candidate)
+        shares = [f"{getattr(split, name):.0%}" if split else "" for name in _SPLIT_PARTS]
+        mark = "use this" if point is pick else "" if point.sound else "unsound"
+        name = " ".join(filter(None, (str(point.workers), point.value)))
+        rows.append((name, curve.describe(point.speed), units.size(point.peak_memory_bytes), *shares, mark))
+    return ("Workers", "Speed", "Memory", *map(str.capitalize, _SPLIT_PARTS), ""), rows
 
 
 def trial_failures(result: SweepResult) -> list[str]:

@@ -1,0 +1,71 @@
+"""One run set against the baseline: which of its ratios can be trusted, and what its speed is judged by."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from .standing import MEASURES, Measure, Standing
+
+_SAME_WORK_SHARE = 0.01  # a count that is read from a job's output can miss its last step
+
+_STATES = {"failed": "failed", "cancelled": "stopped", "interrupted": "interrupted", "running": "running"}
+
+
+class _Against(TypedDict):
+    ratios: dict[Measure, float | None]
+    speedups: dict[Measure, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Contender(Standing):
+    key: str
+    name: str
+    ratios: dict[Measure, float | None]  # its figures over the baseline's
+    speedups: dict[Measure, float]  # by time, then by throughput, as far as each is a fair test
+
+    @property
+    def speedup(self) -> float | None:
+        return next(iter(self.speedups.values()), None)
+
+    @property
+    def flags(self) -> list[str]:
+        """A word for each way in which this is not a plain, finished run."""
+        status = self.result.status
+        words = [
+            "simulated" if self.header.simulated else "",
+            "sweep" if self.header.sweep else "",
+            _STATES.get(status, ""),
+            "wrong data" if not (self.is_sound or self.header.sweep or status == "failed") else "",
+        ]
+        return [word for word in words if word]
+
+
+def ratios_of(own: Standing, base: Standing) -> _Against:
+    sound, whole = own.is_sound and base.is_sound, own.is_whole and base.is_whole
+    # A sweep's trials and a watched process are cut short on purpose, and their peak is all there is to know.
+    past_peak = all(each.result.status == "finished" or each.header.sweep for each in (own, base))
+    holds: dict[Measure, bool] = {
+        "time": whole,
+        "throughput": (own.unit, own.phase) == (base.unit, base.phase),
+        "cpu_time": whole,
+        "busy_cores": True,
+        "memory": past_peak and own.memory_basis == base.memory_basis,
+    }
+    ratios: dict[Measure, float | None] = {}
+    for measure in MEASURES:
+        above, below = own.figures[measure], base.figures[measure]
+        ratios[measure] = above / below if sound and holds[measure] and above and below else None
+    speedups: dict[Measure, float] = {}
+    if (time := ratios["time"]) and not counts_differ(own, base):
+        speedups["time"] = 1 / time
+    if throughput := ratios["throughput"]:
+        speedups["throughput"] = throughput
+    return {"ratios": ratios, "speedups": speedups}
+
+
+def counts_differ(own: Standing, base: Standing) -> bool:
+    """Whether two whole runs counted different work, in its amount or in its unit."""
+    if not (own.is_whole and base.is_whole and own.trial and base.trial and own.items and base.items):
+        return False
+    if own.trial.item_unit() != base.trial.item_unit():
+        return True
+    return abs(own.items - base.items) > _SAME_WORK_SHARE * base.items
