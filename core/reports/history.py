@@ -1,41 +1,141 @@
-"""The runs on this machine, and finding one by what a user typed."""
+"""The runs on this machine: listing, finding, naming and deleting them."""
 
 import contextlib
 import os
+import shutil
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from msgspec import Struct
+import msgspec
 
+from .. import units
 from ..errors import FullboreError
-from ..runs.events import Status
+from ..runs.events import RunEnded, Status
 from ..runs.file import SUFFIX, RunReader
+from ..storage import locks
 from ..storage.folders import runs_folder
+from .run_names import names_file, one_line, set_run_name
+
+RUN_HEADINGS = ("Id", "Name", "Job", "Status", "Time")
+
+_INPUT_FIELDS = ("model", "corpus", "paths", "file", "factory")
+_WAY_FIELDS = ("engine", "method", "schedule", "reader")
+_SUMMARY_LENGTH = 200
+_LAST_LINE_BYTES = 512
+_decode_ending = msgspec.json.Decoder(RunEnded).decode
 
 
-class HistoryEntry(Struct, frozen=True, kw_only=True):
+class HistoryEntry(msgspec.Struct, frozen=True, kw_only=True):
     id: str
+    name: str | None = None
     status: Status
     run_file: str
     created: str
     kind: str
+    summary: str  # the job in a few words
     is_sweep: bool
+    workers: int | None  # None for a sweep or a watch
     wall_s: float | None
+    hostname: str
+    host: str | None  # as it was given to --host
+    simulated: bool
 
 
-def list_runs() -> list[HistoryEntry]:
-    """Newest first. Only the first and last line of each file are read."""
-    dated = []
-    for path in runs_folder().glob(f"*{SUFFIX}"):
-        # A file may be foreign, deleted meanwhile, or so new that it has no header yet.
-        with contextlib.suppress(FullboreError, OSError, ValueError):
-            entry = _entry(RunReader(path))
-            dated.append((datetime.fromisoformat(entry.created).timestamp(), entry))
-    return [entry for _, entry in sorted(dated, key=lambda pair: pair[0], reverse=True)]
+class History:
+    """Lists the runs again and again, and reads only the files that have changed in between."""
+
+    def __init__(self) -> None:
+        self.problem: str | None = None  # why the runs have no names
+        self._known: dict[str, tuple[tuple[int, int], float, HistoryEntry]] = {}
+
+    def entries(self) -> list[HistoryEntry]:
+        """Newest first. Only the first and last line of each file are read."""
+        known = {}
+        for file in _run_files():
+            try:
+                status = file.stat()
+                stamp, before = (status.st_size, status.st_mtime_ns), self._known.get(file.name)
+                if before and before[0] == stamp and before[2].wall_s is not None:
+                    known[file.name] = before
+                else:
+                    entry = entry_of(Path(file.path))
+                    known[file.name] = (stamp, datetime.fromisoformat(entry.created).timestamp(), entry)
+            except (FullboreError, OSError, ValueError, OverflowError):
+                continue  # foreign, deleted meanwhile, or so new that it has no header yet
+        self._known = known
+        try:
+            names, self.problem = names_file().read().names, None
+        except FullboreError as error:
+            names, self.problem = {}, str(error)
+        return [
+            msgspec.structs.replace(entry, name=one_line(names[entry.id])) if entry.id in names else entry
+            for _, _, entry in sorted(known.values(), key=lambda found: found[1], reverse=True)
+        ]
+
+
+def list_runs(*, warn: Callable[[str], object] | None = None) -> list[HistoryEntry]:
+    """Newest first. `warn` is told if the runs' names cannot be read."""
+    history = History()
+    entries = history.entries()
+    if warn and history.problem:
+        warn(history.problem)
+    return entries
+
+
+def entry_of(run_file: Path) -> HistoryEntry:
+    """One run, without its name."""
+    reader = RunReader(run_file)
+    header, ending, is_live = reader.header, _plain_ending(run_file), False
+    if ending is None:
+        is_live = reader.is_live()  # asked first: a writer that is gone by then has written all it will
+        ending = reader.ending()
+    kind, workers = one_line(str(header.spec.get("kind"))), header.spec.get("workers")
+    if header.sweep or kind == "watch":
+        workers = None
+    elif not isinstance(workers, int):
+        workers = header.machine.usable_cores
+    return HistoryEntry(
+        id=header.id,
+        status=ending.status if ending else "running" if is_live else "interrupted",
+        run_file=str(run_file),
+        created=header.created,
+        kind=kind,
+        summary=job_summary(header.spec, is_sweep=header.sweep is not None),
+        is_sweep=header.sweep is not None,
+        workers=workers,
+        wall_s=ending.t if ending else None,
+        hostname=header.machine.hostname,
+        host=header.host,
+        simulated=header.simulated,
+    )
+
+
+def job_summary(spec: dict[str, Any], *, is_sweep: bool = False) -> str:
+    """A job in a few words, such as `tune doc2vec reviews.txt (iterable)`. It needs no code of the kind."""
+    kind = spec.get("kind")
+    if kind == "watch":
+        words = [kind, spec.get("program"), f"({spec.get('pid')})"]
+    elif kind == "command":
+        words = [_last_part(word) if os.path.isabs(word) else word for word in _texts(spec.get("command"))]
+    else:
+        inputs = [_last_part(path) for name in _INPUT_FIELDS for path in _texts(spec.get(name))]
+        ways = [f"({way})" for name in _WAY_FIELDS if (way := spec.get(name)) not in (None, "auto")]
+        words = [kind, *inputs[:2], *([f"and {len(inputs) - 2} more"] if len(inputs) > 2 else []), *ways]
+    text = one_line(" ".join(map(str, ["tune", *words] if is_sweep else words))[: 4 * _SUMMARY_LENGTH])
+    return _shortened(text, _SUMMARY_LENGTH)
+
+
+def run_row(entry: HistoryEntry) -> tuple[str, ...]:
+    """The cells under `RUN_HEADINGS`."""
+    place = f" on {one_line(entry.host)}" if entry.host else ""
+    job = _shortened(entry.summary, 50) + place + (", simulated" if entry.simulated else "")
+    return one_line(entry.id), entry.name or "", job, entry.status, units.duration(entry.wall_s)
 
 
 def find_run(run: str | os.PathLike[str]) -> Path:
-    """The run file for a path, an id, a part of an id that only one run has, or `last`."""
+    """The run file for a path, an id, `last`, or a name or a part of an id that only one run has."""
     if not isinstance(run, str | os.PathLike):
         raise FullboreError(
             f"A run is named by its id or its run file's path, not by a {type(run).__name__}."
@@ -45,7 +145,10 @@ def find_run(run: str | os.PathLike[str]) -> Path:
         if os.path.isfile(path):
             return path.absolute()
     entries = list_runs()
-    matches = entries[:1] if name == "last" else [entry for entry in entries if name and name in entry.id]
+    named = entries[:1] if name == "last" else [entry for entry in entries if entry.name == name]
+    if len(named) > 1:
+        raise FullboreError(f"{len(named)} runs are named {name!r}: give the id of one.")
+    matches = named or [entry for entry in entries if name and name in entry.id]
     if len(matches) > 1:
         raise FullboreError(f"{len(matches)} runs have {name!r} in their id: give more of it.")
     if not matches:
@@ -53,15 +156,71 @@ def find_run(run: str | os.PathLike[str]) -> Path:
     return Path(matches[0].run_file)
 
 
-def _entry(reader: RunReader) -> HistoryEntry:
-    is_live = reader.is_live()
-    ending = reader.ending()
-    return HistoryEntry(
-        id=reader.header.id,
-        status=ending.status if ending else "running" if is_live else "interrupted",
-        run_file=str(reader.path),
-        created=reader.header.created,
-        kind=str(reader.header.spec.get("kind")),
-        is_sweep=reader.header.sweep is not None,
-        wall_s=ending.t if ending else None,
-    )
+def rename_run(run_file: Path, name: str) -> None:
+    """Name a run, which may still be going. A blank name takes its name away."""
+    set_run_name(RunReader(run_file).header.id, name)
+
+
+def delete_run(run_file: Path) -> None:
+    delete_runs([run_file])
+
+
+def delete_runs(run_files: Iterable[Path]) -> None:
+    """Remove runs from the history, and leave what their jobs wrote. If one is still going, none is removed."""
+    ids = {path: RunReader(path).header.id for path in run_files if path.exists()}
+    for path, run_id in ids.items():
+        if path.parent.resolve() != runs_folder().resolve():
+            raise FullboreError(f"{path} is not in the history, so it is left alone.")
+        if locks.is_held(path):
+            raise FullboreError(f"Run {run_id} is still going: stop it before you delete it.")
+    try:
+        for path in ids:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        raise FullboreError(f"Cannot delete {error.filename}: {error.strerror}.") from error
+    _remove_companions({path.stem for path in ids})
+    with contextlib.suppress(FullboreError):  # a name that is left over does no harm
+        if not names_file().read().names.keys().isdisjoint(ids.values()):
+            with names_file().changing() as record:
+                for run_id in ids.values():
+                    record.names.pop(run_id, None)
+
+
+def _remove_companions(stems: set[str]) -> None:
+    """What a killed supervisor left beside its run file."""
+    for path in runs_folder().glob("*"):
+        if path.stem in stems and path.suffix != SUFFIX:
+            shutil.rmtree(path, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                path.unlink()
+
+
+def _run_files() -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(runs_folder()) as files:
+            return [file for file in files if file.name.endswith(SUFFIX) and file.is_file()]
+    except OSError:
+        return []
+
+
+def _plain_ending(run_file: Path) -> RunEnded | None:
+    """The ending as nearly every run has it: a short, whole last line."""
+    with open(run_file, "rb", buffering=0) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_LINE_BYTES))
+        line = file.read().rstrip().rpartition(b"\n")[2]
+    try:
+        return _decode_ending(line) if line.startswith(b'{"event":"run-ended"') else None
+    except ValueError:
+        return None
+
+
+def _texts(value: object) -> list[str]:
+    return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)] if value else []
+
+
+def _last_part(path: str) -> str:
+    return os.path.basename(path.rstrip("/\\")) or path
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
