@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -22,11 +22,12 @@ class Task:
 
 
 class Tally(NamedTuple):
-    """An epoch in parts. Each row has the lines and the words of one part: as sent, and as gensim counted."""
+    """An epoch in parts. Each row has the lines and the words of one part: as sent, and as really read."""
 
     sent: np.ndarray
     read: np.ndarray
-    loss: float
+    loss: float  # summed over the epoch, as gensim sums it
+    predictions: int = 0  # how many that is a sum of, where the engine counts them
 
 
 class Engine:
@@ -34,6 +35,7 @@ class Engine:
 
     name: ClassVar[str]
     merit: ClassVar[str]  # why `auto` would choose it
+    measures_loss: ClassVar[bool] = False  # of every model, asked or not, and posts it as the metric "loss"
 
     def __init__(self, task: Task) -> None:
         self.model, self.corpus = task.model, task.corpus
@@ -45,7 +47,13 @@ class Engine:
         """Why this engine cannot do the task, as a clause, or None if it can."""
         return None
 
+    @classmethod
+    def extra_bytes(cls, task: Task) -> int:
+        """The most memory that it needs beside the model, for `task.model.workers` workers."""
+        return 0
+
     def train_epoch(self, epoch: int) -> Tally:
+        """Train one of `model.epochs`, counted from 0. Afterwards the weights hold all that was learnt."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -55,9 +63,16 @@ class Engine:
 
     def on_threads(self, work: Callable[[], Any], count: int) -> list[Any]:
         """The results of `count` calls at once. Their first error, or Ctrl+C, is raised here promptly."""
-        futures = [self._threads.submit(work) for _ in range(count)]
-        while True:
-            done, pending = wait(futures, 0.2, FIRST_EXCEPTION)  # Windows cannot interrupt an endless wait
-            results = [future.result() for future in done]
-            if not pending:
-                return results
+        return results_of([self._threads.submit(work) for _ in range(count)], self.while_waiting)
+
+    def while_waiting(self) -> None:
+        """Called a few times a second during `on_threads`, on the thread that waits."""
+
+
+def results_of(futures: list[Future[Any]], while_waiting: Callable[[], None] = lambda: None) -> list[Any]:
+    while True:
+        done, pending = wait(futures, 0.2, FIRST_EXCEPTION)  # Windows cannot interrupt an endless wait
+        results = [future.result() for future in done]
+        if not pending:
+            return results
+        while_waiting()
