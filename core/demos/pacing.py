@@ -1,0 +1,83 @@
+"""How fast each step runs on this machine, and so how much work it is given."""
+
+import contextlib
+from dataclasses import dataclass
+from importlib import metadata
+
+import msgspec
+
+from ..errors import FullboreError
+from ..machine.description import this_machine
+from ..runs.trial import Trial
+from ..storage.atomic import replacing
+from ..storage.cache import Cache
+from . import data
+from .catalogue import Demo
+
+Paces = dict[str, float]  # by a step's title: the seconds that each unit of its size takes
+
+_LAYOUT = 1
+_FILE = "paces.json"
+_WORK_SHARE = 0.45  # of a step's time. The rest is for starting up, and for a machine that has got slower.
+
+
+@dataclass(frozen=True)
+class Timing:
+    total_s: float = 52.0  # for a whole demo, with its preparation if it needs that
+    longest_s: float = 7.0  # of a step's work
+    shortest_s: float = 4.0
+    rehearsal_s: float = 1.0
+    sweep_s: float = 35.0
+
+    def work_s(self, share_s: float) -> float:
+        """How long a step should work, if it has `share_s` in all."""
+        return max(self.shortest_s, min(self.longest_s, _WORK_SHARE * share_s))
+
+
+def size_for(pace: float, usual_size: int | None, work_s: float, timing: Timing) -> int:
+    """The same work as the usual way had, unless that would take too long, or be over too soon to watch."""
+    wanted_s = work_s if usual_size is None else max(timing.shortest_s, min(usual_size * pace, 1.2 * work_s))
+    return max(1, round(wanted_s / pace))
+
+
+def pace_of(trial: Trial, phase: str, size: int) -> float | None:
+    """From a trial of `size`, which need not have finished."""
+    spans = [span for span in trial.spans if span.name == phase]
+    items, seconds = sum(span.items for span in spans), sum(span.duration_s for span in spans)
+    total = spans[0].total if spans else None
+    return seconds / items * total / size if items and seconds and total else None
+
+
+def known_paces(demo: Demo) -> Paces:
+    if entry := Cache().find("demo-paces", key=_key(demo)):
+        with entry, contextlib.suppress(OSError, msgspec.DecodeError):
+            paces = msgspec.json.decode((entry.path / _FILE).read_bytes(), type=Paces)
+            return {title: pace for title, pace in paces.items() if pace > 0}
+    return {}
+
+
+def keep_paces(demo: Demo, paces: Paces) -> None:
+    """Each run corrects the last, so a rehearsal on a busy machine is soon forgotten."""
+    with (
+        contextlib.suppress(OSError, FullboreError),  # it costs only another rehearsal
+        Cache().fetch("demo-paces", lambda folder: None, key=_key(demo)) as entry,
+        replacing(entry.path / _FILE) as draft,
+    ):
+        draft.write_bytes(msgspec.json.encode(paces))
+
+
+def is_prepared(demo: Demo) -> bool:
+    """Whether the demo would start at once."""
+    if demo.data:
+        if (entry := data.find(demo.data, demo.worker_count())) is None:
+            return False
+        entry.close()
+    paces = known_paces(demo)
+    return all(step.title in paces for step in demo.steps if step.first_size and not step.obstacle)
+
+
+def _key(demo: Demo) -> object:
+    machine = this_machine()
+    jobs = msgspec.to_builtins([demo.job, demo.data, [step.changes for step in demo.steps]])
+    versions = [metadata.version(package) for package in ("fullbore", "numba")]  # either means compiling anew
+    return [_LAYOUT, versions, machine.processor, machine.usable_cores, jobs]

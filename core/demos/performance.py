@@ -1,0 +1,226 @@
+"""Playing a demo: preparing it, and running each step as a real job within the demo's time."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from .. import control
+from ..errors import FullboreError
+from ..jobs.catalogue import job, spec_from
+from ..jobs.spec import JobSpec
+from ..jobs.sweep_options import SweepOptions
+from ..machine import usable_cores
+from ..reports.history import delete_run, rename_run
+from ..reports.results import RunResult, result_of
+from ..runs.recording import Recording
+from ..runs.trial import Trial
+from ..storage.cache import Entry
+from . import data
+from .catalogue import Demo, Step
+from .pacing import Timing, keep_paces, known_paces, pace_of, size_for
+from .readings import Reading, reading_of
+
+State = Literal["waiting", "running", "finished", "out of time", "skipped", "failed", "unavailable"]
+
+_POLL_S = 0.1
+_PATIENCE = 3  # times its planned work, for a step that measures nothing unless it finishes
+
+
+@dataclass
+class Act:
+    """One step in one performance. `state` is set last, so whoever sees it may read the rest."""
+
+    step: Step
+    state: State = "waiting"
+    run_file: Path | None = None
+    size: int | None = None
+    reading: Reading = field(default_factory=Reading)  # kept up to date while it runs
+    result: RunResult | None = None
+    problem: str | None = None  # why it failed, or is unavailable
+    is_unwanted: bool = False
+
+    @property
+    def is_over(self) -> bool:
+        return self.state not in ("waiting", "running")
+
+
+class Performance:
+    """One showing of a demo. `prepare` and `play` block, and return only once their jobs are gone.
+
+    Another thread may read the attributes meanwhile, and call `skip` and `cancel`.
+    """
+
+    def __init__(self, demo: Demo, timing: Timing | None = None) -> None:
+        self.demo = demo
+        self.acts = [Act(step) for step in demo.steps]
+        self.task = ""  # what the preparation is doing
+        self.phase = ""  # and how far that has got
+        self.problem: str | None = None  # what went wrong in the preparation
+        self.is_cancelled = False
+        self.spent_s = 0.0  # in `prepare` and `play`. A pause between steps is the presenter's own time.
+        self._timing = timing or Timing()
+        self._data: Entry | None = None
+        self._paces: dict[str, float] = {}
+
+    def prepare(self) -> None:
+        """Write the data and rehearse the steps, which compiles and times them, unless that has been done."""
+        with self._on_the_clock():
+            try:
+                self._paces = known_paces(self.demo)
+                self._write_data()
+                for act in self.acts:
+                    if act.step.first_size and act.step.title not in self._paces and not act.step.obstacle:
+                        self._rehearse(act, act.step.first_size * self.demo.worker_count())
+            except FullboreError as error:
+                self.problem = str(error)
+            finally:
+                self.task = self.phase = ""
+
+    def play(self, act: Act) -> None:
+        """Run a step, after `prepare`. What goes wrong is not raised, but left in the act."""
+        if act.step.obstacle:
+            act.problem, act.state = act.step.obstacle, "unavailable"
+        elif self.is_cancelled or act.is_unwanted:
+            act.state = "skipped"
+        elif self.demo.data and self._data is None:
+            act.problem, act.state = self.problem, "failed"
+        else:
+            act.state = "running"
+            with self._on_the_clock():
+                try:
+                    act.state = self._tune(act) if self.demo.measure == "tuning" else self._run(act)
+                except FullboreError as error:
+                    act.problem, act.state = str(error), "failed"
+
+    def skip(self, act: Act) -> None:
+        """Stop a step, or leave it out if it has not begun."""
+        act.is_unwanted = True
+
+    def cancel(self) -> None:
+        """Stop whatever runs, and start nothing more."""
+        self.is_cancelled = True
+
+    def _write_data(self) -> None:
+        if self.demo.data is None:
+            return
+        wanted = (self.demo.data, self.demo.worker_count())
+        self._data = data.find(*wanted)
+        if self._data is None:
+            self._backstage("Writing the data", job("command", *data.program(*wanted)), lambda trial: False)
+            self._data = data.find(*wanted)
+
+    def _rehearse(self, act: Act, size: int) -> None:
+        def has_enough(trial: Trial) -> bool:
+            is_long = trial.phases_s().get(self.demo.phase, 0) >= self._timing.rehearsal_s
+            return spec.has_steady_rate and is_long and pace_of(trial, self.demo.phase, size) is not None
+
+        try:
+            spec = self._spec(act.step, size)
+            task = f"Rehearsing {act.step.subject}"
+            trial = self._backstage(task, spec, lambda trial: act.is_unwanted or has_enough(trial))
+        except FullboreError as error:  # the other steps may still be worth showing
+            self.problem = self.problem or str(error)
+            return
+        if trial and (trial.status == "finished" or has_enough(trial)):
+            self._learn(act.step, trial, size)
+
+    def _backstage(self, task: str, spec: JobSpec, is_enough: Callable[[Trial], bool]) -> Trial | None:
+        """Run a job of the preparation. It stays in the history only if it fails."""
+        if self.is_cancelled:
+            return None
+        self.task, self.phase = task, "starting"
+
+        def should_stop(recording: Recording) -> bool:
+            trial = recording.trials[-1] if recording.trials else None
+            self.phase = trial.spans[-1].name if trial and trial.spans else self.phase
+            return trial is not None and is_enough(trial)
+
+        recording = self._follow(control.start(spec), task[0].lower() + task[1:], should_stop)
+        if recording.status not in ("finished", "cancelled"):
+            raise FullboreError(f"{task} failed: {result_of(recording).error}")
+        with contextlib.suppress(FullboreError):
+            delete_run(recording.path)
+        return recording.trials[-1] if recording.trials else None
+
+    def _run(self, act: Act) -> State:
+        steps_left = sum(not other.is_over for other in self.acts)
+        share_s = (self._timing.total_s - self.spent_s) / steps_left
+        work_s, deadline = self._timing.work_s(share_s), time.monotonic() + share_s
+        if pace := self._paces.get(act.step.title):
+            act.size = min(size_for(pace, self.acts[0].size, work_s, self._timing), self.demo.largest_size)
+        elif act.step.first_size:
+            act.size = act.step.first_size * self.demo.worker_count()
+        spec = self._spec(act.step, act.size)
+        least_s = self._timing.shortest_s if spec.has_steady_rate else _PATIENCE * work_s
+
+        def should_stop(recording: Recording) -> bool:
+            act.reading = reading_of(self.demo, recording, is_steady=spec.has_steady_rate)
+            has_worked = any(trial.working_s() >= least_s for trial in recording.trials)
+            return act.is_unwanted or (has_worked and time.monotonic() > deadline)
+
+        recording = self._follow(self._begin(act, control.start(spec)), act.step.title, should_stop)
+        act.reading = reading_of(self.demo, recording, is_steady=spec.has_steady_rate)
+        state = self._outcome(act, recording)
+        # The rate so far of a step that ran out of time is rough, but makes its next run shorter.
+        if act.size and recording.trials and state in ("finished", "out of time"):
+            self._learn(act.step, recording.trials[-1], act.size)
+        return state
+
+    def _tune(self, act: Act) -> State:
+        cores = usable_cores()
+        counts = (1, 2, 3, 4) if cores < 4 else tuple(n for n in (1, 2, 4, 8, 16) if n <= 2 * cores)
+        budget_s = min(self._timing.sweep_s, max(self._timing.total_s - self.spent_s, self._timing.longest_s))
+        options = SweepOptions(counts=counts, budget_s=budget_s)
+        handle = self._begin(act, control.start_sweep(self._spec(act.step, None), options))
+        return self._outcome(act, self._follow(handle, act.step.title, lambda _: act.is_unwanted))
+
+    def _begin(self, act: Act, handle: control.RunHandle) -> control.RunHandle:
+        act.run_file = handle.run_file
+        return handle
+
+    def _follow(
+        self, handle: control.RunHandle, name: str, should_stop: Callable[[Recording], bool]
+    ) -> Recording:
+        recording, is_stopping = Recording(handle.run_file), False
+        try:
+            with contextlib.suppress(FullboreError):  # a name is not worth a failed demo
+                rename_run(handle.run_file, f"Demo {self.demo.name}: {name}")
+            recording.refresh()
+            while not recording.is_over:
+                if (should_stop(recording) or self.is_cancelled) and not is_stopping:
+                    is_stopping = True
+                    control.request_stop(recording)
+                time.sleep(_POLL_S)
+                recording.refresh()
+        except BaseException:
+            handle.stop()
+            raise
+        if recording.status == "cancelled" and not is_stopping:
+            self.cancel()  # by Ctrl+C or `fullbore stop`, whose user does not want the next job to start
+        return recording
+
+    def _outcome(self, act: Act, recording: Recording) -> State:
+        act.result = result_of(recording)
+        act.problem = act.result.error
+        if recording.status == "cancelled":
+            return "skipped" if act.is_unwanted or self.is_cancelled else "out of time"
+        return "finished" if recording.status == "finished" else "failed"
+
+    def _spec(self, step: Step, size: int | None) -> JobSpec:
+        return spec_from(self.demo.record(step, self._data.path if self._data else None, size))
+
+    def _learn(self, step: Step, trial: Trial, size: int) -> None:
+        if pace := pace_of(trial, self.demo.phase, size):
+            self._paces[step.title] = pace
+            keep_paces(self.demo, self._paces)
+
+    @contextlib.contextmanager
+    def _on_the_clock(self) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self.spent_s += time.monotonic() - began

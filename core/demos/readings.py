@@ -1,0 +1,82 @@
+"""What a step has measured, while it runs and afterwards: the figures on its card and in its column."""
+
+from dataclasses import dataclass
+
+from .. import units
+from ..reports.live import Figure
+from ..runs.recording import Recording
+from .catalogue import Demo
+
+_LEAST_S = 1.0  # of work, for the rate of a step that was stopped to count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """`value` is the demo's measure: seconds for `first-search`, and otherwise items a second."""
+
+    value: float | None = None
+    unit: str = "items"
+    usable_cores: int = 1
+    busy_cores: float | None = None
+    other_cores: float = 0.0  # taken from the job by other programs
+    wrong_share: float | None = None  # None until the job has been audited
+    memory_bytes: int | None = None
+
+
+def reading_of(demo: Demo, recording: Recording, *, is_steady: bool) -> Reading:
+    """A job that has no steady rate, and did not finish, has measured nothing."""
+    machine = recording.header.machine
+    if not recording.trials:
+        return Reading(usable_cores=machine.usable_cores)
+    trial = recording.trials[-1]
+    spans = [span for span in trial.spans if span.name == demo.phase]
+    items, seconds = sum(span.items for span in spans), sum(span.duration_s for span in spans)
+    value = items / seconds if items and seconds else None
+    if demo.measure == "first-search":
+        so_far_s = trial.phases_s().get("opening") if recording.status == "running" and not spans else None
+        value = trial.details.get("first_search_s", so_far_s)
+    if recording.status not in ("running", "finished"):
+        is_usable = recording.status == "cancelled" and is_steady and seconds >= _LEAST_S
+        value = value if is_usable else None
+    busy = trial.busy_cores()
+    spare = len(machine.allowed_cores) - min(demo.worker_count(), machine.usable_cores)
+    audit = trial.audit
+    return Reading(
+        value=value,
+        unit=spans[0].unit if spans else "items",
+        usable_cores=machine.usable_cores,
+        busy_cores=None if busy is None else min(busy, machine.usable_cores),
+        other_cores=max(0.0, (trial.other_cores() or 0) - spare),
+        wrong_share=max(audit.missed, audit.repeated) / audit.expected if audit and audit.expected else None,
+        memory_bytes=trial.details.get("one_more_process_bytes"),
+    )
+
+
+def speedup(demo: Demo, usual: Reading, other: Reading) -> float | None:
+    if not (usual.value and other.value):
+        return None
+    return usual.value / other.value if demo.measure == "first-search" else other.value / usual.value
+
+
+def figures(demo: Demo, reading: Reading) -> tuple[Figure, Figure]:
+    """The demo's measure, and the one other figure that explains it."""
+    if demo.measure == "first-search":
+        return (
+            Figure(units.duration(reading.value), "to the first search"),
+            Figure(units.size(reading.memory_bytes), "for each process"),
+        )
+    speed = Figure(units.count(reading.value), f"{reading.unit} a second")
+    if demo.measure == "wrong-reads":
+        return speed, Figure(percentage(reading.wrong_share), "wrong reads")
+    busy, usable = reading.busy_cores, reading.usable_cores
+    return speed, Figure(units.UNAVAILABLE if busy is None else f"{busy:.1f} of {usable}", "cores busy")
+
+
+def percentage(share: float | None) -> str:
+    if share is None:
+        return units.UNAVAILABLE
+    return f"{units.figure(100 * share)}%" if share else "0%"
+
+
+def factor(ratio: float) -> str:
+    return f"{float(f'{ratio:.3g}'):,.0f}" if ratio >= 100 else units.figure(ratio)
