@@ -3,9 +3,11 @@
 import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ..runs.events import Sample, ThreadSample
+from ..runs.stored import whole as whole_sample
 from ..runs.trial import Trial
 
 SATURATED = 0.8  # the share of an interval for which a thread wants a core, if it has all it can do
@@ -33,11 +35,11 @@ class Moment:
     def busy_cores(self) -> float:
         return self.sample.busy_cores
 
-    @property
+    @cached_property
     def saturated(self) -> list[ThreadSample]:
         return [thread for thread in self.threads if demand(thread) >= SATURATED]
 
-    @property
+    @cached_property
     def switches_per_s(self) -> float:
         return sum(thread.switches_per_s or 0 for thread in self.threads)
 
@@ -109,6 +111,7 @@ def _moment(trial: Trial, sample: Sample, weight_s: float, main_tid: int | None)
     def per_s(name: str) -> float:
         return max(0, (getattr(sample, name) or 0) - (getattr(before, name, 0) or 0)) / sample.interval_s
 
+    sample = whole_sample(sample)
     threads = sample.threads or []
     return Moment(
         sample=sample,

@@ -1,76 +1,116 @@
-"""Every sample of some runs as CSV, read from their files a piece at a time."""
+"""A trial's samples as rows of arrays: the single figures of all, and the cores and lanes of those asked for."""
 
-import csv
-import re
-from collections.abc import Iterator, Sequence
-from typing import Any, TextIO
+import math
+from collections import defaultdict
 
-from ..runs.events import PhaseBegan, Sample, TrialStarted
-from ..runs.file import RunReader
-from .wording import printable
+import numpy as np
 
-_PIECE_BYTES = 1 << 18
-_OWN_COLUMNS = (
-    *("run", "host", "simulated", "trial", "workers", "value", "time_s"),
-    *("phase", "item_unit", "items", "items_per_s", "memory_basis"),
-)
-_READINGS = (
-    *("interval_s", "busy_cores", "cpu_s", "memory_bytes", "shared_bytes", "swapped_bytes"),
-    *("read_bytes", "written_bytes", "major_faults", "throttled_s", "processes", "thread_count"),
-)
-# Where a spreadsheet may begin a cell: it splits at semicolons in many locales, whatever the quotes.
-_FORMULA = re.compile(r"(^|[;\t\n])(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+from ..machine.description import Machine
+from ..runs.events import Sample, TrialStarted
+from ..runs.stored import whole
+from .lanes import Lanes
+
+MAX_CORE_ROWS = 128
+RUNNING, QUEUED, BLOCKED, DONE = range(4)
+TIME, INTERVAL, ITEMS, MEMORY, SHARED = range(5)
+
+# A thread that counts no items earns a lane by running this long. BLAS threads spin for less when they start.
+_LANE_AFTER_S = 0.2
 
 
-def write_samples(readers: Sequence[RunReader], file: TextIO) -> None:
-    """A row for each sample. `file` must be open with `newline=""`."""
-    cores = sorted({core for reader in readers for core in reader.header.machine.allowed_cores})
-    loads = [f"core_{core}_{whose}_percent" for whose in ("job", "all") for core in cores]
-    writer = csv.writer(file)
-    writer.writerow([*_OWN_COLUMNS, *_READINGS, *loads])
-    for reader in readers:
-        writer.writerows(_rows(reader, cores))
+def core_rows(machine: Machine) -> list[list[int]]:
+    """The cores of each row of the core map. Past 128, hyperthreads share a row, and then neighbours too."""
+    cores, siblings = machine.allowed_cores, machine.first_siblings or ()
+    is_grouped = len(cores) > MAX_CORE_ROWS and len(siblings) == len(cores)
+    physical: dict[int, list[int]] = defaultdict(list)
+    for core, first in zip(cores, siblings if is_grouped else cores, strict=True):
+        physical[first].append(core)
+    groups = [physical[first] for first in sorted(physical)]
+    step = math.ceil(len(groups) / MAX_CORE_ROWS) or 1
+    return [
+        sorted(core for group in groups[first : first + step] for core in group)
+        for first in range(0, len(groups), step)
+    ]
 
 
-def as_text(words: str | None) -> str | None:
-    """`words` for a cell, with an apostrophe before what a spreadsheet would run."""
-    return words and _FORMULA.sub(r"\1'", printable(words))
+class SampleTable:
+    """The arrays have spare room at their ends. Loads and states are percentages, a byte each."""
 
+    def __init__(self, started: TrialStarted, machine: Machine) -> None:
+        self.count = 0
+        self.rows = core_rows(machine)
+        self.lanes = Lanes(started.pid)
+        self.figures = np.zeros((0, 5))  # by sample: TIME from the trial's start, INTERVAL, ITEMS and so on
+        self.is_filled = np.zeros(0, bool)
+        self.loads = np.zeros((0, len(self.rows), 2), np.uint8)  # the job's, then other programs'
+        self.states = np.zeros((0, 0, 4), np.uint8)  # by sample and lane: RUNNING, QUEUED, BLOCKED, DONE
+        self._started = started
+        row_of = {core: row for row, cores in enumerate(self.rows) for core in cores}
+        self._row_of_core = np.array([row_of[core] for core in machine.allowed_cores], int)
+        self._cores_in_row = np.bincount(self._row_of_core)
+        self._ran_s: dict[int, float] = defaultdict(float)
 
-def _rows(reader: RunReader, cores: list[int]) -> Iterator[list[Any]]:
-    header, allowed = reader.header, list(reader.header.machine.allowed_cores)
-    run = [as_text(header.id), as_text(header.host), "true" if header.simulated else "false"]
-    places = {core: place for place, core in enumerate(allowed)}
-
-    def by_core(loads: list[int] | None) -> Sequence[int | None]:
-        if loads is None or len(loads) != len(allowed):
-            return [None] * len(cores)
-        return loads if allowed == cores else [loads[places[c]] if c in places else None for c in cores]
-
-    trial, phase, since = TrialStarted(workers=None), PhaseBegan(name=""), (0.0, 0)
-    while True:
-        for event in reader.read_new(max_bytes=_PIECE_BYTES):
-            if isinstance(event, TrialStarted):
-                trial, phase, since = event, PhaseBegan(name=""), (event.t, 0)
-            elif isinstance(event, PhaseBegan):
-                phase, since = event, (event.t, event.items)
-            elif isinstance(event, Sample):
-                counted: list[Any] = [None] * 3
-                if event.items > phase.items or (phase.total and event.items == phase.items):
-                    rate = (
-                        round((event.items - since[1]) / (event.t - since[0]), 3)
-                        if event.t > since[0]
-                        else None
-                    )
-                    counted = [as_text(phase.unit), event.items - phase.items, rate]
-                since = max(since, (event.t, event.items))
-                yield [
-                    *run,
-                    *(event.trial, trial.workers, as_text(trial.value), round(event.t - trial.t, 6)),
-                    *(as_text(phase.name), *counted, as_text(trial.memory_basis)),
-                    *(getattr(event, name) for name in _READINGS),
-                    *by_core(event.job_load),
-                    *by_core(event.core_load),
-                ]
-        if not reader.is_behind:
+    def extend(self, samples: list[Sample]) -> None:
+        """Take in the single figures of those of the trial's samples that are new."""
+        if not (new := samples[self.count :]):
             return
+        if len(samples) > len(self.figures):
+            room = len(samples) * 3 // 2 + 64
+            self.figures, self.is_filled, self.loads, self.states = (
+                _grown(array, room, *array.shape[1:])
+                for array in (self.figures, self.is_filled, self.loads, self.states)
+            )
+        began_s = self._started.t
+        self.figures[self.count : len(samples)] = np.array(
+            [(s.t - began_s, s.interval_s, s.items, s.memory_bytes, s.shared_bytes) for s in new], float
+        )
+        self.count = len(samples)
+        for sample in new:
+            for tid in sample.exited_tids:
+                self.lanes.note_exit(tid, sample.t)
+                self._ran_s.pop(tid, None)
+
+    def fill(self, index: int, sample: Sample) -> None:
+        """Work out one sample's loads and states."""
+        sample = whole(sample)
+        self.is_filled[index] = True
+        self._fill_states(index, sample)
+        load, own = sample.core_load, sample.job_load or sample.core_load
+        if load and own and len(load) == len(own) == len(self._row_of_core):
+            sums = [np.bincount(self._row_of_core, np.array(each, float)) for each in (own, load)]
+            sums[1] -= sums[0]
+            self.loads[index] = np.rint(np.clip(sums / self._cores_in_row, 0, 100)).T
+
+    def _fill_states(self, index: int, sample: Sample) -> None:
+        threads = sample.threads or []
+        holders = self.lanes.holders(sample.t)
+        if strangers := [thread for thread in threads if thread.tid not in holders]:
+            workers = {self._started.pid, *(worker.tid for worker in sample.workers)}
+            for thread in strangers:
+                self._ran_s[thread.tid] += thread.running_share * sample.interval_s
+            earned = {t.tid: None for t in strangers if t.tid in workers or self._ran_s[t.tid] >= _LANE_AFTER_S}
+            if earned:
+                self.lanes.admit(list(earned), sample.t)
+                holders = self.lanes.holders(sample.t)
+        if len(self.lanes.names) > self.states.shape[1]:
+            self.states = _grown(self.states, len(self.states), len(self.lanes.names) * 9 // 8 + 3, 4)
+        states = np.zeros(self.states.shape[1:])
+        if seen := [thread for thread in threads if thread.tid in holders]:
+            lanes = [holders[thread.tid] for thread in seen]
+            states[lanes, RUNNING] = [thread.running_share for thread in seen]
+            states[lanes, QUEUED] = [thread.queued_share or 0 for thread in seen]
+            states = states.clip(0, 1)
+        done = {worker.tid for worker in sample.workers if worker.done}
+        if done:
+            done -= {worker.tid for worker in sample.workers if not worker.done}
+        rest_state = np.full(len(states), DONE)
+        rest_state[[lane for tid, lane in holders.items() if tid not in done]] = BLOCKED
+        begun = self.lanes.begun(sample.t)
+        states[begun, rest_state[begun]] = np.maximum(0, 1 - states[begun].sum(axis=1))
+        self.states[index] = np.rint(100 * states)
+
+
+def _grown(array: np.ndarray, *shape: int) -> np.ndarray:
+    grown = np.zeros(shape, array.dtype)
+    grown[tuple(map(slice, array.shape))] = array
+    return grown

@@ -1,145 +1,194 @@
 """A trial's samples as arrays to draw, of a size that does not grow with the length of the run."""
 
 import math
-from collections import defaultdict
+import time
 
 import numpy as np
 
 from ..machine.description import Machine
-from ..runs.events import Sample
 from ..runs.trial import Trial
+from .sample_table import (
+    BLOCKED,
+    DONE,
+    INTERVAL,
+    ITEMS,
+    MEMORY,
+    QUEUED,
+    RUNNING,
+    SHARED,
+    TIME,
+    SampleTable,
+)
+
+__all__ = ["BLOCKED", "COLUMNS", "DONE", "QUEUED", "RUNNING", "Timeline"]
 
 COLUMNS = 1024
-MAX_CORE_ROWS = 128
-MAX_LANES = 256
-RUNNING, QUEUED, BLOCKED, DONE = range(4)
 
 _FIRST_COLUMN_S = 1 / 64
-# A thread that counts no items earns a lane by running this long. BLAS threads spin for less when they start.
-_LANE_AFTER_S = 0.2
 _SMOOTHING_SAMPLES = 3
+_PROBE_EVERY_S = 1 / 8  # half the time between samples at their closest
+# The parts of a column in which it is probed, in an order that spreads the first few.
+_PARTS = {1: [0], 2: [0, 1], 4: [0, 2, 1, 3], 8: [0, 4, 2, 6, 1, 5, 3, 7]}
+_FEW_SAMPLES = 256  # which are all looked into, in order
+_CURVE_BINS = 512
+
+Curve = tuple[np.ndarray, np.ndarray]
 
 
 class Timeline:
-    """Loads and lanes are means over columns of equal width, which doubles whenever the run outgrows them.
+    """Loads and lanes are means over columns of equal width, which cover the stretch that is looked at.
 
-    Times are seconds from the start of the trial.
+    A column is the mean of the samples at up to 8 moments in it, so a long run is drawn without reading all
+    of it, and a closer look brings every sample back. Times are seconds from the start of the trial.
     """
 
     def __init__(self, trial: Trial, machine: Machine) -> None:
-        self.trial = trial
+        self.trial = trial  # may be replaced by the same trial at another time, from `Trial.until`
+        self.start_s = 0.0  # of the first column
         self.column_s = _FIRST_COLUMN_S
         self.columns = 0
         self.lane_names: list[str] = []
-        cores = machine.allowed_cores
-        # On a very large machine, the hyperthreads of one physical core share a row.
-        groups = (len(cores) > MAX_CORE_ROWS and machine.first_siblings) or cores
-        self.row_cores, self._row_of_core = np.unique(groups, return_inverse=True)
-        self._cores_in_row = np.bincount(self._row_of_core)
-        self._taken = 0
-        self._lane_of: dict[int, int] = {}
-        self._ran_s: dict[int, float] = defaultdict(float)
-        self._covered_s = np.zeros(COLUMNS, np.float32)
-        self._load_s = np.zeros((COLUMNS, len(self.row_cores), 2), np.float32)
-        self._lanes_s = np.zeros((COLUMNS, 0, 4), np.float32)
+        self.table = SampleTable(trial.started, machine)
+        self.row_cores = [cores[0] for cores in self.table.rows]
+        self.row_names = [f"core {core}" for core in self.row_cores]
+        self._stretch: tuple[float, float] | None = None
+        self._probes = np.zeros((1, 0), int)  # by moment and column: a sample that is filled in, or -1
+        self._rates: tuple[object, Curve] | None = None
 
-    def catch_up(self) -> None:
-        for sample in self.trial.samples[self._taken :]:
-            self._add(sample)
-        self._taken = len(self.trial.samples)
+    def look_at(self, start_s: float, end_s: float) -> None:
+        """From the next `catch_up` on, give this stretch in place of the whole trial."""
+        self._stretch = start_s, end_s
+
+    def catch_up(self, *, budget_s: float = math.inf) -> bool:
+        """Take in the trial as it is now. False if the time ran out, and another call would add detail."""
+        deadline = time.perf_counter() + budget_s
+        table, samples = self.table, self.trial.samples
+        table.extend(samples)
+        probes = self._place_probes()
+        wanted = np.flatnonzero(~table.is_filled[: len(samples)])
+        if len(wanted) > _FEW_SAMPLES:
+            wanted = probes[(probes >= 0) & ~table.is_filled[probes]]
+        is_complete = True
+        for index in wanted.tolist():
+            if not table.is_filled[index]:
+                table.fill(index, samples[index])
+                if time.perf_counter() > deadline:
+                    is_complete = False
+                    break
+        self._probes = np.where(table.is_filled[probes], probes, -1) if samples else probes
+        begun = table.lanes.begun(samples[-1].t) if samples else []
+        self.lane_names = table.lanes.names[: max(begun, default=-1) + 1]
+        return is_complete
 
     def core_loads(self) -> np.ndarray:
         """By column and row: the job's share of the core, then other programs'."""
-        return self._means(self._load_s)
+        return self._means(self.table.loads)
 
     def lanes(self) -> np.ndarray:
         """By column and lane: the shares of RUNNING, QUEUED, BLOCKED and DONE. All 0 before it began."""
-        return self._means(self._lanes_s)
+        return self._means(self.table.states)[:, : len(self.lane_names)]
 
-    def throughput(self) -> tuple[np.ndarray, np.ndarray]:
+    def sampled(self) -> np.ndarray:
+        """By column: whether anything is known of it."""
+        return (self._probes >= 0).any(axis=0)
+
+    def sample_at(self, t: float) -> int | None:
+        """The index of the sample whose interval holds a time."""
+        index = int(self._samples_at(np.array([t]))[0])
+        return None if index < 0 else index
+
+    def throughput(self) -> Curve:
         """Times and items a second in the main phase, with NaN between its stretches."""
-        times, rates = [np.empty(0)], [np.empty(0)]
-        for span in self.trial.main_spans():
-            if span.items:
-                inside = [
-                    (s.t, s.items)
-                    for s in self.trial.samples_within(span.start_s, span.end_s)
-                    if s.t < span.end_s
-                ]
-                ends = (span.start_s, span.items_before), (span.end_s, span.items_before + span.items)
-                t, items = np.array([ends[0], *inside, ends[1]], float).T
-                earlier = np.maximum(0, np.arange(1, len(t)) - _SMOOTHING_SAMPLES)
-                rate = (items[1:] - items[earlier]) / np.maximum(t[1:] - t[earlier], 1e-6)
-                times += [t - self.trial.started.t, t[-1:] - self.trial.started.t]
-                rates += [rate[:1], rate, np.array([math.nan])]
-        return np.concatenate(times), np.concatenate(rates)
+        return self._thinned(*self._all_rates())
+
+    def throughput_at(self, t: float) -> float | None:
+        times, rates = self._all_rates()
+        index = int(np.searchsorted(times, t))
+        return float(rates[index]) if 0 < index < len(times) and not np.isnan(rates[index - 1]) else None
 
     def memory(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Times, bytes in all, and the bytes of those that are shared. NaN where there was no reading."""
-        rows = [(s.t - self.trial.started.t, s.memory_bytes, s.shared_bytes) for s in self.trial.samples]
-        t, total, shared = np.array(rows, float).reshape(-1, 3).T
-        return t, total, shared
+        figures = self._figures()
+        kept = self._outstanding(figures[:, TIME], figures[:, MEMORY])
+        return figures[kept, TIME], figures[kept, MEMORY], figures[kept, SHARED]
 
-    def _means(self, sums_s: np.ndarray) -> np.ndarray:
-        return sums_s[: self.columns] / np.maximum(self._covered_s[: self.columns, None, None], 1e-9)
+    def metric(self, name: str) -> Curve:
+        """The times and values of a curve that the job reported, such as its loss."""
+        points = self.trial.metrics.get(name, [])
+        times = np.fromiter((point.t for point in points), float, len(points)) - self.trial.started.t
+        return self._thinned(times, np.fromiter((point.value for point in points), float, len(points)))
 
-    def _add(self, sample: Sample) -> None:
-        end_s = sample.t - self.trial.started.t
-        while end_s > COLUMNS * self.column_s:
-            self._halve()
-        start_s = max(0.0, end_s - sample.interval_s)
-        first, last = int(start_s / self.column_s), math.ceil(end_s / self.column_s)
-        if last <= first:
-            return
-        overlap_s = np.diff(np.clip(np.arange(first, last + 1) * self.column_s, start_s, end_s))
-        lanes = self._lane_shares(sample)
-        self.columns = max(self.columns, last)
-        self._covered_s[first:last] += overlap_s
-        self._lanes_s[first:last] += overlap_s[:, None, None] * lanes
-        if sample.core_load and len(sample.core_load) == len(self._row_of_core):
-            own = np.array(sample.job_load or sample.core_load)
-            rows = [np.bincount(self._row_of_core, load) for load in (own, sample.core_load - own)]
-            shares = np.column_stack(rows) / self._cores_in_row[:, None] / 100
-            self._load_s[first:last] += overlap_s[:, None, None] * shares
+    def _figures(self) -> np.ndarray:
+        return self.table.figures[: len(self.trial.samples)]
 
-    def _halve(self) -> None:
-        for sums in (self._covered_s, self._load_s, self._lanes_s):
-            sums[: COLUMNS // 2] = sums[0::2] + sums[1::2]
-            sums[COLUMNS // 2 :] = 0
-        self.column_s *= 2
-        self.columns = math.ceil(self.columns / 2)
+    def _place_probes(self) -> np.ndarray:
+        figures = self._figures()
+        last_s = float(figures[-1, TIME]) if len(figures) else 0.0
+        start_s, end_s = self._stretch or (0.0, last_s)
+        # Columns keep their places, and their probes, as the stretch moves or grows.
+        self.column_s = 2.0 ** math.ceil(math.log2(max(_FIRST_COLUMN_S, (end_s - start_s) / COLUMNS)))
+        first = max(0, math.floor(start_s / self.column_s))
+        numbers = np.arange(first, max(first, math.ceil(min(end_s, last_s) / self.column_s)))
+        self.start_s, self.columns = first * self.column_s, len(numbers)
+        parts = np.array(_PARTS[int(min(8, max(1, self.column_s / _PROBE_EVERY_S)))])[:, None]
+        # Uneven steps, so that a job with a rhythm is not always caught on the same beat.
+        within = (numbers * 0.6180339887 + parts * 0.4142135624) % 1 if len(parts) > 1 else 0.5
+        times = (numbers + (parts + within) / len(parts)) * self.column_s
+        return self._samples_at(np.minimum(times, last_s))
 
-    def _lane_shares(self, sample: Sample) -> np.ndarray:
-        for tid in sample.exited_tids:
-            self._lane_of.pop(tid, None)
-            self._ran_s.pop(tid, None)
-        threads = sample.threads or []
-        workers = {self.trial.started.pid, *(worker.tid for worker in sample.workers)}
-        for thread in threads:
-            self._ran_s[thread.tid] += thread.running_share * sample.interval_s
-            if thread.tid in workers or self._ran_s[thread.tid] >= _LANE_AFTER_S:
-                self._give_lane(thread.tid)
-        done = {worker.tid for worker in sample.workers if worker.done}
-        done -= {worker.tid for worker in sample.workers if not worker.done}
-        shares = np.zeros((len(self.lane_names), 4), np.float32)
-        for thread in threads:
-            if (lane := self._lane_of.get(thread.tid)) is not None:
-                shares[lane, :BLOCKED] = thread.running_share, thread.queued_share or 0
-        rest_state = np.full(len(shares), DONE)
-        rest_state[[lane for tid, lane in self._lane_of.items() if tid not in done]] = BLOCKED
-        shares[np.arange(len(shares)), rest_state] = np.maximum(0, 1 - shares.sum(axis=1))
-        return shares
+    def _samples_at(self, times: np.ndarray) -> np.ndarray:
+        figures = self._figures()
+        if not len(figures):
+            return np.full(times.shape, -1)
+        ends_s = np.ascontiguousarray(figures[:, TIME])
+        index = np.searchsorted(ends_s, times).clip(max=len(figures) - 1)
+        is_inside = (times <= ends_s[index]) & (times >= ends_s[index] - figures[index, INTERVAL] - 1e-3)
+        return np.where(is_inside, index, -1)
 
-    def _give_lane(self, tid: int) -> None:
-        """A new thread takes over the lane of one that has exited, as when each epoch starts its own."""
-        if tid in self._lane_of or len(self._lane_of) >= MAX_LANES:
-            return
-        is_main = tid == self.trial.started.pid
-        taken = set(self._lane_of.values())
-        vacant = (lane for lane, name in enumerate(self.lane_names) if lane not in taken and name != "main")
-        lane = None if is_main else next(vacant, None)
-        if lane is None:
-            lane = len(self.lane_names)
-            self.lane_names.append("main" if is_main else str(lane + ("main" not in self.lane_names)))
-            self._lanes_s = np.pad(self._lanes_s, ((0, 0), (0, 1), (0, 0)))
-        self._lane_of[tid] = lane
+    def _means(self, percentages: np.ndarray) -> np.ndarray:
+        sums = np.zeros((self.columns, *percentages.shape[1:]), np.uint16)
+        for probes in self._probes if len(percentages) else ():
+            found = percentages.take(probes, axis=0)
+            found[probes < 0] = 0
+            sums += found
+        weights = 0.01 / np.maximum(1, (self._probes >= 0).sum(axis=0))
+        return sums * weights.astype(np.float32)[:, None, None]
+
+    def _all_rates(self) -> Curve:
+        trial, figures = self.trial, self._figures()
+        state = len(figures), len(trial.spans), trial.wall_s, trial.status
+        if self._rates is None or self._rates[0] != state:
+            times, rates, sampled_s = [np.empty(0)], [np.empty(0)], np.ascontiguousarray(figures[:, TIME])
+            for span in (span for span in trial.main_spans() if span.items):
+                start_s, end_s = span.start_s - trial.started.t, span.end_s - trial.started.t
+                first, last = np.searchsorted(sampled_s, (start_s, end_s))
+                inside = figures[first:last]
+                inside = inside[inside[:, TIME] - inside[:, INTERVAL] >= start_s - 1e-6]
+                t = np.concatenate([[start_s], inside[:, TIME], [end_s]])
+                ends = np.array([span.items_before, span.items_before + span.items], float)
+                items = np.concatenate([ends[:1], inside[:, ITEMS], ends[1:]])
+                earlier = np.maximum(0, np.arange(1, len(t)) - _SMOOTHING_SAMPLES)
+                rate = (items[1:] - items[earlier]) / np.maximum(t[1:] - t[earlier], 1e-6)
+                times += [t, t[-1:]]
+                rates += [rate[:1], rate, np.array([math.nan])]
+            self._rates = state, (np.concatenate(times), np.concatenate(rates))
+        return self._rates[1]
+
+    def _thinned(self, times: np.ndarray, values: np.ndarray) -> Curve:
+        kept = self._outstanding(times, values)
+        return times[kept], values[kept]
+
+    def _outstanding(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The points to draw in the stretch: all, or of each few the highest, the lowest and any gap."""
+        first, last = np.searchsorted(times, self._stretch) if self._stretch else (0, len(times))
+        first, last = max(0, first - 1), min(len(times), last + 1)
+        if last - first <= 2 * _CURVE_BINS:
+            return np.arange(first, last)
+        size = 2 ** math.ceil(math.log2((last - first) / _CURVE_BINS))
+        first -= first % size
+        bins = np.pad(values[first:last], (0, (first - last) % size), mode="edge").reshape(-1, size)
+        gaps = np.isnan(bins)
+        highest, lowest = np.where(gaps, -np.inf, bins).argmax(1), np.where(gaps, np.inf, bins).argmin(1)
+        starts = first + size * np.arange(len(bins))
+        picks = [starts + highest, starts + lowest, (starts + gaps.argmax(1))[gaps.any(1)], [first, last - 1]]
+        return np.unique(np.concatenate(picks).clip(max=last - 1))

@@ -5,6 +5,8 @@ run is still going.
 """
 
 import contextlib
+import functools
+import operator
 import os
 import time
 import typing
@@ -16,14 +18,21 @@ import msgspec
 
 from ..errors import FullboreError
 from ..storage import locks
-from .events import FORMAT, VERSION, AnyEvent, Event, Header, RunEnded
+from .events import FORMAT, VERSION, AnyEvent, Event, Header, RunEnded, Sample
+from .stored import Outline, SampleStore, StoredSample
 
 SUFFIX = ".jsonl"
+WHOLE_BYTES = 4 << 20  # the samples past this much of a file leave their bulk in it
 
 _MAX_HEADER_BYTES = 16 << 20
 _TAIL_BYTES = 1 << 16
+_BUFFER_BYTES = 1 << 18
+_MAX_S = 1e10
 _KNOWN_EVENTS = {kind.__struct_config__.tag for kind in typing.get_args(AnyEvent)}
 _decode_event = msgspec.json.Decoder(AnyEvent).decode
+_decode_outline = msgspec.json.Decoder(
+    functools.reduce(operator.or_, (Outline if kind is Sample else kind for kind in typing.get_args(AnyEvent)))
+).decode
 
 
 class _Label(msgspec.Struct):
@@ -54,11 +63,9 @@ class RunWriter:
         """Go on where another writer stopped. The run's clock leaves out the time in between."""
         with _refusing(path):
             # A reader holds the lock for an instant to test it, and a writer for an instant after its end.
-            deadline = time.monotonic() + 1
-            while (file := locks.try_acquire(path)) is None:
-                if time.monotonic() > deadline:
-                    raise FullboreError(f"The run in {path} is still going.")
-                time.sleep(0.01)
+            file = locks.try_acquire(path, patience_s=1)
+            if file is None:
+                raise FullboreError(f"The run in {path} is still going.")
             writer = cls(path, file, [Event(), *RunReader(path).read_new()][-1])
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":
@@ -91,8 +98,11 @@ class RunWriter:
 class RunReader:
     """Reads a run file as it grows. Events of unknown kinds are skipped, and damaged lines are counted."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, whole_samples: bool = False) -> None:
+        """`whole_samples` is quicker for a caller that looks into every sample, and keeps none."""
         self.path = path
+        self._whole_samples = whole_samples
+        self._store: SampleStore | None = None
         self.damaged_lines = 0
         self.is_behind = False  # the last read stopped short of the end
         try:
@@ -108,25 +118,39 @@ class RunReader:
 
     def read_new(self, *, max_bytes: int = -1) -> list[Event]:
         """The events added since the last call, or about `max_bytes` of them. Half a line has to wait."""
+        self.is_behind = False
+        events, first = [], self._position
         try:
-            with self.path.open("rb") as file:
-                file.seek(self._position)
-                lines = file.readlines(max_bytes)
-                self.is_behind = bool(file.read(1)) and 0 < max_bytes <= sum(map(len, lines))
+            with self.path.open("rb", buffering=_BUFFER_BYTES) as file:
+                file.seek(first)
+                for line in file:
+                    if 0 < max_bytes <= self._position - first:
+                        self.is_behind = True
+                        break
+                    try:
+                        events.append(self._decode(line))
+                    except (ValueError, RecursionError):
+                        if not line.endswith(b"\n"):
+                            break
+                        kind = _label(line).event
+                        self.damaged_lines += bool(line.strip()) and (not kind or kind in _KNOWN_EVENTS)
+                    self._position += len(line)
         except FileNotFoundError:
-            self.is_behind = False
-            return []
-        events = []
-        for line in lines:
-            try:
-                events.append(_decode_event(line))
-            except (ValueError, RecursionError):
-                if not line.endswith(b"\n"):
-                    break
-                kind = _label(line).event
-                self.damaged_lines += bool(line.strip()) and (not kind or kind in _KNOWN_EVENTS)
-            self._position += len(line)
+            pass
+        except OSError as error:
+            raise FullboreError(f"Cannot read {self.path}: {error.strerror}.") from error
         return events
+
+    def _decode(self, line: bytes) -> Event:
+        if self._whole_samples or self._position < WHOLE_BYTES:
+            event = _decode_event(line)
+        elif isinstance(event := _decode_outline(line), Outline):
+            self._store = self._store or SampleStore(self.path)
+            figures = msgspec.structs.asdict(event)
+            event = StoredSample(store=self._store, offset=self._position, size=len(line), **figures)
+        if abs(event.t) > _MAX_S or (isinstance(event, Sample) and not 1e-6 <= event.interval_s <= _MAX_S):
+            raise ValueError("No clock gives such a time")
+        return event
 
     def ending(self) -> RunEnded | None:
         """The run's last event if it has ended, found without reading the rest."""

@@ -1,14 +1,12 @@
 """A run as far as its file has been read. Live views and finished results are both drawn from this."""
 
+import copy
 from pathlib import Path
+from typing import Self
 
-from .events import Event, Failure, Noted, Resumed, RunEnded, Status, TrialStarted
+from .events import Event, Failure, Header, Noted, Resumed, RunEnded, Status, TrialStarted
 from .file import RunReader
 from .trial import Trial
-
-_INTERRUPTED = Failure(
-    cause="interrupted", message="The run's supervisor was killed, or its machine went down."
-)
 
 
 class Recording:
@@ -46,9 +44,19 @@ class Recording:
         for event in events:
             self._add(event)
         if self.status == "running" and not (was_live or self.is_behind):
-            self.status, self.failure = "interrupted", _INTERRUPTED
+            self.status, self.failure = "interrupted", _interruption(self.header)
             self._abandon_trial()
         return events
+
+    def until(self, t: float) -> Self:
+        """The run as it stood at a time on its clock. The copy holds still, and is not to be refreshed."""
+        past = copy.copy(self)
+        past.trials = [trial for trial in self.trials if trial.started.t <= t]
+        past.notes = [note for note in self.notes if note.t <= t]
+        if t < self.elapsed_s or not self.is_over:
+            past.status, past.failure, past.elapsed_s = "running", None, min(t, self.elapsed_s)
+            past.trials[-1:] = [trial.until(t) for trial in past.trials[-1:]]
+        return past
 
     def _add(self, event: Event) -> None:
         self.elapsed_s = max(self.elapsed_s, event.t)
@@ -68,3 +76,13 @@ class Recording:
     def _abandon_trial(self) -> None:
         if self.trials and self.trials[-1].status == "running":
             self.trials[-1].status = "interrupted"
+
+
+def _interruption(header: Header) -> Failure:
+    message = "The run's supervisor was killed, or its machine went down."
+    if header.host:
+        message = (
+            f"This copy of the run broke off. The job may still be going on {header.host}: "
+            f"`fullbore resume {header.id}` picks it up."
+        )
+    return Failure(cause="interrupted", message=message)

@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import operator
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +25,10 @@ from .events import (
     TrialEnded,
     TrialStarted,
 )
+from .stored import whole
+
+_MAX_LOADS = 1000  # of a longer phase, this many samples are spread evenly
+_time = operator.attrgetter("t")
 
 
 @dataclass
@@ -56,8 +61,13 @@ class Trial:
     metrics: dict[str, list[Measured]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     audit: Audit | None = None
+    # What `until` needs: the events that are few, and the length of the log at each time.
+    _news: list[Event] = field(default_factory=list, repr=False)
+    _log_lengths: list[tuple[float, int]] = field(default_factory=list, repr=False)
 
     def add(self, event: Event) -> None:
+        if not isinstance(event, Sample | Logged | Measured):
+            self._news.append(event)
         match event:
             case PhaseBegan():
                 self._reach(event.t, event.items)
@@ -70,6 +80,7 @@ class Trial:
                 self._reach(event.t, event.items)
             case Logged():
                 self.log += log_lines(event)
+                self._log_lengths.append((event.t, len(self.log)))
             case Noted():
                 self.notes.append(event)
             case Detailed():
@@ -80,6 +91,24 @@ class Trial:
                 self.audit = event.audit
             case Found():
                 self.findings.append(event.finding)
+
+    def until(self, t: float) -> "Trial":
+        """The trial as it stood at a time on the run's clock. It shares `started` with this one."""
+        if self.ended and self.ended.t <= t:
+            return self
+        past = Trial(self.started)
+        for event in self._news:
+            if event.t <= t:
+                past.add(event)
+        past.samples = self.samples[: bisect.bisect_right(self.samples, t, key=_time)]
+        if past.samples:
+            past._reach(past.samples[-1].t, past.samples[-1].items)
+        past._log_lengths = self._log_lengths[: bisect.bisect_right(self._log_lengths, (t, math.inf))]
+        past.log = self.log[: past._log_lengths[-1][1]] if past._log_lengths else []
+        for name, points in self.metrics.items():
+            if count := bisect.bisect_right(points, t, key=_time):
+                past.metrics[name] = points[:count]
+        return past
 
     @property
     def workers(self) -> int | None:
@@ -147,7 +176,7 @@ class Trial:
     def samples_within(self, start_s: float, end_s: float) -> list[Sample]:
         """The samples whose whole interval lies between two times."""
         first = bisect.bisect_left(self.samples, start_s, key=lambda s: s.t - s.interval_s)
-        return self.samples[first : bisect.bisect_right(self.samples, end_s, key=lambda s: s.t)]
+        return self.samples[first : bisect.bisect_right(self.samples, end_s, key=_time)]
 
     def main_samples(self) -> list[Sample]:
         """The samples of the main phase, or of the part of it that a sweep measured."""
@@ -165,10 +194,10 @@ class Trial:
 
     def other_cores(self) -> float | None:
         """The cores that other programs kept busy during the main phase, on average."""
-        loads = [
-            sum(s.core_load) - sum(s.job_load) for s in self.main_samples() if s.core_load and s.job_load
-        ]
-        return sum(loads) / len(loads) / 100 if loads else None
+        main = self.main_samples()
+        samples = [s for s in map(whole, main[:: len(main) // _MAX_LOADS + 1]) if s.core_load and s.job_load]
+        core_s = sum((sum(s.core_load or ()) - sum(s.job_load or ())) / 100 * s.interval_s for s in samples)
+        return core_s / sum(s.interval_s for s in samples) if samples else None
 
     def _reach(self, t: float, items: int) -> None:
         if self.spans:
