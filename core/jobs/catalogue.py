@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import FullboreError
+from ..limits import MAX_WORKERS
 from . import kinds
 from .options import options_of
-from .spec import MAX_WORKERS, JobSpec
+from .spec import JobSpec
 
 
 def kind_names() -> list[str]:
@@ -39,11 +40,14 @@ def job(kind: str, *inputs: Any, **options: Any) -> JobSpec:
                 options[field.name] = rest.pop(0)
     if rest:
         raise FullboreError(f"A {kind} job has no place for the argument {rest[0]!r:.60}.")
-    return spec_from({**options, "kind": kind})
+    return spec_from({**options, "kind": kind}, elsewhere=True)  # it may yet be started on any machine
 
 
-def spec_from(record: Mapping[str, Any]) -> JobSpec:
-    """The spec that a JSON object describes. Numbers may be given as text."""
+def spec_from(record: Mapping[str, Any], *, elsewhere: bool = False) -> JobSpec:
+    """The spec that a JSON object describes. Numbers may be given as text. No file is looked at.
+
+    A path's leading `~` becomes this machine's home folder, unless the job is to run `elsewhere`.
+    """
     cls = spec_type(record.get("kind", ""))
     fields = {field.name: field for field in options_of(cls)}
     for name in record.keys() - fields.keys() - {"kind"}:
@@ -58,7 +62,9 @@ def spec_from(record: Mapping[str, Any]) -> JobSpec:
     }
     if values.get("workers") is not None:
         check_workers(cls, values["workers"])
-    return cls(**values)
+    return cls(
+        **{name: value if elsewhere else fields[name].at_home(value) for name, value in values.items()}
+    )
 
 
 def check_workers(cls: type[JobSpec], workers: int, *, field: str = "workers") -> None:

@@ -93,6 +93,12 @@ class Option:
             return tuple(map(self._accept_one, value if isinstance(value, list | tuple) else [value]))
         return self._accept_one(value)
 
+    def at_home(self, value: Any) -> Any:
+        """An accepted value, with a path's leading `~` as this machine's home folder."""
+        if not self.hints.path or value is None:
+            return value
+        return tuple(map(os.path.expanduser, value)) if self.many else os.path.expanduser(value)
+
     def _accept_one(self, value: Any) -> Any:
         if self.choices and value not in self.choices:
             raise self._refusal(f"one of {', '.join(self.choices)}", value)
@@ -107,7 +113,7 @@ class Option:
             value = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
         if not isinstance(value, str) or "\0" in value or any("\ud800" <= c <= "\udfff" for c in value):
             raise self._refusal("a path" if self.hints.path else "text", value)
-        return os.path.expanduser(value) if self.hints.path else value
+        return value
 
     def _accept_number(self, value: Any) -> float:
         wanted = "a whole number" if self.scalar is int else "a number"

@@ -4,14 +4,16 @@ import os
 import stat
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import msgspec
 
 from ..errors import FullboreError
+from ..limits import MAX_WORKERS
 from .options import option, options_of
 
-MAX_WORKERS = 4096
+if TYPE_CHECKING:
+    from ..corpus import Preview
 
 _BLAS_VARIABLES = (
     *(f"{pool}_NUM_THREADS" for pool in ("OMP", "OPENBLAS", "MKL", "BLIS")),
@@ -57,6 +59,17 @@ class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 
     def check(self) -> None:
         """Raise `FullboreError` for what would fail on this machine, like a missing file. Must be quick."""
+
+    def check_portable(self) -> None:
+        """Raise `FullboreError` if the job cannot be sent to another machine. Looks at no file."""
+
+    def preview(self, *, documents: int = 5, words: int = 60) -> "Preview | None":
+        """The start of the job's corpus as it will be read, or None for a kind of job that has none."""
+        return None
+
+    def resumed(self, folder: str | Path = ".") -> Self:
+        """The job that goes on from where this one, run in `folder`, was stopped. Must be quick."""
+        raise FullboreError(f"A {self.kind} job keeps no checkpoints, so it cannot be resumed: run it again.")
 
     def check_tunable(self) -> None:
         """Raise `FullboreError` if the worker count would make no difference to this job."""

@@ -4,6 +4,7 @@
 May import `corpus`, `vectors` and what lies below them. gensim is imported only on use.
 """
 
-from .run import Training, train
+from .epochs import Training
+from .run import train
 
 __all__ = ["Training", "train"]

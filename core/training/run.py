@@ -1,9 +1,7 @@
-"""`train`: from a model and any corpus to a trained model, with the same steps around every engine."""
+"""`train`: from a model and any corpus to an engine that is ready, with the same steps for every engine."""
 
-import contextlib
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+import os
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,32 +9,20 @@ import numpy as np
 from ..corpus import as_corpus
 from ..corpus.encoded import Encoded
 from ..errors import FullboreError
+from ..limits import MAX_WORKERS
 from ..machine import usable_cores
 from ..progress import reporting
-from . import settings, subwords, tags
-from .audit import Audit
+from . import checkpoints, settings, sizing, tags
 from .corpus_file import CorpusFileEngine
 from .engine import Engine, Task
+from .epochs import Epochs, Training
 from .iterable import IterableEngine
-from .settings import is_doc2vec, is_fasttext
+from .settings import is_doc2vec
 from .vocabulary import ensure_vocabulary, word_rows
 
+_RUN_GENSIM = (CorpusFileEngine, IterableEngine)
 # The best first: `auto` takes the first that has no obstacle. The last has none.
-ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (CorpusFileEngine, IterableEngine)}
-
-_MAX_WORKERS = 4096
-
-
-@dataclass(frozen=True)
-class Training:
-    """What `train` did. `words` are raw words over all epochs, and `loss` is None where it is unavailable."""
-
-    engine: str
-    reason: str
-    audit: Audit
-    words: int
-    training_s: float
-    loss: float | None
+ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in _RUN_GENSIM}
 
 
 def train(
@@ -49,35 +35,49 @@ def train(
     start_alpha: float | None = None,
     end_alpha: float | None = None,
     callbacks: Iterable[Any] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
+    resume: bool = True,
 ) -> Training:
     """Train a gensim Word2Vec, Doc2Vec or FastText model in place, building its vocabulary if it has none.
 
     `corpus` is a `Corpus`, or anything that makes one. As with gensim's own `train`, the epochs and learning
     rates default to the model's and are stored on it, and `callbacks` are `CallbackAny2Vec` objects.
+
+    `checkpoint` names a file that is written at the ends of epochs, and removed after `on_train_end`. If it
+    exists, training goes on from there, unless `resume` is false. A tuning trial leaves it alone.
     """
     settings.check_model(model)
     if engine != "auto" and engine not in ENGINES:
         raise FullboreError(
-            f"There is no engine {engine!r}: choose auto, {' or '.join(ENGINES)}.", field="engine"
+            f"There is no engine {engine!r}: choose from auto, {', '.join(ENGINES)}.", field="engine"
         )
-    settings.check_count("workers", model.workers if workers is None else workers, at_most=_MAX_WORKERS)
+    settings.check_count("workers", model.workers if workers is None else workers, at_most=MAX_WORKERS)
     epochs = model.epochs if epochs is None else epochs
     settings.check_count("epochs", epochs)
     start_alpha = model.alpha if start_alpha is None else start_alpha
     end_alpha = model.min_alpha if end_alpha is None else end_alpha
     settings.check_rates(start_alpha, end_alpha)
+    callbacks = list(callbacks) if isinstance(callbacks, Iterable) else [callbacks]
+    settings.check_callbacks(callbacks)
+    path = None if checkpoint is None or reporting.is_trial() else checkpoints.checked_path(checkpoint)
+    if path and path.exists() and not resume:
+        reporting.note(f"Starting afresh, which will replace the checkpoint {path}.", warning=True)
 
     corpus = as_corpus(corpus)
     with reporting.phase("vocabulary"):  # the caller's own phase comes back after the last of ours
         task = _prepare(model, corpus.encoded)
-        chosen, reason = _choose(engine, task)
         model.workers, model.epochs = int(workers or usable_cores()), epochs
         model.alpha, model.min_alpha = start_alpha, end_alpha
+        chosen, reason = _choose(engine, task)
+        sizing.check_engine_fits(chosen.name, chosen.extra_bytes(task), model)
+        for remark in settings.beyond_gensim(model) if chosen in _RUN_GENSIM else ():
+            reporting.note(remark, warning=True)
         reporting.details(
             engine=chosen.name, engine_reason=reason, vocabulary=len(model.wv), documents=len(corpus)
         )
         reporting.phase("staging")
-        return _run(chosen(task), reason, list(callbacks))
+        keeper = path and checkpoints.Checkpoints(path, task, chosen.name)
+        return Epochs(chosen(task), callbacks, keeper).run(reason, resume=resume)
 
 
 def _prepare(model: Any, corpus: Encoded) -> Task:
@@ -85,6 +85,10 @@ def _prepare(model: Any, corpus: Encoded) -> Task:
         tags.check_tag_counts(model, corpus)
     ensure_vocabulary(model, corpus)
     settings.check_weights(model)
+    if not isinstance(
+        model.random, np.random.RandomState
+    ):  # gensim gives old saves a kind that it cannot use
+        model.random = np.random.RandomState(model.seed)
     words = word_rows(model, corpus)
     task = Task(model, corpus, words, tags.tag_rows(model.dv, corpus) if is_doc2vec(model) else None)
     remarks = list(settings.idle_settings(model))
@@ -112,50 +116,3 @@ def _choose(name: str, task: Task) -> tuple[type[Engine], str]:
             )
         return engine, " ".join(passed_over) or engine.merit
     raise AssertionError("the last engine has no obstacles")
-
-
-def _run(engine: Engine, reason: str, callbacks: Sequence[Any]) -> Training:
-    model, corpus = engine.model, engine.corpus
-    audit = Audit("documents" if is_doc2vec(model) else "words")
-    each_epoch = int(np.count_nonzero(np.diff(corpus.offsets))) if is_doc2vec(model) else len(corpus.tokens)
-    words, model.running_training_loss = 0, 0.0
-
-    def tell(event: str) -> None:
-        for callback in callbacks:
-            getattr(callback, event)(model)
-
-    try:
-        with contextlib.closing(engine):
-            tell("on_train_begin")
-            reporting.phase("training", total=len(corpus.tokens) * model.epochs, unit="words")
-            began = time.perf_counter()
-            for epoch in range(model.epochs):
-                tell("on_epoch_begin")
-                tally = engine.train_epoch(epoch)
-                audit, words = audit.after(tally, each_epoch), words + int(tally.read[:, 1].sum())
-                model.running_training_loss += tally.loss
-                model._get_next_alpha(1.0, epoch)  # records the lowest rate yet reached
-                tell("on_epoch_end")
-            training_s = time.perf_counter() - began
-    finally:
-        # Also after Ctrl+C, so that the model answers queries with what it has learnt so far.
-        reporting.phase("saving")
-        with subwords.quick_sums(model.wv):
-            model._clear_post_train()
-    _check_finite(model)
-    model.train_count += 1
-    model.total_train_time += training_s
-    model.add_lifecycle_event("train", msg=f"{words} raw words by Fullbore's {engine.name} engine")
-    tell("on_train_end")
-    has_loss = model.compute_loss and not (is_doc2vec(model) or is_fasttext(model))
-    loss = model.running_training_loss if has_loss else None
-    reporting.audit(**asdict(audit))
-    if model.compute_loss:
-        reporting.details(loss=loss)
-    return Training(engine.name, reason, audit, words, training_s, loss)
-
-
-def _check_finite(model: Any) -> None:
-    vectors = (model.dv if is_doc2vec(model) else model.wv).vectors
-    if not np.isfinite([vectors.min(), vectors.max()]).all():
-        raise FullboreError("Training diverged, and the vectors are not numbers: lower alpha.", field="alpha")

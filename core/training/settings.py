@@ -2,15 +2,18 @@
 
 import math
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from ..errors import FullboreError
+from ..limits import MAX_VECTOR_SIZE
 
 # The size of gensim's fixed buffers. It drops whatever a sentence, a document or a batch has beyond this.
 MAX_WORDS = 10_000
+
+_EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
 
 
 def is_doc2vec(model: Any) -> bool:
@@ -23,6 +26,10 @@ def is_fasttext(model: Any) -> bool:
 
 def concatenates(model: Any) -> bool:
     return is_doc2vec(model) and bool(model.dm and model.dm_concat)
+
+
+def gensim_computes_loss(model: Any) -> bool:
+    return bool(model.compute_loss) and not (is_doc2vec(model) or is_fasttext(model))
 
 
 def check_count(name: str, value: Any, *, at_least: int = 1, at_most: int = 2**31 - 1) -> None:
@@ -50,13 +57,22 @@ def check_objective(hs: int, negative: int) -> None:
         )
 
 
+def check_callbacks(callbacks: Iterable[Any]) -> None:
+    for callback in callbacks:
+        if missing := [event for event in _EVENTS if not callable(getattr(callback, event, None))]:
+            raise FullboreError(
+                f"The callback {callback!r:.60} has no {missing[0]}: derive it from CallbackAny2Vec.",
+                field="callbacks",
+            )
+
+
 def check_model(model: Any) -> None:
     from gensim.models import Word2Vec
 
     if not issubclass(type(model), Word2Vec):
         raise FullboreError(f"The model must be gensim's Word2Vec, Doc2Vec or FastText, not {model!r:.60}.")
     check_objective(model.hs, model.negative)
-    check_count("vector_size", model.vector_size)
+    check_count("vector_size", model.vector_size, at_most=MAX_VECTOR_SIZE)
     check_count("window", model.window, at_most=MAX_WORDS // 2 if concatenates(model) else 10**9)
     check_count("batch_words", model.batch_words)
     if not 0 <= model.sample < math.inf:
@@ -70,24 +86,30 @@ def check_model(model: Any) -> None:
         )
 
 
+def weights_of(model: Any) -> dict[str, np.ndarray]:
+    """The arrays that training changes, by their places in the model."""
+    return {place: getattr(owner, name) for place, owner, name, _ in _weight_places(model)}
+
+
+def _weight_places(model: Any) -> list[tuple[str, Any, str, int]]:
+    """Each array's place, its owner, its name there, and the rows that it must have."""
+    rows = len(model.wv)
+    wanted = {
+        "wv.vectors_vocab" if is_fasttext(model) else "wv.vectors": rows,
+        "wv.vectors_ngrams": is_fasttext(model) and model.wv.bucket,
+        "dv.vectors": is_doc2vec(model) and len(model.dv),
+        "syn1": model.hs and rows,
+        "syn1neg": model.negative and rows,
+    }
+    paths = ((place, place.rpartition("."), length) for place, length in wanted.items() if length)
+    return [(place, getattr(model, part) if part else model, name, n) for place, (part, _, name), n in paths]
+
+
 def check_weights(model: Any) -> None:
     """gensim's compiled code writes to these arrays unchecked, and crashes if one is not as it expects."""
-    rows = len(model.wv)
-    if model.hs and rows < 2:
+    if model.hs and len(model.wv) < 2:
         raise FullboreError("Hierarchical softmax needs at least two words in the vocabulary.", field="hs")
-    words = "vectors_vocab" if is_fasttext(model) else "vectors"
-    wanted = [
-        (model.wv, words, rows),
-        (model, "syn1", model.hs and rows),
-        (model, "syn1neg", model.negative and rows),
-    ]
-    if is_fasttext(model):
-        wanted.append((model.wv, "vectors_ngrams", model.wv.bucket))
-    if is_doc2vec(model):
-        wanted.append((model.dv, "vectors", len(model.dv)))
-    for owner, name, length in wanted:
-        if not length:
-            continue
+    for _, owner, name, length in _weight_places(model):
         weights = getattr(owner, name, None)
         if weights is None or len(weights) < length:
             raise FullboreError(
@@ -99,12 +121,16 @@ def check_weights(model: Any) -> None:
             raise FullboreError(f"The model's {name} must be a C-contiguous array of float32.")
 
 
-def idle_settings(model: Any) -> Iterator[str]:
-    """A sentence for each setting that cannot have the effect it asks for."""
+def beyond_gensim(model: Any) -> Iterator[str]:
+    """A sentence for each setting that the engines which run gensim's code cannot honour."""
     if model.batch_words > MAX_WORDS and not is_doc2vec(model):
         yield f"Batches have {MAX_WORDS:,} words, not batch_words, as gensim drops the rest of a larger one."
-    if model.compute_loss and (is_doc2vec(model) or is_fasttext(model)):
+    if model.compute_loss and not gensim_computes_loss(model):
         yield "The loss is unavailable: gensim computes it for Word2Vec only."
+
+
+def idle_settings(model: Any) -> Iterator[str]:
+    """A sentence for each setting that cannot have the effect it asks for, with any engine."""
     if not model.negative and model.ns_exponent != 0.75:
         yield "ns_exponent has no effect with negative=0."
     if not model.cbow_mean and (model.sg or concatenates(model)):

@@ -57,7 +57,7 @@ def test_the_iterable_engine_counts_its_words_into_a_real_run(corpus):
         ("corpus.txt", {"vector_size": 0}, "vector_size", "at least 1"),
         ("corpus.txt", {"negative": 0}, "negative", "nothing would be trained"),
         ("corpus.txt", {"min_alpha": 0.5}, "min_alpha", "last learning rate"),
-        ("corpus.txt", {"engine": "numba"}, "engine", "one of"),
+        ("corpus.txt", {"engine": "turbo"}, "engine", "one of"),
         ("corpus.txt", {"output": "./corpus.txt"}, "output", "part of the corpus"),
         ("corpus.txt", {"output": "nowhere/model"}, "output", "does not exist"),
     ],
@@ -76,7 +76,7 @@ def test_an_existing_model_survives_a_failed_save(corpus, tmp_path, monkeypatch)
 
     monkeypatch.setattr(Word2Vec, "save", fill_the_disk)
     (tmp_path / "model").write_text("old")
-    with pytest.raises(FullboreError, match="No space left"):
+    with pytest.raises(FullboreError, match="no room for"):
         job("word2vec", corpus, output="model").execute(workers=1, scratch=tmp_path)
     assert (tmp_path / "model").read_text() == "old"
 

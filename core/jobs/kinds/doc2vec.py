@@ -31,7 +31,14 @@ class Doc2VecJob(TrainingJob, frozen=True, kw_only=True, tag="doc2vec"):
             raise FullboreError("dm_mean and cbow_mean are one setting: give only one.", field="dm_mean")
         if self.engine == "corpus-file" and len(self.tag_columns) > 1:
             raise FullboreError(
-                "The corpus-file engine takes one tag a document: use iterable for several.", field="engine"
+                "The corpus-file engine takes one tag a document: use numba for several.", field="engine"
+            )
+        if not (self.dm or self.dbow_words) and (
+            self.evaluate or self.similarity_files or self.analogy_files
+        ):
+            raise FullboreError(
+                "The evaluation scores word vectors, which DBOW does not train: set dbow_words to 1.",
+                field="dbow_words",
             )
         if self.dm and self.dm_concat:
             settings.check_count("window", self.window, at_most=settings.MAX_WORDS // 2)

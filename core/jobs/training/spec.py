@@ -1,29 +1,35 @@
 """The options and the steps of a job that trains a gensim model."""
 
+import contextlib
 import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import msgspec
 
 from ...errors import FullboreError
+from ...limits import MAX_VECTOR_SIZE
 from ...progress import reporting
 from ...storage.atomic import check_writable, replacing
 from ..options import Hints, option
-from ..spec import JobSpec
+from ..spec import check_readable
+from . import checkpointing
+from .reading import CorpusJob, CorpusPaths, check_apart, corpus_paths
+
+if TYPE_CHECKING:
+    from ...training.evaluation_sets import EvaluationSets
 
 # A trial is stopped after a second or two. This is more than a worker can read in several.
 _TRIAL_WORDS_A_WORKER = 50_000_000
 _TRIAL_MOST_EPOCHS = 200_000
+# The longest name that gensim gives to a file beside a model.
+_LONGEST_SUFFIX = ".wv.vectors_ngrams_lockf.npy"
 _NOT_FOR_GENSIM = {
-    *JobSpec.__struct_fields__,
-    *("corpus", "output", "engine", "text_column", "tag_columns", "encoding"),
+    *CorpusJob.__struct_fields__,
+    *("corpus", "output", "engine", "checkpoints", "resume", "evaluate", "similarity_files", "analogy_files"),
 }
-
-# Corpora that `job()` staged. Holding them keeps them in the cache until their jobs have started.
-_staged: dict[Path, Any] = {}
 
 
 def switch(help: str) -> Hints:
@@ -31,36 +37,36 @@ def switch(help: str) -> Hints:
     return option(help, metavar="0|1", at_least=0, at_most=1)
 
 
-class TrainingJob(JobSpec, frozen=True, kw_only=True):
-    corpus: Annotated[
-        tuple[str, ...],
-        option(
-            "Files, folders or globs: text with one document a line, CSV, TSV, JSON Lines or parquet.",
-            main=True,
-            positional=True,
-            path="input",
-        ),
-    ]
+class TrainingJob(CorpusJob, frozen=True, kw_only=True):
+    corpus: CorpusPaths
     output: Annotated[
         str | None, option("Where to save the model.", main=True, path="output", unset="not saved")
     ] = None
     engine: Annotated[
-        Literal["auto", "corpus-file", "iterable"],
-        option("corpus-file uses every core, and iterable is gensim's classic mode.", main=True),
+        Literal["auto", "numba", "corpus-file", "iterable"],
+        option(
+            "numba is the fastest. The other two run gensim's code, and iterable as gensim does.", main=True
+        ),
     ] = "auto"
     epochs: Annotated[int, option("Passes over the corpus.", main=True, at_least=1, at_most=10**9)] = 5
 
-    text_column: Annotated[
-        str | None, option("The column of a table that holds the text.", metavar="NAME", unset="text")
-    ] = None
-    tag_columns: Annotated[
-        tuple[str, ...], option("A column of Doc2Vec tags. Repeatable.", flag="--tag-column", metavar="NAME")
+    evaluate: Annotated[bool, option("Score the words on WordSim-353, SimLex-999 and analogies.")] = False
+    similarity_files: Annotated[
+        tuple[str, ...],
+        option(
+            "Score on this file of two words and a rating a line.", flag="--similarity-file", path="input"
+        ),
     ] = ()
-    encoding: Annotated[
-        str | None, option("The files' encoding. utf-8+cp1252 mends stray bytes.", unset="detected")
-    ] = None
+    analogy_files: Annotated[
+        tuple[str, ...],
+        option("Score on this file of four words a line.", flag="--analogy-file", path="input"),
+    ] = ()
+    checkpoints: Annotated[bool, option("Keep a checkpoint, so that a stopped run can be resumed.")] = True
+    resume: Annotated[bool, option("Go on from the checkpoint of a run that was stopped.")] = False
 
-    vector_size: Annotated[int, option("Dimensions of each vector.", at_least=1, at_most=10**6)] = 100
+    vector_size: Annotated[int, option("Dimensions of each vector.", at_least=1, at_most=MAX_VECTOR_SIZE)] = (
+        100
+    )
     window: Annotated[int, option("Words of context on each side.", at_least=1, at_most=10**9)] = 5
     min_count: Annotated[int, option("Rarer words are left out.", at_least=0)] = 5
     sample: Annotated[float, option("Commoner words are thinned out; 0 keeps all.", at_least=0)] = 1e-3
@@ -86,60 +92,70 @@ class TrainingJob(JobSpec, frozen=True, kw_only=True):
 
     @classmethod
     def accept_inputs(cls, inputs: Sequence[Any], options: dict[str, Any]) -> Sequence[Any]:
-        if not inputs and options.get("corpus") is not None:
-            inputs = [options.pop("corpus")]
-        if len(inputs) != 1 or isinstance(inputs[0], str | os.PathLike):
-            return inputs
-        from ...corpus import Corpus, sources
-
-        corpus = inputs[0]
-        if not isinstance(corpus, Corpus):
-            are_paths, items = sources.peek(corpus)
-            if are_paths:
-                return list(items)
-            corpus = Corpus(items)
-        _staged[corpus.shared_path()] = corpus
-        return [corpus.shared_path()]
+        return corpus_paths(inputs, options)
 
     def check(self) -> None:
-        from ...corpus import check_files
-        from ...training import settings
+        from ...training import checkpoints, settings
 
         settings.check_objective(self.hs, self.negative)
         settings.check_rates(self.alpha, self.min_alpha)
-        files = check_files(
-            self.corpus, text_column=self.text_column, tag_columns=self.tag_columns, encoding=self.encoding
-        )
+        self.check_corpus(output=self.output)
+        self._evaluation_sets()
         if self.output is not None:
-            check_writable(Path(self.output), field="output")
-            if os.path.exists(self.output) and any(file.samefile(self.output) for file in files):
-                raise FullboreError(f"The output {self.output} is part of the corpus.", field="output")
+            check_apart(
+                self.output, [*map(Path, self.similarity_files + self.analogy_files)], "a set to score on"
+            )
+            check_writable(Path(self.output + _LONGEST_SUFFIX), field="output")
+            if self.checkpoints:
+                checkpoints.checked_path(self.output + checkpointing.SUFFIX)
+        if self.resume:
+            self.resumed()
+
+    def resumed(self, folder: str | Path = ".") -> Self:
+        if not self.checkpoints:
+            raise FullboreError("A job without checkpoints cannot be resumed: run it again.", field="resume")
+        if not checkpointing.has_checkpoint(*self._checkpoint_place(folder)):
+            raise FullboreError(
+                "There is no checkpoint to resume from: one is kept from the end of the first epoch until "
+                "the job finishes.",
+                field="resume",
+            )
+        return msgspec.structs.replace(self, resume=True)
 
     def for_trial(self, scratch: Path) -> Self:
-        return msgspec.structs.replace(self, output=None)
+        unscored = {"evaluate": False, "similarity_files": (), "analogy_files": ()}
+        return msgspec.structs.replace(self, output=None, checkpoints=False, resume=False, **unscored)
 
     def execute(self, *, workers: int, scratch: Path) -> None:
-        from ...corpus import Corpus
-        from ...training import train
+        from ...training import evaluation, train
+        from .saving import Saver
 
         self.check()
-        fields = msgspec.structs.asdict(self)
-        model = self.new_model({name: fields[name] for name in fields.keys() - _NOT_FOR_GENSIM})
+        sets, model = self._evaluation_sets(), self.new_model(self._parameters())
         reporting.phase("reading", unit="words")
-        corpus = Corpus(
-            self.corpus, text_column=self.text_column, tag_columns=self.tag_columns, encoding=self.encoding
-        )
+        corpus = self.read_corpus()
         if self.tag_columns and not hasattr(model, "dv"):
             reporting.note("Tag columns have no effect here: only Doc2Vec trains tags.", warning=True)
         epochs = self.epochs
         if reporting.is_trial():
             enough = math.ceil(_TRIAL_WORDS_A_WORKER * workers / corpus.total_words)
             epochs = max(epochs, min(enough, _TRIAL_MOST_EPOCHS))
-        train(model, corpus, engine=self.engine, workers=workers, epochs=epochs)
-        if self.output is not None and not reporting.is_trial():
-            reporting.phase("saving")
-            self.save(model, Path(self.output))
-            reporting.details(output=os.path.abspath(self.output))
+        saves = self.output is not None and not reporting.is_trial()
+        place = self._checkpoint_place(".")
+        with checkpointing.checkpoint_path(*place) if self.checkpoints else contextlib.nullcontext() as path:
+            train(
+                model,
+                corpus,
+                engine=self.engine,
+                workers=workers,
+                epochs=epochs,
+                callbacks=[Saver(Path(str(self.output)), self.save)] if saves else [],
+                checkpoint=path,
+                resume=self.resume,
+            )
+        if any(sets):
+            reporting.phase("evaluating")
+            evaluation.report_quality(model.wv, sets)
 
     def new_model(self, parameters: dict[str, Any]) -> Any:
         """The untrained gensim model. `parameters` are this job's fields that bear gensim's names."""
@@ -151,3 +167,23 @@ class TrainingJob(JobSpec, frozen=True, kw_only=True):
 
         with writing(path), replacing(path) as draft:
             model.save(str(draft))
+
+    def _parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__struct_fields__ if name not in _NOT_FOR_GENSIM}
+
+    def _evaluation_sets(self) -> "EvaluationSets":
+        from ...training.evaluation_sets import read_sets
+
+        for field in ("similarity_files", "analogy_files"):
+            for path in getattr(self, field):
+                check_readable(path, field=field)
+        return read_sets(
+            shipped=self.evaluate, similarity_files=self.similarity_files, analogy_files=self.analogy_files
+        )
+
+    def _checkpoint_place(self, folder: str | Path) -> tuple[str | None, Any]:
+        def whole(path: str) -> str:
+            return os.path.join(os.path.realpath(folder), os.path.expanduser(path))
+
+        key = [self.kind, [*map(whole, self.corpus)], self.engine, self._reading(), self._parameters()]
+        return self.output and whole(self.output), key
