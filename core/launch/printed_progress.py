@@ -20,6 +20,8 @@ _GENSIM = re.compile(
     r"|EPOCH[ -]+\d+ ?: training on \d+ raw words \((?P<words>\d+) effective words\)"
     r"|training model with \d+ workers"
 )
+# Quick to look for, and too long to turn up in binary output, so that a flood is not held up.
+_MARKS = [re.compile(mark) for mark in (rb"\[\d+:\d\d[<,:]", b"EPOCH", b"training model")]
 _CURSOR_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _UNITS = {"it": "items", "B": "bytes", "iB": "bytes"}
 
@@ -46,7 +48,7 @@ class PrintedProgress:
         # A bar is drawn after its carriage return, so the newest one has no ending yet.
         cut = len(data) if data.rstrip(b" ").endswith((b"]", b"\x1b[A")) and b"\r" in data else cut
         data, self._unfinished = data[:cut], data[cut:][-_MAX_LINE_CHARS:]
-        if self._pattern is None and not any(mark in data for mark in (b"/s", b"s/", b"training model")):
+        if self._pattern is None and not any(mark.search(data) for mark in _MARKS):
             return
         for line in re.split(r"[\r\n]+", _CURSOR_CODES.sub("", data.decode(errors="replace"))):
             if self._pattern:

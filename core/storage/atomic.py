@@ -1,6 +1,7 @@
 """Writing so that nothing is overwritten until its replacement is complete."""
 
 import contextlib
+import errno
 import glob
 import os
 import shutil
@@ -14,6 +15,7 @@ from ..errors import FullboreError
 from . import locks
 
 _LOCK = ".fullbore-writing"
+_NEARLY_NOTHING_BYTES = 1 << 20
 
 
 def check_writable(path: Path, *, field: str | None = None) -> None:
@@ -26,7 +28,9 @@ def check_writable(path: Path, *, field: str | None = None) -> None:
             raise FullboreError(f"The output {path} exists and cannot be replaced.", field=field)
         if not path.parent.is_dir():
             raise FullboreError(f"The output's folder {path.parent} does not exist.", field=field)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        remove_abandoned_drafts(path)
+        with tempfile.TemporaryFile(dir=path.parent, buffering=0) as probe:
+            probe.write(b"0")
     except OSError as error:
         raise FullboreError(f"Cannot write {path}: {error.strerror}.", field=field) from error
 
@@ -36,22 +40,48 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path with the same name. When the block succeeds, the draft takes the place of `path`.
 
     Files written beside the draft, such as a gensim model's arrays, move with it. A failed block leaves
-    `path` as it was. A draft left by a killed process is removed by the next write to the same path.
+    `path` as it was. A draft left by a killed process is dealt with by the next write to the same path.
     """
     path = Path(os.path.realpath(path))
-    prefix = f".{path.name[:100]}.draft-"
-    for abandoned in path.parent.glob(f"{glob.escape(prefix)}*/{_LOCK}"):
-        if not locks.is_held(abandoned):
-            shutil.rmtree(abandoned.parent, ignore_errors=True)
-    work = Path(tempfile.mkdtemp(prefix=prefix, dir=path.parent))
+    remove_abandoned_drafts(path)
+    no_room = f"There is no room for {path}: free some, or write it elsewhere."
+    with refusing_full_disk(path.parent, no_room):
+        work = Path(tempfile.mkdtemp(prefix=_draft_prefix(path), dir=path.parent))
     try:
-        with locks.acquire(work / _LOCK):
+        with refusing_full_disk(work, no_room), locks.acquire(work / _LOCK):
             drafts = work / "new"
             drafts.mkdir(exist_ok=True)
             yield drafts / path.name
             _publish(drafts / path.name, path, aside=work / "old")
     finally:
         shutil.rmtree(work, ignore_errors=True)
+
+
+def remove_abandoned_drafts(path: Path) -> None:
+    """Clear up after killed writers of `path`. One that died while it moved its files is first finished."""
+    path = Path(os.path.realpath(path))
+    for lock in path.parent.glob(f"{glob.escape(_draft_prefix(path))}*/{_LOCK}"):
+        work = lock.parent
+        if locks.is_held(lock):
+            continue
+        with contextlib.suppress(OSError):
+            if (work / "old" / path.name).exists() and not path.exists():
+                for file in sorted((work / "new").iterdir(), key=lambda file: file.name == path.name):
+                    file.replace(path.with_name(file.name))
+            shutil.rmtree(work)
+
+
+@contextlib.contextmanager
+def refusing_full_disk(folder: Path, message: str) -> Iterator[None]:
+    """Turn a write that fails for want of room in `folder` into a `FullboreError`."""
+    try:
+        yield
+    except OSError as error:
+        # numpy and pyarrow report a short write with no error number.
+        is_full = error.errno is None and shutil.disk_usage(folder).free < _NEARLY_NOTHING_BYTES
+        if is_full or error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise FullboreError(message) from error
+        raise
 
 
 def flush_to_disk(folder: Path) -> None:
@@ -62,17 +92,25 @@ def flush_to_disk(folder: Path) -> None:
                 os.fsync(file.fileno())
 
 
+def _draft_prefix(path: Path) -> str:
+    return f".{path.name[:100]}.draft-"
+
+
 def _publish(draft: Path, path: Path, *, aside: Path) -> None:
     draft.stat()  # nothing moves unless the main file was written
     flush_to_disk(draft.parent)
     companions = [file for file in draft.parent.iterdir() if file != draft]
-    with _uninterrupted():
-        if companions and path.exists():
-            # Several files cannot change at once. For an instant there is no main file, which is safer
-            # than an old one that opens with new companions.
-            path.replace(aside)
-        for file in (*companions, draft):
-            file.replace(path.with_name(file.name))
+    moves = [(file, path.with_name(file.name)) for file in (*companions, draft)]
+    if companions:
+        # Several files cannot change at once. For an instant there is no main file, which is safer
+        # than an old one that opens with new companions.
+        aside.mkdir()
+        moves = [(old, aside / old.name) for _, old in reversed(moves) if old.is_file()] + moves
+    with _uninterrupted(), contextlib.ExitStack() as undo:
+        for source, target in moves:
+            source.replace(target)
+            undo.callback(target.replace, source)
+        undo.pop_all()
 
 
 @contextlib.contextmanager

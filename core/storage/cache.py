@@ -18,7 +18,7 @@ from typing import Any, BinaryIO, Self
 
 from ..errors import FullboreError
 from . import locks
-from .atomic import flush_to_disk
+from .atomic import flush_to_disk, refusing_full_disk
 from .folders import cache_folder, make_private
 
 CAP_VARIABLE = "FULLBORE_CACHE_GB"
@@ -63,7 +63,6 @@ class Cache:
         `key` is anything else that shapes the content, as JSON values: options, and the version of its
         layout. Of two processes that ask at once, one builds and the other waits.
         """
-        identity = _digest([[os.path.realpath(source) for source in sources], key])
         state = fingerprint(sources)
 
         def build_from_steady_sources(folder: Path) -> None:
@@ -74,7 +73,11 @@ class Cache:
                         f"{source} changed while it was being read: try again once it is whole."
                     )
 
-        return self._obtain(f"{kind}-{identity}-{_digest(state)}", build_from_steady_sources)
+        return self._obtain(_name(kind, sources, key, state), build_from_steady_sources)
+
+    def find(self, kind: str, *, sources: Sequence[Path] = (), key: Any = None) -> Entry | None:
+        """The entry that `fetch` would give, if it is already built."""
+        return hold(self.root / _name(kind, sources, key, fingerprint(sources)))
 
     def temporary(self, kind: str, build: Callable[[Path], object]) -> Entry:
         """An entry for data that has no file to be recognised by. It goes when its last holder lets go."""
@@ -140,14 +143,20 @@ def fingerprint(sources: Sequence[Path]) -> list[tuple[int, ...]]:
         raise FullboreError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
+def _name(kind: str, sources: Sequence[Path], key: Any, state: list[tuple[int, ...]]) -> str:
+    return f"{kind}-{_digest([[os.path.realpath(source) for source in sources], key])}-{_digest(state)}"
+
+
 def _build(path: Path, build: Callable[[Path], object]) -> None:
     partial = path.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
+    no_room = f"There is no room in the cache, {path.parent}: free some, or set FULLBORE_HOME."
     try:
-        partial.mkdir()
-        build(partial)
-        if not path.name.endswith("temporary"):
-            flush_to_disk(partial)
+        with refusing_full_disk(path.parent, no_room):
+            partial.mkdir()
+            build(partial)
+            if not path.name.endswith("temporary"):
+                flush_to_disk(partial)
         partial.rename(path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

@@ -8,8 +8,12 @@ import platformdirs
 from ..errors import FullboreError
 
 
+def data_folder() -> Path:
+    return _home() or platformdirs.user_data_path("fullbore", appauthor=False)
+
+
 def runs_folder() -> Path:
-    return (_home() or platformdirs.user_data_path("fullbore", appauthor=False)) / "runs"
+    return data_folder() / "runs"
 
 
 def cache_folder() -> Path:

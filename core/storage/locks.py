@@ -6,6 +6,7 @@ The usual locking libraries offer exclusive locks only, or need a database for s
 import contextlib
 import os
 import sys
+import time
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,9 +42,12 @@ def acquire(path: Path, *, shared: bool = False) -> BinaryIO:
     return file
 
 
-def try_acquire(path: Path) -> BinaryIO | None:
-    """The exclusive lock, or None if anyone holds the lock in any way."""
-    return _open_locked(path, shared=False, wait=False)
+def try_acquire(path: Path, *, patience_s: float = 0) -> BinaryIO | None:
+    """The exclusive lock, or None if anyone holds the lock in any way, and goes on for `patience_s`."""
+    deadline = time.monotonic() + patience_s
+    while (file := _open_locked(path, shared=False, wait=False)) is None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return file
 
 
 def is_held(path: Path) -> bool:

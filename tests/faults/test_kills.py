@@ -1,0 +1,134 @@
+"""SIGKILL at any moment: nothing is left burning, and nothing half-written passes for whole."""
+
+import contextlib
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from real_jobs import eventually, is_gone, script
+
+from fullbore.core import read_run, start
+from fullbore.core.reports.history import list_runs
+from fullbore.core.runs.events import Logged
+from fullbore.core.runs.recording import Recording
+
+BURNER = """
+    import os, time
+    os.fork() or os.setsid()
+    while True:
+        print("alive", flush=True)
+        time.sleep(0.01)
+"""
+
+# Forks once for every file operation of `work`, and kills that child just before the operation.
+AT_EVERY_STEP = """
+    import itertools, os, signal, sys
+    from pathlib import Path
+    from fullbore.core.storage.atomic import check_writable, replacing
+    from fullbore.core.storage.cache import Cache
+    {definitions}
+    for step in itertools.count():
+        folder = Path(sys.argv[1], str(step))
+        folder.mkdir()
+        prepare(folder)
+        if not os.fork():
+            seen = itertools.count()
+            sys.addaudithook(
+                lambda event, _: event.startswith(("open", "os.", "shutil.", "fcntl."))
+                and event != "os.kill" and next(seen) == step and os.kill(os.getpid(), signal.SIGKILL)
+            )
+            work(folder)
+            os._exit(0)
+        status = os.waitstatus_to_exitcode(os.wait()[1])
+        assert status in (0, -signal.SIGKILL)
+        print(inspect(folder))
+        if status == 0:
+            break
+"""
+
+
+def outcomes_of_kills(definitions, folder):
+    source = textwrap.dedent(AT_EVERY_STEP).format(definitions=textwrap.dedent(definitions))
+    done = subprocess.run([sys.executable, "-c", source, folder], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return [outcome for outcome, _ in itertools.groupby(done.stdout.splitlines())]
+
+
+def processes_marked(mark):
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            found += [process] if mark in process.cmdline() and not is_gone(process.pid) else []
+    return found
+
+
+def test_a_model_of_several_files_is_always_the_old_one_or_the_new_one(tmp_path):
+    definitions = """
+        NAMES = ("model", "model.a.npy", "model.b.npy")
+        def prepare(folder):
+            for name in NAMES: (folder / name).write_text("old")
+        def work(folder):
+            with replacing(folder / "model") as draft:
+                for name in NAMES: draft.with_name(name).write_text("new")
+        def inspect(folder):
+            content = lambda: "+".join(sorted({(folder / name).read_text() for name in NAMES}))
+            at_once = content() if (folder / "model").exists() else "absent"
+            check_writable(folder / "model")
+            return f"{at_once}, then {content()}"
+    """
+    assert outcomes_of_kills(definitions, tmp_path) == ["old, then old", "absent, then new", "new, then new"]
+
+
+def test_a_cache_entry_is_whole_or_is_built_again(tmp_path):
+    definitions = """
+        def build(folder):
+            for name in "abc": (folder / name).write_text(name)
+        def prepare(folder): pass
+        def work(folder): Cache(folder).fetch("test", build)
+        def inspect(folder):
+            entry = Cache(folder).fetch("test", build)
+            return entry.reused, "".join(file.read_text() for file in sorted(entry.path.iterdir()))
+    """
+    assert outcomes_of_kills(definitions, tmp_path) == ["(False, 'abc')", "(True, 'abc')"]
+
+
+@pytest.mark.parametrize("delay_s", [0, 0.01, 0.04, 0.1, 0.4])
+def test_a_supervisor_killed_at_any_moment_takes_its_job_along(tmp_path, delay_s):
+    handle = start(script(BURNER, tmp_path))
+    time.sleep(delay_s)
+    os.kill(Recording(handle.run_file).header.supervisor_pid, signal.SIGKILL)
+    assert handle.wait().status == "interrupted"
+    eventually(lambda: not processes_marked(str(tmp_path)))
+    whole_lines = handle.run_file.read_bytes().count(b"\n")
+    assert len(Recording(handle.run_file).refresh()) == whole_lines - 1
+
+
+def test_a_killed_job_takes_its_detached_child_along(tmp_path):
+    handle = start(script(BURNER, tmp_path))
+    next(event for event in handle.events() if isinstance(event, Logged))
+    recording = Recording(handle.run_file)
+    recording.refresh()
+    os.kill(recording.trials[0].started.pid, signal.SIGKILL)
+    result = handle.wait()
+    assert (result.status, result.error_cause) == ("failed", "killed")
+    assert not processes_marked(str(tmp_path))
+
+
+def test_a_run_outlives_a_killed_terminal_and_can_still_be_stopped(tmp_path):
+    fullbore = Path(sys.executable).with_name("fullbore")
+    command = [fullbore, "run", "command", "--", sys.executable, "-c", textwrap.dedent(BURNER), tmp_path]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as terminal:
+        next(line for line in terminal.stderr if b"alive" in line)
+        os.killpg(terminal.pid, signal.SIGKILL)
+    [entry] = list_runs()
+    assert entry.status == "running"
+    subprocess.run([fullbore, "stop", entry.id], capture_output=True, check=True)
+    assert read_run(entry.id).status == "cancelled"
+    assert not processes_marked(str(tmp_path))
