@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +23,8 @@ from .processes import python_module
 
 _TICK_S = 0.125
 _TUNING_TICK_S = 0.02  # the rate is read off the counters at each tick
+_SIGNAL_LAG_S = 0.5
+_TERMINATED = (None, -signal.SIGTERM, 128 + signal.SIGTERM)
 
 
 class TrialRunner:
@@ -58,6 +61,7 @@ class TrialRunner:
             self._record(job, sampler, should_stop)
         finally:
             end = job.finish()
+        self._stopped = self._stopped or _was_stopped_with_us(end, should_stop)
         self._take_news()
         self._take_output(job)
         if end.left_running and not self._stopped:
@@ -140,3 +144,11 @@ class TrialRunner:
         if isinstance(event, PhaseBegan):
             self._phase = event
         self._writer.write(event, trial=self._number, at=at)
+
+
+def _was_stopped_with_us(end: KeeperReport, should_stop: Callable[[], bool]) -> bool:
+    """A batch scheduler signals every process at once, and a job that goes first has not failed."""
+    deadline = time.monotonic() + (_SIGNAL_LAG_S if end.exit_code in _TERMINATED else 0)
+    while not should_stop() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return should_stop()

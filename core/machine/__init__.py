@@ -1,4 +1,4 @@
-"""What this process may really use: cores and memory, after affinity and cgroup limits.
+"""What this process may really use: cores and memory, after affinity, cgroups and a batch allocation.
 
 Imports no other part of Fullbore.
 """

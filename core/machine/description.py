@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
+from .allocation import allocation
 from .cgroups import locate_process
 from .limits import allowed_cores, cores_within, memory_limit_bytes
 from .topology import efficiency_cores, first_siblings
@@ -24,9 +25,16 @@ class Machine(msgspec.Struct, frozen=True, kw_only=True):
     first_siblings: tuple[int, ...] | None = None
     efficiency_cores: tuple[int, ...] = ()
     quota_cores: float | None
+    allocated_cores: int | None = None  # by a batch scheduler
     usable_cores: int
     memory_bytes: int
     memory_limit_bytes: int
+
+    @property
+    def could_overstep(self) -> bool:
+        """Whether more workers than usable cores could take cores that a scheduler has given to others."""
+        enforced = min(len(self.allowed_cores), self.quota_cores or self.logical_cores)
+        return self.allocated_cores is not None and self.allocated_cores < enforced
 
     @property
     def full_speed_cores(self) -> int:
@@ -63,6 +71,7 @@ def this_machine(pid: int | None = None) -> Machine:
         first_siblings=first_siblings(cores),
         efficiency_cores=efficiency_cores(cores),
         quota_cores=cgroups.quota_cores(),
+        allocated_cores=allocation().cores,
         usable_cores=cores_within(len(cores), cgroups.quota_cores()),
         memory_bytes=psutil.virtual_memory().total,
         memory_limit_bytes=memory_limit_bytes(cgroups),

@@ -1,8 +1,9 @@
-"""Cores and memory, as the least of what the hardware, the affinity mask and the cgroups allow."""
+"""Cores and memory, as the least of what hardware, affinity, cgroups and a batch scheduler allow."""
 
 import os
 import sys
 
+from .allocation import allocation
 from .cgroups import Cgroups, locate_process
 
 
@@ -23,20 +24,24 @@ def usable_cores() -> int:
 
 
 def cores_within(allowed: int, quota_cores: float | None) -> int:
-    return max(1, int(min(allowed, quota_cores or allowed)))
+    return max(1, int(min(allowed, quota_cores or allowed, allocation().cores or allowed)))
 
 
 def memory_limit_bytes(cgroups: Cgroups | None = None) -> int:
     import psutil
 
     total = psutil.virtual_memory().total
-    return min(total, (cgroups or locate_process()).memory_limit_bytes() or total)
+    return min(
+        total, (cgroups or locate_process()).memory_limit_bytes() or total, allocation().memory_bytes or total
+    )
 
 
 def available_memory_bytes() -> int:
     """How much can be allocated now without swapping or passing a limit."""
     import psutil
 
-    available = psutil.virtual_memory().available
-    room = locate_process().memory_room_bytes()
-    return available if room is None else min(available, room)
+    rooms = [psutil.virtual_memory().available, locate_process().memory_room_bytes()]
+    if granted_bytes := allocation().memory_bytes:
+        own = psutil.Process().memory_info()
+        rooms.append(max(0, granted_bytes - own.rss + getattr(own, "shared", 0)))
+    return min(room for room in rooms if room is not None)

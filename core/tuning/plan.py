@@ -93,7 +93,7 @@ class Plan:
 
     def _past_the_cores(self, points: list[Point], tried: set[int], value: str | None) -> int | None:
         cores, top = self._machine.usable_cores, points[-1]
-        if top.workers < cores:
+        if top.workers < cores or self._machine.could_overstep:
             return None
         lower = [point for point in points if 0 < point.workers <= top.workers / 2]
         if self._is_searched and lower and lower[-1].workers < top.workers // 2:
