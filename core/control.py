@@ -1,28 +1,35 @@
 """Starting, following and stopping runs from Python."""
 
+import contextlib
 import math
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, cast
-
-import msgspec
+from typing import cast
 
 from . import units
 from .errors import FullboreError
 from .jobs.catalogue import spec_from
 from .jobs.spec import JobSpec
-from .jobs.sweep_options import SweepOptions, sweep_of, sweep_options_from
-from .launch.request import JobRequest, ResumeRequest, WatchRequest, submit
+from .jobs.sweep_options import SweepOptions, sweep_options_from
+from .launch.remote.copy import problem_of
+from .launch.remote.hosts import parse_host
+from .launch.remote.link import Link
+from .launch.remote.messages import Attach, Describe
+from .launch.remote.request import RelayRequest, submit_far
+from .launch.request import ResumeRequest, WatchRequest, submit
+from .launch.starting import Start, begin
 from .launch.watch import find_process
-from .machine.description import this_machine, thread_settings
+from .machine.description import Machine, this_machine, thread_settings
 from .reports.history import find_run
 from .reports.results import RunResult, SweepResult, read_run, result_of
 from .runs.events import Event
 from .runs.file import stop_request_path
 from .runs.recording import Recording
+from .storage.folders import runs_folder
 
 _POLL_S = 0.05
+STOP_PATIENCE_S = 10.0  # for a lost connection to come back
 
 
 class RunHandle:
@@ -55,8 +62,14 @@ class RunHandle:
 
     def stop(self) -> RunResult:
         """End the job's whole process tree, and return what was recorded. Harmless if the run is over."""
+        self._recording.refresh()
+        if is_detached(self._recording):
+            self._recording = Recording(reattach(self.run_file).run_file)
         request_stop(self._recording)
-        return self.wait()
+        while True:
+            with contextlib.suppress(TimeoutError):
+                return self.wait(STOP_PATIENCE_S)
+            check_stop_can_arrive(self._recording)
 
 
 def request_stop(recording: Recording) -> None:
@@ -68,16 +81,23 @@ def request_stop(recording: Recording) -> None:
             raise FullboreError(f"Cannot stop run {recording.header.id}: {error.strerror}.") from error
 
 
-def start(spec: JobSpec) -> RunHandle:
-    """Start a job in a process of its own. Raises `FullboreError` for bad input that can be seen at once."""
-    record = _record_of(spec)
-    spec_from(record).check()
-    return RunHandle(submit(JobRequest(record)), spec=spec)
+def check_stop_can_arrive(recording: Recording) -> None:
+    if recording.is_live() and (problem := link_problem(recording)):
+        raise FullboreError(f"{problem} It will be stopped as soon as it can be reached.", field="host")
 
 
-def start_sweep(spec: JobSpec, options: SweepOptions) -> RunHandle:
-    record = _record_of(spec)
-    return RunHandle(submit(JobRequest(record, sweep_of(spec, options))), spec=spec)
+def start(spec: JobSpec, *, host: str | None = None, folder: str | None = None) -> RunHandle:
+    """Start a job in a process of its own. Raises `FullboreError` for bad input that can be seen at once.
+
+    With a `host` it runs there, through ssh, and its paths name files there. `folder` is where it runs.
+    """
+    return _start(spec, None, host, folder)
+
+
+def start_sweep(
+    spec: JobSpec, options: SweepOptions, *, host: str | None = None, folder: str | None = None
+) -> RunHandle:
+    return _start(spec, options, host, folder)
 
 
 def start_watch(pid: int, *, duration_s: float | None = None) -> RunHandle:
@@ -86,15 +106,38 @@ def start_watch(pid: int, *, duration_s: float | None = None) -> RunHandle:
     return RunHandle(submit(WatchRequest(find_process(pid).pid, duration_s)))
 
 
-def resume_sweep(run: str | os.PathLike[str], *, budget_s: float | None = None) -> RunHandle:
-    """Go on with a sweep that was stopped, in its own run file and folder, keeping its finished trials."""
-    path = find_run(run)
-    header, here = Recording(path).header, this_machine()
-    if header.sweep is None:
-        raise FullboreError(f"Run {header.id} is not a sweep, so it cannot be resumed: run it again.")
-    if (header.machine.hostname, header.machine.usable_cores) != (here.hostname, here.usable_cores):
-        cores = units.plural(header.machine.usable_cores, "core")
-        raise FullboreError(f"That sweep ran on {cores} of {header.machine.hostname}: start a new one here.")
+def resume(run: str | os.PathLike[str], *, budget_s: float | None = None) -> RunHandle:
+    """Go on with a run that was stopped, in the folder and on the machine that it ran in.
+
+    A sweep keeps its finished trials and its run file. Training goes on from its checkpoint, as a new run.
+    Of a far run whose copy broke off, only what was missed is fetched.
+    """
+    recording = Recording(find_run(run))
+    header = recording.header
+    budget_s = sweep_options_from({"budget_s": budget_s}).budget_s
+    if budget_s and header.sweep is None:
+        raise FullboreError(f"Run {header.id} is not a sweep, so it takes no budget.", field="budget_s")
+    status = read_run(recording.path).status
+    if status == "running":
+        raise FullboreError(f"Run {header.id} is still going.")
+    if header.host is not None:
+        return _attach(recording, Attach(run_id=header.id, resume=True, budget_s=budget_s))
+    _check_folder(header.folder)
+    if header.sweep is not None:
+        return _resume_sweep(recording, budget_s)
+    if header.spec.get("kind") == "watch" or status == "finished":
+        raise FullboreError(f"Run {header.id} has nothing left to resume: run it again.")
+    return start(spec_from(header.spec).resumed(folder=header.folder), folder=header.folder)
+
+
+def _resume_sweep(recording: Recording, budget_s: float | None) -> RunHandle:
+    path, header, here = recording.path, recording.header, this_machine()
+    there = header.machine
+    # A scheduler hands out any node of a kind.
+    is_twin = there.allocated_cores and here.allocated_cores and there.processor == here.processor
+    if there.usable_cores != here.usable_cores or not (there.hostname == here.hostname or is_twin):
+        cores = units.plural(there.usable_cores, "core")
+        raise FullboreError(f"That sweep ran on {cores} of {there.hostname}: start a new one here.")
     if (result := read_run(path)).status == "failed" and cast(SweepResult, result).complete:
         raise FullboreError(
             "Every count of that sweep has failed, so there is nothing to resume: tune again."
@@ -102,15 +145,15 @@ def resume_sweep(run: str | os.PathLike[str], *, budget_s: float | None = None) 
     if header.thread_settings != thread_settings():
         before = " ".join(f"{name}={value}" for name, value in header.thread_settings.items()) or "none"
         raise FullboreError(f"That sweep ran with other thread variables ({before}): set those to resume it.")
-    if not os.path.isdir(header.folder):
-        raise FullboreError(f"The folder that the sweep ran in, {header.folder}, is gone.")
-    request = ResumeRequest(str(path), sweep_options_from({"budget_s": budget_s}).budget_s)
-    return RunHandle(submit(request, folder=header.folder))
+    return RunHandle(submit(ResumeRequest(str(path), budget_s), folder=header.folder))
 
 
-def run(spec: JobSpec) -> RunResult:
+resume_sweep = resume
+
+
+def run(spec: JobSpec, *, host: str | None = None) -> RunResult:
     """Run a job to its end. A job that fails is no exception: see the result's `status` and `error`."""
-    return _wait_or_stop(start(spec))
+    return _wait_or_stop(start(spec, host=host))
 
 
 def tune(
@@ -121,6 +164,7 @@ def tune(
     vary: Mapping[str, Iterable[object]] | None = None,
     phase: str | None = None,
     whole: bool = False,
+    host: str | None = None,
 ) -> SweepResult:
     """Time short trials, and recommend the fewest workers within 5% of the best speed.
 
@@ -138,13 +182,60 @@ def tune(
             )
         second = f"{name}={','.join(texts)}"
     options = {"counts": workers, "budget_s": budget_s, "vary": second, "phase": phase, "whole": whole}
-    return cast(SweepResult, _wait_or_stop(start_sweep(spec, sweep_options_from(options))))
+    return cast(SweepResult, _wait_or_stop(start_sweep(spec, sweep_options_from(options), host=host)))
 
 
-def _record_of(spec: object) -> dict[str, Any]:
+def machine_of(host: str | None) -> Machine:
+    if host is None:
+        return this_machine()
+    with Link(parse_host(host)) as link:
+        return cast(Machine, link.ask(Describe()).machine)
+
+
+def link_problem(recording: Recording) -> str | None:
+    """Why the copy of a run on another machine is behind, if it is."""
+    return problem_of(recording.path) if recording.header.host else None
+
+
+def is_own(recording: Recording) -> bool:
+    """Whether the run is in this user's history. Only such a run's host is ever contacted."""
+    return recording.path.resolve().parent == runs_folder().resolve()
+
+
+def is_detached(recording: Recording) -> bool:
+    """Whether a far run's copy broke off, as when this machine restarts. The job may still be going."""
+    return recording.header.host is not None and recording.status == "interrupted" and is_own(recording)
+
+
+def reattach(run: str | os.PathLike[str]) -> RunHandle:
+    """Fetch the rest of a far run, and follow it if it is still going. Nothing is started there."""
+    recording = Recording(find_run(run))
+    return _attach(recording, Attach(run_id=recording.header.id))
+
+
+def _attach(recording: Recording, order: Attach) -> RunHandle:
+    header = recording.header
+    if header.host is None or not is_own(recording):
+        raise FullboreError(f"Run {header.id} was not started from here on another machine: run it again.")
+    return RunHandle(submit_far(RelayRequest(header.host, order, str(recording.path))))
+
+
+def _start(spec: JobSpec, options: SweepOptions | None, host: str | None, folder: str | None) -> RunHandle:
     if not isinstance(spec, JobSpec):
         raise FullboreError(f"A spec made by job(kind, ...) is needed, not {spec!r:.60}.")
-    return msgspec.to_builtins(spec)
+    if host is not None:
+        spec.check_portable()
+        order = Start.of(spec, options, folder or parse_host(host).folder)
+        return RunHandle(submit_far(RelayRequest(host, order)))
+    if folder is None:
+        return RunHandle(begin(Start.of(spec, options)), spec=spec)
+    _check_folder(folder)
+    return RunHandle(submit(Start.of(spec, options), to="starting", folder=folder), spec=spec)
+
+
+def _check_folder(folder: str) -> None:
+    if not os.path.isdir(folder):
+        raise FullboreError(f"The folder that the run began in, {folder}, is gone.")
 
 
 def _wait_or_stop(handle: RunHandle) -> RunResult:

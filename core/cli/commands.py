@@ -1,15 +1,17 @@
 """The commands that take no job spec."""
 
+import sys
+
 import click
 
 from .. import units
-from .outcome import conclude, json_option, print_json, print_result
+from .outcome import conclude, host_option, json_option, print_json, print_result
 
 
 @click.command("open")
 @click.argument("names", nargs=-1, metavar="RUN...")
 def open_runs(names: tuple[str, ...]) -> int:
-    """Open a window on each saved or running run."""
+    """Open the window on saved or running runs."""
     from importlib.metadata import entry_points
 
     from ..reports.history import find_run
@@ -63,66 +65,52 @@ def watch(pid: int, duration_s: float | None, as_json: bool) -> int:
 )
 @json_option
 def resume(run: str, budget_s: float | None, as_json: bool) -> int:
-    """Go on with a sweep that was stopped."""
-    from ..control import resume_sweep
-    from ..jobs.catalogue import spec_from
-    from ..jobs.command_line import command_line
+    """Go on with a sweep or a training run that was stopped, or pick up a run on another machine."""
+    from .. import control
     from ..reports.history import find_run
-    from ..runs.file import RunReader
+    from ..reports.repeat import repeat_command
+    from ..reports.wording import printable
+    from ..runs.recording import Recording
     from .follow import follow
 
-    header = RunReader(find_run(run)).header
-    if header.sweep:
-        click.echo(f"Resuming the sweep of: {command_line(spec_from(header.spec))}", err=True)
-    return conclude(follow(lambda: resume_sweep(run, budget_s=budget_s)), as_json=as_json)
+    recording = Recording(find_run(run))
+    if command := repeat_command(recording.header):
+        click.echo(f"Resuming: {printable(command)}", err=True)
+        if not control.is_own(recording) and sys.stdin.isatty():
+            click.confirm("That run is not from your history. Run it?", abort=True, err=True)
+    return conclude(follow(lambda: control.resume(run, budget_s=budget_s)), as_json=as_json)
 
 
 @click.command()
 @json_option
 def runs(as_json: bool) -> None:
     """List the history, newest first."""
-    from ..reports.history import list_runs
+    from ..reports.history import RUN_HEADINGS, list_runs, run_row
     from .summary import print_table
 
-    entries = list_runs()
+    entries = list_runs(warn=lambda message: click.echo(message, err=True))
     if as_json:
         print_json({"runs": entries})
     elif not entries:
         click.echo("No runs yet. Start one with `fullbore run`.")
     else:
-        rows = [
-            (e.id, f"{'tune' if e.is_sweep else 'run'} {e.kind}", e.status, units.duration(e.wall_s))
-            for e in entries
-        ]
-        print_table(rows, headings=("Id", "Job", "Status", "Time"))
+        print_table([run_row(entry) for entry in entries], headings=RUN_HEADINGS)
 
 
 @click.command()
+@host_option
 @json_option
-def machine(as_json: bool) -> None:
+def machine(host: str | None, as_json: bool) -> None:
     """Show the usable cores, the memory and their limits."""
-    from ..machine.description import this_machine
+    from ..control import machine_of
+    from ..reports.wording import machine_rows
     from .summary import print_table
 
-    here = this_machine()
+    here = machine_of(host)
     if as_json:
         print_json(here)
         return
-    print_table(
-        [
-            ("Usable cores", str(here.usable_cores)),
-            ("Cores", f"{here.logical_cores} logical, {units.count(here.physical_cores)} physical"),
-            (
-                "Full-speed cores",
-                f"{here.full_speed_cores}" + (here.slower_cores_name and f", then {here.slower_cores_name}"),
-            ),
-            ("Affinity", units.plural(len(here.allowed_cores), "core")),
-            ("CPU quota", "none" if here.quota_cores is None else f"{here.quota_cores:g} cores"),
-            ("Usable memory", f"{units.size(here.memory_limit_bytes)} of {units.size(here.memory_bytes)}"),
-            ("Processor", here.processor or units.UNAVAILABLE),
-            ("System", f"{here.system}, Python {here.python}"),
-        ]
-    )
+    print_table(machine_rows(here))
 
 
 @click.command()
@@ -142,4 +130,12 @@ def cache(clear: bool) -> None:
     )
 
 
-ALL = (open_runs, show, stop, watch, resume, runs, machine, cache)
+@click.command("far-end", hidden=True)
+def far_end() -> None:
+    """Serve one order from a Fullbore on another machine."""
+    from .far_end import serve
+
+    serve()
+
+
+ALL = (open_runs, show, stop, watch, resume, runs, machine, cache, far_end)

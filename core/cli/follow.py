@@ -1,5 +1,7 @@
 """Following a run on standard error: a live display in a terminal, and plain lines anywhere else."""
 
+import contextlib
+import math
 import signal
 import time
 from collections.abc import Callable
@@ -12,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from .. import units
-from ..control import RunHandle, request_stop
+from ..control import STOP_PATIENCE_S, RunHandle, check_stop_can_arrive, link_problem, request_stop
 from ..reports.live import LiveDiagnosis, now_of, sweep_done_share, sweep_position, trial_name
 from ..reports.results import RunResult, result_of
 from ..runs.events import Event, Logged, PhaseBegan, Resumed, TrialEnded
@@ -28,20 +30,32 @@ _LEVELS = " ▁▂▃▄▅▆▇█"
 def follow(launch: Callable[[], RunHandle], *, notice: str = "") -> RunResult:
     """Start a run and show it until it is over. Ctrl+C and SIGTERM stop it."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda caught, _: signals.append(caught))
+    with contextlib.ExitStack() as handlers:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            before = signal.signal(number, lambda caught, _: signals.append(caught))
+            handlers.callback(signal.signal, number, before)
+        return _follow(launch(), notice, signals)
+
+
+def _follow(handle: RunHandle, notice: str, signals: list[int]) -> RunResult:
     console = Console(stderr=True, highlight=False)
-    handle = launch()
     if notice:
         console.out(notice)
     recording = Recording(handle.run_file)
     reported_at, diagnosis = time.monotonic(), LiveDiagnosis()
+    stopped_at, known_problem = math.inf, None
     with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
         while not recording.is_over:
             time.sleep(_POLL_S)
             if signals:
                 request_stop(recording)
                 signals.clear()
+                stopped_at = time.monotonic() - (STOP_PATIENCE_S if stopped_at < math.inf else 0)
+            if time.monotonic() >= stopped_at + STOP_PATIENCE_S:
+                check_stop_can_arrive(recording)
+            if (problem := link_problem(recording)) != known_problem:
+                console.out(problem or f"Connected to {recording.header.host} again.")
+                known_problem = problem
             events = recording.refresh()
             resumed = [index for index, event in enumerate(events) if isinstance(event, Resumed)]
             events = events[max(resumed, default=0) :]  # what came before is no news

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .outcome import conclude, json_option
+from .outcome import conclude, host_option, json_option
 
 if TYPE_CHECKING:
     from ..jobs.options import Option
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 class KindGroup(click.Group):
     def __init__(self, name: str, *, help: str, tuning: bool) -> None:
         early_json = click.Option(["--json", "as_json"], is_flag=True, hidden=True)
-        super().__init__(name, help=help, subcommand_metavar="KIND ...", params=[early_json])
+        early_host = click.Option(["--host"], metavar="NAME", help="Run on another machine, through ssh.")
+        super().__init__(name, help=help, subcommand_metavar="KIND ...", params=[early_json, early_host])
         self._tuning = tuning
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -33,25 +34,28 @@ class KindGroup(click.Group):
             options = [*(option for option in options if option.name != "workers"), *options_of(SweepOptions)]
         parameters = [_parameter(option) for option in options]
         help_text = inspect.cleandoc(cls.__doc__ or "")
-        return json_option(click.Command(cmd_name, params=parameters, help=help_text, callback=self._launch))
+        command = click.Command(cmd_name, params=parameters, help=help_text, callback=self._launch)
+        return json_option(host_option(command))
 
-    def _launch(self, *, as_json: bool, **values: Any) -> int:
+    def _launch(self, *, as_json: bool, host: str | None, **values: Any) -> int:
         from ..control import start, start_sweep
         from ..jobs.catalogue import spec_from
         from ..jobs.sweep_options import SweepOptions, sweep_options_from
         from .follow import follow
 
         context = click.get_current_context()
-        as_json = as_json or bool(context.parent and context.parent.params["as_json"])
+        early = context.parent.params if context.parent else {}
+        as_json, host = as_json or early.get("as_json", False), early.get("host") if host is None else host
         given = {name: value for name, value in values.items() if value not in (None, ())}
         about_sweep = {name: given.pop(name, None) for name in SweepOptions.__struct_fields__ if self._tuning}
-        spec = spec_from({**given, "kind": context.command.name})
+        spec = spec_from({**given, "kind": context.command.name}, elsewhere=host is not None)
         if self._tuning:
             options = sweep_options_from(about_sweep)
             return conclude(
-                follow(lambda: start_sweep(spec, options), notice=spec.tuning_notice), as_json=as_json
+                follow(lambda: start_sweep(spec, options, host=host), notice=spec.tuning_notice),
+                as_json=as_json,
             )
-        return conclude(follow(lambda: start(spec)), as_json=as_json)
+        return conclude(follow(lambda: start(spec, host=host)), as_json=as_json)
 
 
 def _parameter(option: "Option") -> click.Parameter:

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 FINISHED, FAILED, BAD_INPUT, CANCELLED = 0, 1, 2, 130
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+host_option = click.option(
+    "--host", metavar="NAME[:FOLDER]", help="Another machine, as ssh knows it. Paths then name files there."
+)
 
 
 def print_json(record: Any) -> None:

@@ -1,5 +1,7 @@
 """Handing a run to a new supervisor."""
 
+import contextlib
+import os
 import subprocess
 import sys
 import threading
@@ -37,10 +39,10 @@ class Reply(msgspec.Struct, frozen=True):
     field: str | None = None
 
 
-def submit(request: Request, *, folder: str | None = None) -> Path:
+def submit(request: msgspec.Struct, *, folder: str | None = None, to: str = "supervisor") -> Path:
     """Start a supervisor, which outlives this process, and return its run file once that has a header."""
     supervisor = subprocess.Popen(
-        python_module("supervisor"),
+        python_module(to),
         cwd=folder,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -65,3 +67,12 @@ def submit(request: Request, *, folder: str | None = None) -> Path:
     if reply.run_file is None:
         raise FullboreError(str(reply.error), field=reply.field)
     return Path(reply.run_file)
+
+
+def send_reply(reply: Reply) -> None:
+    """The other side of `submit`, which then lets go of the caller's pipes. The caller may be gone."""
+    with contextlib.suppress(OSError):
+        os.write(1, msgspec.json.encode(reply) + b"\n")
+    with open(os.devnull, "r+b") as nothing:
+        for descriptor in (0, 1, 2):
+            os.dup2(nothing.fileno(), descriptor)

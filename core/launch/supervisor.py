@@ -3,6 +3,7 @@
 It reads a request on standard input, and answers with a `Reply` once the run file is ready.
 """
 
+import contextlib
 import os
 import secrets
 import shutil
@@ -19,12 +20,12 @@ from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
 from ..machine.description import this_machine, thread_settings
 from ..runs.events import Failure, Header, Resumed, RunEnded, Sweep, TrialEnded, TrialStarted
-from ..runs.file import SUFFIX, RunWriter, stop_request_path
+from ..runs.file import SUFFIX, RunReader, RunWriter, stop_request_path
 from ..runs.recording import Recording
 from ..storage import locks
 from ..storage.folders import make_private, runs_folder
 from .processes import STOP_SIGNALS, hold_descendants
-from .request import JobRequest, Reply, Request, ResumeRequest, WatchRequest
+from .request import JobRequest, Reply, Request, ResumeRequest, WatchRequest, send_reply
 from .sweep_runner import run_sweep
 from .trial_runner import TrialRunner
 from .watch import find_process, watch
@@ -57,6 +58,10 @@ class Supervisor:
     def supervise(self) -> None:
         try:
             ending = self._carry_out()
+        except OSError as error:
+            where = f" ({error.filename})" if error.filename else f" in {self._work.parent}"
+            message = f"Fullbore could not go on: {error.strerror or error}{where}."
+            ending = RunEnded(status="failed", failure=Failure(cause="supervisor", message=message))
         except Exception as error:  # noqa: BLE001 - nobody reads this process's standard error
             failure = Failure(cause="supervisor", message=f"Fullbore could not go on: {error!r}")
             ending = RunEnded(status="failed", failure=failure)
@@ -72,7 +77,7 @@ class Supervisor:
                 self._watched, self._writer, duration_s=request.duration_s, should_stop=self._is_stopped
             )
         hold_descendants()
-        _remove_abandoned_work(runs_folder())
+        _remove_abandoned_work(runs_folder(), header.machine.hostname)
         if header.sweep is None:
             workers = header.spec.get("workers")
             started = TrialStarted(workers=header.machine.usable_cores if workers is None else workers)
@@ -133,26 +138,24 @@ def _as_text(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _remove_abandoned_work(runs: Path) -> None:
+def _remove_abandoned_work(runs: Path, hostname: str) -> None:
     for work in runs.glob(f"*{_WORK_SUFFIX}"):
-        if not locks.is_held(work.with_suffix(SUFFIX)):
+        run_file = work.with_suffix(SUFFIX)
+        with contextlib.suppress(FullboreError):
+            # The nodes of a cluster share a home folder, and not always its locks.
+            if RunReader(run_file).header.machine.hostname != hostname:
+                continue
+        if not locks.is_held(run_file):
             shutil.rmtree(work, ignore_errors=True)
-
-
-def _reply(reply: Reply) -> None:
-    os.write(1, msgspec.json.encode(reply) + b"\n")
-    with open(os.devnull, "r+b") as nothing:
-        for descriptor in (0, 1, 2):
-            os.dup2(nothing.fileno(), descriptor)
 
 
 def main() -> None:
     try:
         supervisor = Supervisor(msgspec.json.decode(sys.stdin.buffer.read(), type=Request))
     except FullboreError as error:
-        _reply(Reply(error=str(error), field=error.field))
+        send_reply(Reply(error=str(error), field=error.field))
     else:
-        _reply(Reply(run_file=str(supervisor.run_file)))
+        send_reply(Reply(run_file=str(supervisor.run_file)))
         supervisor.supervise()
 
 

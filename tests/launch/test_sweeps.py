@@ -8,7 +8,7 @@ import pytest
 from real_jobs import counting_script, eventually, script
 
 from fullbore.core import FullboreError, read_run, tune
-from fullbore.core.control import resume_sweep, start_sweep, start_watch
+from fullbore.core.control import resume, start_sweep, start_watch
 from fullbore.core.jobs.sweep_options import SweepOptions
 from fullbore.core.runs.events import TrialEnded
 from fullbore.core.runs.recording import Recording
@@ -37,7 +37,7 @@ def test_a_sweep_in_which_everything_fails_has_failed():
     result = tune(sleeper("sys.exit(3)"), workers=[1, 2])
     assert (result.status, result.recommended_workers, result.error_cause) == ("failed", None, "exit-status")
     with pytest.raises(FullboreError, match="nothing to resume"):
-        resume_sweep(result.run_file)
+        resume(result.run_file)
 
 
 def test_a_phase_that_the_job_lacks_is_bad_input():
@@ -103,7 +103,7 @@ def test_a_sweep_resumes_with_every_finished_trial(how, tmp_path):
         os.kill(Recording(handle.run_file).header.supervisor_pid, signal.SIGKILL)
     before = handle.wait()
     gate.touch()
-    after = resume_sweep(handle.run_file).wait()
+    after = resume(handle.run_file).wait()
 
     assert before.status == {"stop": "cancelled", "kill": "interrupted"}[how]
     assert (after.status, after.complete, after.id) == ("finished", True, before.id)
