@@ -1,10 +1,17 @@
 """Text for training: read once from files or from memory, and kept in the cache as arrays of word numbers.
 
-`sources` and `formats` turn input into documents, `encoded` stores them, and `Corpus` ties the two together.
-May import `intake`, `parallel`, `storage`, `errors` and `progress`. gensim is imported only on use.
+    corpus, previews             `Corpus`, and a quick look at its start
+    reading, splitting           the options, and what a word is
+    sources, formats             where documents come from, and which reader a file needs
+    text, tables                 the readers, with `columns` and `delimited`
+    documents                    the batches in which documents travel
+    counting, native_counting    words to numbers, in Python or by `kernels` on all cores
+    storing, encoded             writing a cache entry, and mapping it
+
+May import `intake`, `parallel`, `storage` and the base modules. gensim and numba are imported only on use.
 """
 
 from .corpus import Corpus, as_corpus
-from .sources import check_files
+from .previews import Preview, PreviewDocument, check_files, preview
 
-__all__ = ["Corpus", "as_corpus", "check_files"]
+__all__ = ["Corpus", "Preview", "PreviewDocument", "as_corpus", "check_files", "preview"]

@@ -1,22 +1,25 @@
 """`Corpus`: documents that are read once and then serve any number of models, runs and trials."""
 
-import dataclasses
+import contextlib
 import errno
 import functools
+import numbers
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import unicodedata
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import FullboreError
+from ..limits import check_workers
 from ..progress import reporting
 from ..storage import cache
 from . import sources, text
-from .documents import Document, Reading, Tag, Tokenizer
-from .encoded import MANIFEST, VERSION, Encoded, encode
-
-_MOST_ANNOUNCEMENTS = 20
+from .documents import Batch, Tag
+from .encoded import MANIFEST, VERSION, Encoded
+from .reading import Reading, Tokenizer
+from .storing import store
 
 
 class Corpus:
@@ -35,9 +38,19 @@ class Corpus:
         tag_columns: str | Sequence[str] = (),
         encoding: str | None = None,
         tokenizer: Tokenizer | None = None,
+        lowercase: bool = False,
+        split: str = "whitespace",
+        file_format: str = "auto",
+        delimiter: str | None = None,
+        workers: int | None = None,
     ) -> None:
-        tag_columns = (tag_columns,) if isinstance(tag_columns, str) else tuple(tag_columns or ())
-        self.encoded = Encoded(_stage(source, Reading(text_column, tag_columns, encoding, tokenizer)))
+        if workers is not None and not (isinstance(workers, numbers.Integral) and workers >= 1):
+            raise FullboreError(f"workers must be 1 or more, not {workers!r:.40}.", field="workers")
+        check_workers(workers or 1)
+        reading = Reading(
+            text_column, tag_columns, encoding, tokenizer, lowercase, split, file_format, delimiter
+        )
+        self.encoded = Encoded(_stage(source, reading, workers))
         for announcement in self.encoded.announcements:
             reporting.note(announcement, warning=True)
 
@@ -87,57 +100,63 @@ def as_corpus(source: Any) -> Corpus:
     return source if isinstance(source, Corpus) else Corpus(source)
 
 
-def _stage(source: Any, reading: Reading) -> cache.Entry:
+def _stage(source: Any, reading: Reading, workers: int | None) -> cache.Entry:
     are_paths, items = sources.peek(source.shared_path() if isinstance(source, Corpus) else source)
     files = sources.find_files(items) if are_paths else []
     staged = are_paths and files[0].name == MANIFEST
-    if (staged or not are_paths) and (reading.columns or reading.encoding or (staged and reading.tokenizer)):
+    changes_words = reading.splits_its_own_way or reading.lowercase
+    if ((staged or not are_paths) and reading.concerns_files) or (staged and changes_words):
         raise FullboreError("These documents are already read, so options for reading files cannot apply.")
     if staged:
         if entry := cache.hold(files[0].parent):
             return entry
         raise FullboreError(f"{files[0]} is no longer in the cache: stage the corpus again.", field="corpus")
-    read = (
-        functools.partial(sources.read_files, files)
-        if files
-        else functools.partial(sources.read_memory, items)
-    )
-    build = functools.partial(_build, read, reading)
+    batches = sources.read_files(files, reading) if files else sources.read_memory(items, reading)
+    inputs = [*files, *filter(Path.exists, map(text.tags_file, files))]
+    build = functools.partial(_build, batches, reading, workers, inputs)
     if not files or reading.tokenizer:
         return cache.Cache().temporary("corpus", build)
-    return cache.Cache().fetch(
-        "corpus",
-        build,
-        sources=[*files, *filter(Path.exists, map(text.tags_file, files))],
-        key=[
-            VERSION,
-            [file.name for file in files],
-            reading.text_column,
-            reading.tag_columns,
-            reading.encoding,
-        ],
-    )
+    # What a letter is, and its lower case, can change with Python's version of Unicode.
+    key = [VERSION, [file.name for file in files], reading.key(), unicodedata.unidata_version]
+    return cache.Cache().fetch("corpus", build, sources=inputs, key=key)
 
 
-def _build(read: Callable[[Reading], Iterable[Document]], reading: Reading, folder: Path) -> None:
-    announcements: list[str] = []
-
-    def announce(message: str) -> None:
-        if len(announcements) <= _MOST_ANNOUNCEMENTS:
-            last = len(announcements) == _MOST_ANNOUNCEMENTS
-            announcements.append("More notes like these are left out." if last else message)
-
+def _build(
+    batches: Generator[Batch, None, None],
+    reading: Reading,
+    workers: int | None,
+    inputs: Sequence[Path],
+    folder: Path,
+) -> None:
     try:
-        with reporting.phase("reading", unit="words"):
-            encode(read(dataclasses.replace(reading, announce=announce)), folder, announcements)
+        with _unchanged(inputs), reporting.phase("reading", unit="words"), contextlib.closing(batches):
+            store(batches, reading, workers, folder)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise  # from the user's own iterable
         raise FullboreError(
             f"There is no room for the corpus in {folder.parent}: free some, or set FULLBORE_HOME."
         ) from error
     finally:
         reporting.release_slot()
+
+
+@contextlib.contextmanager
+def _unchanged(files: Sequence[Path]) -> Iterator[None]:
+    """Refuse files that changed during the block. A change is also the real cause of what it then misread."""
+    before = cache.fingerprint(files)
+
+    def check() -> None:
+        for file, old, new in zip(files, before, cache.fingerprint(files), strict=True):
+            if old != new:
+                raise FullboreError(f"{file} changed while it was being read: try again once it is whole.")
+
+    try:
+        yield
+    except FullboreError:
+        check()
+        raise
+    check()
 
 
 def _link(files: Sequence[Path], folder: Path) -> None:

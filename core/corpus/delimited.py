@@ -6,27 +6,34 @@ from pathlib import Path
 
 from ..errors import FullboreError
 from ..intake import TableLayout
+from ..limits import MAX_LINE_BYTES
 
-_LONGEST_CELL = 1 << 28
+# Of a row that quoted line breaks spread over several lines. One open quote would otherwise take the file.
+_MAX_BROKEN_ROW_CHARACTERS = 1 << 24
 
 
 class _Lines:
-    """Lines that remember what a row took, so that all but its first can be given back."""
+    """Lines for the csv module that remember what a row took, so that they can be read again."""
 
     def __init__(self, lines: Iterator[str]) -> None:
         self.taken: list[str] = []
+        self.waiting: list[str] = []  # the last comes first
         self._lines = lines
-        self._given_back: list[str] = []
+        self._characters = 0
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
-        self.taken.append(self._given_back.pop() if self._given_back else next(self._lines))
-        return self.taken[-1]
+        line = self.waiting.pop() if self.waiting else next(self._lines)
+        self._characters = self._characters + len(line) if self.taken else len(line)
+        self.taken.append(line)
+        if self._characters > _MAX_BROKEN_ROW_CHARACTERS and len(self.taken) > 1:
+            raise csv.Error(f"a quotation mark is still open after {_MAX_BROKEN_ROW_CHARACTERS:,} characters")
+        return line
 
     def keep_first(self) -> str:
-        self._given_back += reversed(self.taken[1:])
+        self.waiting += reversed(self.taken[1:])
         del self.taken[1:]
         return self.taken[0]
 
@@ -37,29 +44,33 @@ def delimited_rows(source: Iterator[str], layout: TableLayout, path: Path) -> It
     Tab-separated files come with quoting and without, and in the second kind a text may start with a
     quotation mark. A row of theirs that makes no sense as quoted is therefore taken as it stands.
     """
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    delimiter, width = layout.delimiter, layout.width
     lines = _Lines(source)
-    reader = csv.reader(lines, delimiter=layout.delimiter, strict=True, skipinitialspace=True)
-    tabbed = layout.delimiter == "\t"
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    tabbed = delimiter == "\t"
     number = layout.data_line + 1
-    while True:
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            if not tabbed:
-                raise FullboreError(
-                    f"{path}, line {number}: this row is not valid CSV ({str(error).split(' - ')[0]}); "
-                    "put its text in quotes, and double the quotation marks inside."
-                ) from None
-            cells = []
-        if tabbed and (len(cells) < layout.width or _are_whole_rows(lines.taken, layout.width)):
-            cells = lines.keep_first().rstrip("\r\n").split("\t")
-        if any(map(str.strip, cells)) or (layout.width == 1 and '"' in lines.taken[0]):
+    while (line := lines.waiting.pop() if lines.waiting else next(source, None)) is not None:
+        if '"' not in line:  # several times quicker than the csv module, and leaner
+            cells, taken = line.rstrip("\r\n").split(delimiter), 1
+        else:
+            lines.waiting.append(line)
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                if not tabbed:
+                    raise FullboreError(
+                        f"{path}, line {number}: this row is not valid CSV ({str(error).split(' - ')[0]}); "
+                        "put its text in quotes, and double the quotation marks inside."
+                    ) from None
+                cells = []
+            if tabbed and (len(cells) < width or _are_whole_rows(lines.taken, width)):
+                cells = lines.keep_first().rstrip("\r\n").split("\t")
+            taken = len(lines.taken)
+            lines.taken.clear()
+        if any(map(str.strip, cells)) or (width == 1 and '"' in line):
             yield number, cells
-        number += len(lines.taken)
-        lines.taken.clear()
+        number += taken
 
 
 def _are_whole_rows(lines: list[str], width: int) -> bool:

@@ -1,69 +1,129 @@
-"""A document on its way into the cache, and the one tokeniser that serves both counting and training."""
+"""Documents on their way into the cache. They travel in batches, so that little is done for each one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from ..errors import FullboreError
-from ..intake import check_encoding
+from .reading import Reading
+from .splitting import blanked, whole_words
 
-# Text is split this many characters at a time, so that a huge line needs no huge list.
-BLOCK = 1 << 20
+# The characters in a batch. It stays in a core's own cache.
+BLOCK = 1 << 18
+_WORD_CHARACTERS = 6
 
 Tag = str | int
-Tokenizer = Callable[[str], Iterable[str]]
+# A text or its words, and its tags. Without tags, its number is its tag.
+Document = tuple[str | Iterable[str], Sequence[Tag] | None]
+Tags = list[Sequence[Tag] | None] | None
 
 
-class Document(NamedTuple):
-    """`parts` must be used up before the next document comes. Without `tags`, its number is its tag."""
+class Text(NamedTuple):
+    """Text that is yet to be split. Each line end ends a document, and `tags` are theirs.
 
-    parts: Iterable[Sequence[str]]
-    tags: Sequence[Tag] | None = None
+    It ends between words, but its last document may go on in the next batch.
+    """
 
-
-@dataclass(frozen=True)
-class Reading:
-    """How the user wants a source read, and where to say what was detected."""
-
-    text_column: str | None = None
-    tag_columns: tuple[str, ...] = ()
-    encoding: str | None = None
-    tokenizer: Tokenizer | None = None
-    announce: Callable[[str], object] = lambda _: None
-
-    def __post_init__(self) -> None:
-        check_encoding(self.encoding)
-        if not all(isinstance(name, str) for name in self.columns):
-            raise FullboreError("Columns are chosen by name, not by number.", field="text_column")
-        if self.tokenizer is not None and not callable(self.tokenizer):
-            raise FullboreError("The tokenizer must be a function from a text to its words.")
+    text: str
+    tags: Tags = None
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return self.tag_columns if self.text_column is None else (self.text_column, *self.tag_columns)
+    def size(self) -> int:
+        return len(self.text)
 
-    def split(self, text: str) -> Iterable[Sequence[str]]:
-        if self.tokenizer is None and len(text) <= BLOCK:
-            return (text.split(),)
-        return self.split_blocks(text[start : start + BLOCK] for start in range(0, len(text), BLOCK))
+    @property
+    def documents(self) -> int:
+        return self.text.count("\n")
 
-    def split_blocks(self, blocks: Iterable[str]) -> Iterator[Sequence[str]]:
-        """The words of a text that arrives in blocks, which may end in the middle of a word."""
-        if self.tokenizer is not None:
-            words = self.tokenizer("".join(blocks).rstrip("\r\n"))
-            if isinstance(words, str | bytes) or not isinstance(words, Iterable):
-                raise FullboreError(f"The tokenizer must return a list of words, not {words!r:.40}.")
-            yield list(words)
+    def split(self, split: str) -> "Words":
+        words: list[str] = []
+        ends = []
+        for line in blanked(self.text, split).split("\n"):
+            words += line.split()
+            ends.append(len(words))
+        return Words(words, ends[:-1], self.tags)
+
+
+class Words(NamedTuple):
+    """Words, and how many of them come before the end of each document."""
+
+    words: list[str]
+    ends: list[int]
+    tags: Tags = None
+
+    @property
+    def size(self) -> int:
+        return _WORD_CHARACTERS * len(self.words) + len(self.ends)
+
+    @property
+    def documents(self) -> int:
+        return len(self.ends)
+
+    def split(self, split: str) -> "Words":
+        return self
+
+
+Batch = Text | Words
+
+
+def text_batches(blocks: Iterable[str], reading: Reading, origin: object) -> Iterator[Text]:
+    """Batches from blocks of lines, which may end anywhere but for the last."""
+    for text in whole_words(blocks, reading.split, origin):
+        yield Text(text.lower() if reading.lowercase else text)
+
+
+def batches(documents: Iterable[Document], reading: Reading, origin: object) -> Iterator[Batch]:
+    if reading.splits_its_own_way or reading.lowercase:
+        documents = ((_prepared(content, reading, origin), tags) for content, tags in documents)
+    for is_text, run in itertools.groupby(documents, lambda document: isinstance(document[0], str)):
+        if is_text:
+            yield from _gather_texts(run, reading, origin)
+        else:
+            yield from _gather_words(run)
+
+
+def _prepared(content: str | Iterable[str], reading: Reading, origin: object) -> str | Iterable[str]:
+    if not isinstance(content, str):
+        if reading.splits_its_own_way:
+            option = "the tokenizer" if reading.tokenizer else "split"
+            raise FullboreError(f"{origin} is already split into words: leave out {option}.", field="split")
+        return [word.lower() if isinstance(word, str) else word for word in content]
+    if reading.tokenizer is None:
+        return content
+    words = reading.tokenizer(content.lower() if reading.lowercase else content)
+    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+        raise FullboreError(f"The tokenizer must return a list of words, not {words!r:.40}.")
+    return words
+
+
+def _gather_texts(documents: Iterator[Any], reading: Reading, origin: object) -> Iterator[Text]:
+    while True:
+        texts, tags, size = [], [], 0
+        for text, own in documents:
+            texts.append(text.replace("\n", " "))
+            tags.append(own)
+            size += len(text) + 1
+            if size >= BLOCK:
+                break
+        if not texts:
             return
-        unfinished = ""
-        for block in filter(None, blocks):
-            words = (unfinished + block).split()
-            if words and len(words[0]) > BLOCK:
-                raise FullboreError(
-                    f"The word {words[0][:20]!r}... has more than {BLOCK:,} characters: "
-                    "separate words with white space, or give a tokenizer."
-                )
-            unfinished = "" if block[-1].isspace() else words.pop()
-            yield words
-        if unfinished:
-            yield [unfinished]
+        whole = "\n".join([*texts, ""])
+        del texts
+        blocks = [whole] if size < 2 * BLOCK else (whole[at : at + BLOCK] for at in range(0, size, BLOCK))
+        for batch in text_batches(blocks, reading, origin):
+            ended = batch.documents
+            yield Text(batch.text, tags[:ended])
+            del tags[:ended]
+
+
+def _gather_words(documents: Iterator[Document]) -> Iterator[Words]:
+    words, ends, tags = [], [], []
+    for content, own in documents:
+        words += content  # at once, as a generator may fill the same list again
+        ends.append(len(words))
+        tags.append(own)
+        if len(words) + len(ends) >= BLOCK // _WORD_CHARACTERS:
+            yield Words(words, ends, tags)
+            words, ends, tags = [], [], []
+    if ends:
+        yield Words(words, ends, tags)

@@ -5,97 +5,34 @@ offsets      int64; document i is tokens[offsets[i] : offsets[i + 1]]
 words        the distinct words in first-seen order, which is how gensim breaks ties, with their `counts`
 tags         int64; an integer tag is itself, and the text tag tag_names[k] is ~k
 tag_offsets  int64; divides `tags` among the documents as `offsets` divides `tokens`
+
+`words` and `tag_names` are stored as `Spellings`.
 """
 
-import array
-import contextlib
 import itertools
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from ..errors import FullboreError
-from ..progress import reporting
 from ..storage.cache import Entry
-from .documents import Document, Tag
+from .documents import Tag
+from .spellings import Spellings
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "staged.fullbore-corpus"
 
-_TYPES = {"tokens": "i", "offsets": "q", "tags": "q", "tag_offsets": "q"}
-# How many values are held in memory at a time.
+# How many values are decoded at a time.
 _BATCH = 1 << 16
 
 
-class _Manifest(msgspec.Struct):
+class Manifest(msgspec.Struct):
     version: int
     tagged: bool = False
     announcements: list[str] = []
-
-
-def encode(documents: Iterable[Document], folder: Path, announcements: list[str]) -> None:
-    """Store `documents` in an empty folder. Memory grows only with the distinct words and text tags."""
-    words: dict[str, int] = defaultdict(itertools.count().__next__)
-    names: dict[str, int] = defaultdict(itertools.count(-1, -1).__next__)
-    buffers = {name: array.array(code) for name, code in _TYPES.items()}
-    tokens, offsets, tags, tag_offsets = buffers.values()
-    offsets.append(0)
-    tag_offsets.append(0)
-    n_tokens = n_tags = 0
-    tagged = False
-    with contextlib.ExitStack() as stack:
-        files = {name: stack.enter_context((folder / name).open("wb")) for name in buffers}
-
-        def flush() -> None:
-            reporting.advance(len(tokens))
-            for name, buffer in buffers.items():
-                buffer.tofile(files[name])
-                del buffer[:]
-
-        for number, document in enumerate(documents):
-            for part in document.parts:
-                try:
-                    tokens.fromlist(list(map(words.__getitem__, part)))
-                except TypeError:
-                    raise FullboreError(f"Document {number} holds something that is not a word.") from None
-                n_tokens += len(part)
-                if len(tokens) + len(tags) >= _BATCH:
-                    flush()
-            tagged |= document.tags is not None
-            for tag in (number,) if document.tags is None else document.tags:
-                tags.append(names[tag] if isinstance(tag, str) else tag)
-                n_tags += 1
-            offsets.append(n_tokens)
-            tag_offsets.append(n_tags)
-        flush()
-    if not n_tokens:
-        raise FullboreError("The corpus is empty: it has no words.", field="corpus")
-    _write_texts(words, folder / "words", "word")
-    _write_texts(names, folder / "tag_names", "tag")
-    _count(folder / "tokens", len(words)).tofile(folder / "counts")
-    (folder / MANIFEST).write_bytes(msgspec.json.encode(_Manifest(VERSION, tagged, announcements)))
-
-
-def _write_texts(texts: Iterable[str], path: Path, noun: str) -> None:
-    if odd := [text for text in texts if not isinstance(text, str)]:
-        raise FullboreError(f"Each {noun} must be a str, and {odd[0]!r:.40} is not: convert it first.")
-    try:
-        path.write_bytes(msgspec.msgpack.encode(list(map(str, texts))))
-    except UnicodeEncodeError as error:
-        raise FullboreError(f"The {noun} {error.object!r:.40} is not valid Unicode.") from None
-
-
-def _count(path: Path, n_words: int) -> np.ndarray:
-    counts = np.zeros(n_words, np.int64)
-    with path.open("rb") as file:
-        while len(block := np.fromfile(file, np.int32, max(4 * _BATCH, n_words))):
-            counts += np.bincount(block, minlength=n_words)
-    return counts
 
 
 class Encoded:
@@ -105,14 +42,17 @@ class Encoded:
         self._entry = entry
         self.folder = folder = entry.path
         try:
-            manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Manifest)
+            manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
             if manifest.version != VERSION:
                 raise FullboreError(f"{folder} was staged by another version of Fullbore: stage it again.")
             self.tokens, self.offsets = self._map("tokens", "i"), self._map("offsets", "q")
             self.tags, self.tag_offsets = self._map("tags", "q"), self._map("tag_offsets", "q")
             self.counts = self._map("counts", "q")
+            self.spellings, self._tag_spellings = self._map_texts("words"), self._map_texts("tag_names")
             if (self.offsets[-1], self.tag_offsets[-1]) != (len(self.tokens), len(self.tags)):
                 raise ValueError("the arrays disagree")
+            if len(self.offsets) != len(self.tag_offsets) or self.counts.sum() != len(self.tokens):
+                raise ValueError("an array is cut short")
         except (OSError, ValueError, IndexError, msgspec.DecodeError) as error:
             raise FullboreError(f"The cached corpus is damaged: delete {folder}, and try again.") from error
         self.is_tagged = manifest.tagged
@@ -123,11 +63,11 @@ class Encoded:
 
     @cached_property
     def words(self) -> list[str]:
-        return msgspec.msgpack.decode((self.folder / "words").read_bytes())
+        return self.spellings.all()
 
     @cached_property
     def tag_names(self) -> list[str]:
-        return msgspec.msgpack.decode((self.folder / "tag_names").read_bytes())
+        return self._tag_spellings.all()
 
     def pieces(self, longest: int | None = None) -> Iterator[tuple[int, list[str]]]:
         """Each document's number and words. One of more than `longest` words comes in several pieces."""
@@ -137,6 +77,12 @@ class Encoded:
         names = self.tag_names
         for _, codes in _slices(self.tags, self.tag_offsets, lambda codes: codes, None):
             yield [code if code >= 0 else names[~code] for code in codes]
+
+    def _map_texts(self, name: str) -> Spellings:
+        texts = Spellings(self._map(name, "B"), self._map(f"{name}.starts", "q"))
+        if texts.starts[-1] != len(texts.text):
+            raise ValueError("the arrays disagree")
+        return texts
 
     def _map(self, name: str, code: str) -> np.ndarray:
         path = self.folder / name

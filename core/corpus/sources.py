@@ -4,16 +4,20 @@ import itertools
 import numbers
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Generator, Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
 from ..errors import FullboreError
 from ..intake import expand_paths
-from .documents import Document, Reading, Tag
+from .documents import Batch, Document, Tag, batches
 from .encoded import MANIFEST
-from .formats import read_file
+from .formats import format_of
+from .reading import Reading
 from .text import TAGS_SUFFIX, tags_file
+
+# A run leaves this beside its output, which may be in the folder of its corpus.
+_CHECKPOINT = ".fullbore-checkpoint"
 
 
 def peek(source: Any) -> tuple[bool, Iterable[Any]]:
@@ -36,7 +40,7 @@ def find_files(paths: Iterable[Any]) -> list[Path]:
         if not isinstance(path, str | os.PathLike):
             raise FullboreError("A corpus is either paths or documents, not some of each.", field="corpus")
         try:
-            files += expand_paths(path, field="corpus")
+            files += expand_paths(path, keep=lambda file: file.suffix != _CHECKPOINT, field="corpus")
         except FullboreError:
             if not _looks_like_text(path):
                 raise
@@ -57,47 +61,34 @@ def _looks_like_text(name: Any) -> bool:
     return name.count(" ") > (10 if re.search(r"[/\\*]|\.\w", name) else 0)
 
 
-def read_files(files: Sequence[Path], reading: Reading) -> Iterator[Document]:
+def read_files(files: Sequence[Path], reading: Reading) -> Generator[Batch, None, None]:
+    examples: dict[bool, Path] = {}
     for path in files:
-        yield from read_file(path, reading)
+        found = format_of(path, reading)
+        if found.is_plain not in examples:
+            examples[found.is_plain] = path
+            if len(examples) > 1:  # such as a README among the tables
+                reading.noticed.announce(
+                    f"The corpus has both plain text ({examples[True]}) and tables ({examples[False]}): "
+                    "name the files with a glob if some do not belong to it."
+                )
+        yield from found.read(path, reading)
 
 
-def check_files(
-    paths: Sequence[str], *, text_column: str | None, tag_columns: Sequence[str], encoding: str | None
-) -> list[Path]:
-    """The files of a corpus, after a look at the start of the first few. Quickly refuses most bad input."""
-    files = find_files(paths)
-    reading = Reading(text_column, tuple(tag_columns), encoding)
-    if files[0].name == MANIFEST:
-        return files
-    has_words = False
-    try:
-        for index, path in enumerate(files):
-            if has_words and index >= 20:
-                break
-            has_words |= any(any(document.parts) for document in read_file(path, reading))
-    except FullboreError as error:
-        error.field = error.field or "corpus"
-        raise
-    if not has_words:
-        where = f"{files[0]} has no" if len(files) == 1 else f"none of its {len(files):,} files has any"
-        raise FullboreError(f"The corpus is empty: {where} words.", field="corpus")
-    return files
+def read_memory(items: Iterable[Any], reading: Reading) -> Generator[Batch, None, None]:
+    documents = (_document(item, number, reading) for number, item in enumerate(items))
+    yield from batches(documents, reading, "The corpus")
 
 
-def read_memory(items: Iterable[Any], reading: Reading) -> Iterator[Document]:
-    for number, item in enumerate(items):
-        tagged = hasattr(item, "words") and hasattr(item, "tags")
-        words = item.words if tagged else item
-        if isinstance(words, str) and reading.tokenizer:
-            parts = reading.split(words)
-        elif isinstance(words, str | bytes | Mapping | Set) or not isinstance(words, Iterable):
-            raise FullboreError(f"Document {number} must be a list of words, not {words!r:.40}.")
-        elif reading.tokenizer:
-            raise FullboreError(f"Document {number} is already split into words: leave out the tokenizer.")
-        else:
-            parts = [words if isinstance(words, list) else list(words)]
-        yield Document(parts, _tags(item.tags, number) if tagged else None)
+def _document(item: Any, number: int, reading: Reading) -> Document:
+    if type(item) is list:
+        return item, None
+    tagged = hasattr(item, "words") and hasattr(item, "tags")
+    words = item.words if tagged else item
+    is_usable = type(words) is list or (isinstance(words, str) and reading.splits_its_own_way)
+    if not is_usable and (isinstance(words, str | bytes | Mapping | Set) or not isinstance(words, Iterable)):
+        raise FullboreError(f"Document {number} must be a list of words, not {words!r:.40}.")
+    return words if is_usable else list(words), _tags(item.tags, number) if tagged else None
 
 
 def _tags(tags: Any, number: int) -> list[Tag]:

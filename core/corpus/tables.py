@@ -1,68 +1,133 @@
-"""Corpora with columns: CSV and TSV, JSON Lines, and parquet.
+"""Corpora with columns: CSV and TSV, JSON Lines, and parquet. `columns` makes a document of a row."""
 
-A tag from a table is always text, as it was written, so that every format gives the same model.
-"""
-
-import contextlib
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
 from ..errors import FullboreError
-from ..intake import compression_of, find_column, open_text, sniff_table
+from ..intake import TableLayout, compression_of, sniff_table
+from ..intake.tables import DELIMITERS
+from ..limits import MAX_NESTING
 from ..units import plural
+from .columns import document_of, find_columns
 from .delimited import delimited_rows
-from .documents import Document, Reading
+from .documents import Batch, Document, batches
+from .reading import Reading
+from .text import opened_lines
 
 _SNIFFED_LINES = 100
+_SNIFFED_CHARACTERS = 1 << 16  # of each line
+_DELIMITER_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
-def read_delimited(path: Path, reading: Reading) -> Iterator[Document]:
-    with open_text(path, reading.encoding, announce=reading.announce) as file:
-        head = list(itertools.islice(file, _SNIFFED_LINES))
-        layout = sniff_table(head, columns=reading.columns or ["text"])
-        if layout is None:
-            return
-        if layout.header is None:
+def read_delimited(path: Path, reading: Reading) -> Generator[Batch, None, None]:
+    with opened_lines(path, reading) as lines:
+        head = list(itertools.islice(lines, _SNIFFED_LINES))
+        if layout := _find_layout(head, path, reading):
+            rows = delimited_rows(itertools.chain(head[layout.data_line :], lines), layout, path)
+            yield from batches(_delimited_documents(rows, layout, path, reading), reading, path)
+
+
+def _find_layout(head: list[str], path: Path, reading: Reading) -> TableLayout | None:
+    given = reading.delimiter or ("\t" if reading.file_format == "tsv" else None)
+    layout = sniff_table(
+        [line[:_SNIFFED_CHARACTERS] for line in head],
+        columns=[reading.text_column or "text", *reading.tag_columns],
+        delimiters=[given] if given else DELIMITERS,
+    )
+    if layout is None:
+        if len(head) == _SNIFFED_LINES:
+            raise FullboreError(f"{path} has no header row in its first {_SNIFFED_LINES} lines.")
+        return None
+    if layout.header is None:
+        raise FullboreError(
+            f"{path} has no header row to name its columns: add one, "
+            "or give --format text to read each whole line as a document.",
+            field="text_column",
+        )
+    name = _DELIMITER_NAMES.get(layout.delimiter, f"split at {layout.delimiter!r}")
+    reading.noticed.detected += [name] * (layout.width > 1)
+    if any(line.strip() and not line.startswith("sep=") for line in head[: layout.data_line - 1]):
+        reading.noticed.announce(
+            f"Taking line {layout.data_line} of {path} for its header, and what is above for a title."
+        )
+    return layout
+
+
+def _delimited_documents(
+    rows: Iterator[tuple[int, list[str]]], layout: TableLayout, path: Path, reading: Reading
+) -> Iterator[Document]:
+    header, width = layout.header or (), layout.width
+    text, *tags = columns = find_columns(header, path, reading)
+    for line, cells in rows:
+        if len(cells) != width and (len(cells) <= max(columns) or any(map(str.strip, cells[width:]))):
             raise FullboreError(
-                f"{path} has no header row to name its columns: add one, "
-                "or read it as plain text, under a name in .txt and with no column given.",
-                field="text_column",
+                f"{path}, line {line}: the row has {plural(len(cells), 'cell')} and the header {width}; "
+                f"put quotes around a text that holds {layout.delimiter!r}, or give the right --delimiter."
             )
-        columns = _find_columns(layout.header, path, reading)
-        for line, cells in delimited_rows(itertools.chain(head[layout.data_line :], file), layout, path):
-            if len(cells) <= max(columns) or any(map(str.strip, cells[layout.width :])):
-                raise FullboreError(
-                    f"{path}, line {line}: the row has {plural(len(cells), 'cell')} and the header "
-                    f"{layout.width}; mend it, or put quotes around a text that holds {layout.delimiter!r}."
-                )
-            if tuple(cell.strip("\ufeff ") for cell in cells) == layout.header and layout.width > 1:
-                reading.announce(f"{path}, line {line}: the header comes again, and was skipped.")
-            else:
-                yield _document([cells[column] for column in columns], reading, f"{path}, line {line}")
+        if header[text] in cells[text] and width > 1 and tuple(c.strip('\ufeff "') for c in cells) == header:
+            reading.noticed.announce(f"{path}, line {line}: the header comes again, and was skipped.")
+        elif not tags:
+            yield cells[text], None
+        elif all(own := [cells[column].strip() for column in tags]):
+            yield cells[text], own
+        else:
+            yield document_of([cells[text], *own], reading, (path, "line", line))
 
 
-def read_json_lines(path: Path, reading: Reading) -> Iterator[Document]:
+def read_json_lines(path: Path, reading: Reading) -> Generator[Batch, None, None]:
+    with opened_lines(path, reading) as lines:
+        yield from batches(_json_documents(lines, path, reading), reading, path)
+
+
+def _json_documents(lines: Iterator[str], path: Path, reading: Reading) -> Iterator[Document]:
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
     columns: list[str] = []
-    with open_text(path, reading.encoding, announce=reading.announce) as file:
-        for number, line in enumerate(file, 1):
-            if not (line := line.removeprefix("\ufeff").strip()):
-                continue
-            place, record = f"{path}, line {number}", None
-            with contextlib.suppress(ValueError, RecursionError):
-                record = decoder.decode(line)
-            if not isinstance(record, dict):
-                raise FullboreError(f"{place}: JSON Lines needs one whole JSON object on each line.")
-            if not columns or not all(name in record for name in columns):
-                names = list(record)
-                columns = [names[column] for column in _find_columns(names, Path(place), reading)]
-            yield _document([record[name] for name in columns], reading, place)
+    for number, line in enumerate(lines, 1):
+        if not (line := line.removeprefix("\ufeff").strip()):
+            continue
+        try:
+            record, end = decoder.raw_decode(line)
+            too_deep = ("[" in line or line.rfind("{") > 0) and _is_too_deep(record)
+        except (ValueError, RecursionError) as error:
+            record, end, too_deep = None, 0, isinstance(error, RecursionError)
+        if too_deep:
+            raise FullboreError(f"{path}, line {number}: the JSON is nested over {MAX_NESTING} deep.")
+        if not isinstance(record, dict) or end < len(line):
+            raise FullboreError(
+                f"{path}, line {number}: JSON Lines needs one whole JSON object on each line; "
+                "give --format text if this is plain text."
+            )
+        if not columns or not all(map(record.__contains__, columns)):
+            names = list(record)
+            columns = [names[column] for column in find_columns(names, f"{path}, line {number}", reading)]
+        cells = [record[name] for name in columns]
+        if "\\u" in line and isinstance(cells[0], str):
+            cells[0], halves = _HALF_CHARACTER.subn("\ufffd", cells[0])  # of an emoji that was cut off
+            if halves:
+                reading.noticed.announce(f"{path}, line {number}: half a character was read as U+FFFD.")
+        yield document_of(cells, reading, (path, "line", number))
 
 
-def read_parquet(path: Path, reading: Reading) -> Iterator[Document]:
+def _is_too_deep(record: Any) -> bool:
+    level = [record] if isinstance(record, dict) else []
+    for _ in range(MAX_NESTING):
+        children = (value.values() if isinstance(value, dict) else value for value in level)
+        level = [child for some in children for child in some if isinstance(child, dict | list)]
+        if not level:
+            return False
+    return True
+
+
+def read_parquet(path: Path, reading: Reading) -> Generator[Batch, None, None]:
+    yield from batches(_parquet_documents(path, reading), reading, path)
+
+
+def _parquet_documents(path: Path, reading: Reading) -> Iterator[Document]:
     import pyarrow.parquet
 
     if packing := compression_of(path):
@@ -70,54 +135,15 @@ def read_parquet(path: Path, reading: Reading) -> Iterator[Document]:
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = file.schema_arrow.names
-            columns = [names[column] for column in _find_columns(names, path, reading)]
-            batches = file.iter_batches(1024, columns=list(dict.fromkeys(columns)), use_threads=False)
-            rows = (row for b in batches for row in zip(*(b[c].to_pylist() for c in columns), strict=True))
+            columns = [names[column] for column in find_columns(names, path, reading)]
+            groups = file.iter_batches(1024, columns=list(dict.fromkeys(columns)), use_threads=False)
+            rows = (row for g in groups for row in zip(*(_values(g[c]) for c in columns), strict=True))
             for number, row in enumerate(rows, 1):
-                yield _document(row, reading, f"{path}, row {number}")
+                yield document_of(row, reading, (path, "row", number))
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise FullboreError(f"{path} is not a sound parquet file: {str(error).splitlines()[0]}") from error
 
 
-def _find_columns(names: Sequence[str], path: Path, reading: Reading) -> list[int]:
-    """The positions of the text, and then of the tags."""
-    text = reading.text_column
-    if text is None:
-        likely = [name for name in names if name.strip().lower() == "text"]
-        if len(likely) != 1:
-            shown = ", ".join(f"{name!r:.40}" for name in names[:12])
-            raise FullboreError(
-                f"{path} is a table: give --text-column to say which of {shown} holds the text.",
-                field="text_column",
-            )
-        text = likely[0]
-    tags = [find_column(names, name, path=path, field="tag_columns") for name in reading.tag_columns]
-    return [find_column(names, text, path=path, field="text_column"), *tags]
-
-
-def _document(cells: Sequence[Any], reading: Reading, place: str) -> Document:
-    text, *tag_cells = cells
-    if text is None or isinstance(text, str):
-        parts = reading.split(text or "")
-    elif isinstance(text, list) and all(isinstance(word, str) for word in text):
-        parts = [text]
-    else:
-        raise FullboreError(
-            f"{place}: {text!r:.40} is neither text nor a list of words.", field="text_column"
-        )
-    if not tag_cells:
-        return Document(parts)
-    values = [value for cell in tag_cells for value in (cell if isinstance(cell, list) else [cell])]
-    tags = [tag for value in values if (tag := _tag(value, place))]
-    if not tags:
-        raise FullboreError(
-            f"{place}: the document has no {' or '.join(reading.tag_columns)}, so it would get no vector.",
-            field="tag_columns",
-        )
-    return Document(parts, tags)
-
-
-def _tag(value: Any, place: str) -> str:
-    if isinstance(value, dict | list | tuple | bytes):
-        raise FullboreError(f"{place}: {value!r:.40} cannot be a tag.", field="tag_columns")
-    return "" if value is None or value != value else str(value).strip()
+def _values(column: Any) -> list[Any]:
+    # Impala and old Spark store text as bytes, with no mark that it is text.
+    return (column.cast("large_string") if str(column.type) == "binary" else column).to_pylist()

@@ -3,21 +3,23 @@
 That file is JSON Lines: a header with the text's checksum, and then, if there are tags, a list for each line.
 """
 
+import contextlib
 import hashlib
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import Annotated, TextIO
 
 import msgspec
 
 from ..errors import FullboreError
-from ..intake import content_suffix, open_text
+from ..intake import content_suffix, limited_lines, open_text
 from ..storage.atomic import check_writable, replacing
-from .documents import BLOCK, Document, Reading, Tag
+from .documents import BLOCK, Batch, batches, text_batches
 from .encoded import Encoded
+from .reading import Reading
 
 TAGS_SUFFIX = ".fullbore-tags"
 TAGS_VERSION = 1
@@ -25,6 +27,7 @@ TAGS_VERSION = 1
 # gensim's corpus_file code skips a blank line without moving on to the next tag. It takes a no-break space
 # for an unknown word, and so stays in step, while to Python the line is still blank.
 _EMPTY_LINE = "\u00a0"
+_MARK = "\ufeff"
 
 
 class _Header(msgspec.Struct):
@@ -37,28 +40,42 @@ def tags_file(path: Path) -> Path:
     return Path(os.path.realpath(path) + TAGS_SUFFIX)
 
 
-def read_lines(path: Path, reading: Reading, encoding: str | None = None) -> Iterator[Document]:
-    with open_text(path, encoding or reading.encoding, announce=reading.announce) as file:
-        while line := file.readline(BLOCK):
-            whole = line[-1] == "\n"
-            line = line.removeprefix("\ufeff")  # left by joining files that each had a mark
-            yield Document(reading.split(line) if whole else reading.split_blocks(_blocks(line, file)))
+@contextlib.contextmanager
+def _opened(path: Path, reading: Reading, encoding: str | None) -> Iterator[TextIO]:
+    with open_text(path, encoding, announce=reading.noticed.announce) as file:
+        reading.noticed.detected.append(file.encoding.removesuffix("-sig"))
+        yield file
 
 
-def _blocks(first: str, file: TextIO) -> Iterator[str]:
-    yield first
-    while block := file.readline(BLOCK):
-        yield block
-        if block[-1] == "\n":
-            return
+@contextlib.contextmanager
+def opened_lines(path: Path, reading: Reading, encoding: str | None = None) -> Iterator[Iterator[str]]:
+    encoding = encoding or reading.encoding
+    with _opened(path, reading, encoding) as file:
+        yield limited_lines(file, path, encoding)
 
 
-def read_written(path: Path, reading: Reading) -> Iterator[Document]:
+def read_lines(path: Path, reading: Reading, encoding: str | None = None) -> Generator[Batch, None, None]:
+    if reading.tokenizer is None:
+        with _opened(path, reading, encoding or reading.encoding) as file:
+            yield from text_batches(_blocks(file), reading, path)
+    else:
+        with opened_lines(path, reading, encoding) as lines:
+            documents = ((line.removeprefix(_MARK).rstrip("\r\n"), None) for line in lines)
+            yield from batches(documents, reading, path)
+
+
+def _blocks(file: TextIO) -> Iterator[str]:
+    """The text, with a line end after the last line, and without the marks that joining files leaves."""
+    is_line_start = True
+    while block := file.read(BLOCK):
+        yield (block.removeprefix(_MARK) if is_line_start else block).replace("\n" + _MARK, "\n")
+        is_line_start = block[-1] == "\n"
+    if not is_line_start:
+        yield "\n"
+
+
+def read_written(path: Path, reading: Reading) -> Generator[Batch, None, None]:
     source = tags_file(path)
-    if reading.columns:
-        raise FullboreError(
-            f"{path} is plain text with its own tags, and has no columns.", field="text_column"
-        )
     try:
         with source.open("rb") as file:
             header = msgspec.json.decode(file.readline(), type=_Header)
@@ -69,10 +86,11 @@ def read_written(path: Path, reading: Reading) -> Iterator[Document]:
                     f"{path} has changed since its tags were written: write it again, "
                     f"or delete {source.name} to tag the documents by line."
                 )
-            tags = msgspec.json.Decoder(list[Tag])
-            for document in read_lines(path, reading, "utf-8"):
-                yield Document(document.parts, tags.decode(file.readline()) if header.tagged else None)
-    except msgspec.DecodeError:
+            decoder = msgspec.json.Decoder(list[str | Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]])
+            for batch in read_lines(path, reading, "utf-8"):
+                tags = (decoder.decode(file.readline()) for _ in range(batch.documents))
+                yield batch._replace(tags=list(tags)) if header.tagged else batch
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise FullboreError(f"{source} is damaged: write the corpus again.") from None
 
 

@@ -5,6 +5,7 @@ May import `parallel`, `storage`, `errors` and `progress`.
 """
 
 from .compression import compression_of, content_suffix, open_binary
+from .lines import limited_lines
 from .paths import expand_paths
 from .tables import TableLayout, find_column, sniff_table
 from .text import TextForm, check_encoding, open_text, text_form
@@ -17,6 +18,7 @@ __all__ = [
     "content_suffix",
     "expand_paths",
     "find_column",
+    "limited_lines",
     "open_binary",
     "open_text",
     "sniff_table",

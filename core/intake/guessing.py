@@ -1,6 +1,7 @@
 """Guessing the encoding of text that has no byte-order mark."""
 
 import codecs
+import contextlib
 import re
 from pathlib import Path
 
@@ -17,8 +18,11 @@ _NOT_WESTERN = re.compile(r"\ufffd|[^\x00-\x7f]{4}|[a-z][¹¿£¥¯¾][a-z ]|[³
 
 def guess_encoding(path: Path, sample: bytes) -> str:
     """The encoding of a file that starts with `sample`. UTF-8, unless there is real evidence for another."""
-    if sample.count(0) > len(sample) / 100:
+    if 0 in sample and sample.count(0) > len(sample) / 100:
         return _detect_wide(path, sample)
+    with contextlib.suppress(UnicodeDecodeError):
+        codecs.getincrementaldecoder("utf-8")().decode(sample)
+        return UTF8
     text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
     strays = len(re.findall("[\udc80-\udcff]", text))
     sound = len(text) - len(text.encode("ascii", "ignore")) - strays

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..errors import FullboreError
+from ..limits import MAX_NESTING
 
 PathLike = str | os.PathLike[str]
 
@@ -67,6 +68,8 @@ def _files_at(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     elif (real := path.resolve()) not in above:  # a link may lead back up
+        if len(above) > MAX_NESTING:
+            raise FullboreError(f"The folders in {above[0]} are nested over {MAX_NESTING} deep.")
         for child in path.iterdir():
             if not child.name.startswith("."):
                 yield from _files_at(child, (*above, real))

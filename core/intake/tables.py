@@ -61,7 +61,7 @@ def sniff_table(
     return _with_header(first, delimiter)
 
 
-def find_column(names: Sequence[str], wanted: str, *, path: Path, field: str | None = None) -> int:
+def find_column(names: Sequence[str], wanted: str, *, path: Path | str, field: str | None = None) -> int:
     """The position of a column. Case and stray spaces count only where they tell two columns apart."""
     found = [index for index, name in enumerate(names) if name == wanted]
     found = found or [index for index, name in enumerate(names) if _folded(name) == _folded(wanted)]

@@ -80,7 +80,8 @@ def text_form(path: Path, encoding: str | None = None) -> TextForm:
         announcement = f"Reading {path} as {chosen.removesuffix('-sig')}, {why}."
     # A stray CR in a file of LF lines must not start a line, or every later line number would shift.
     text = sample.decode(chosen, "replace")
-    newline = None if text.count("\r") - text.count("\r\n") > text.count("\n") or "\n" not in text else "\n"
+    mostly_cr = "\r" in text and text.count("\r") - text.count("\r\n") > text.count("\n")
+    newline = None if mostly_cr or "\n" not in text else "\n"
     errors = _STRAYS_AS_WESTERN if mixed and chosen == UTF8 else "strict"
     return TextForm(chosen, errors, newline, announcement)
 

@@ -1,6 +1,8 @@
-"""Giving a model the vocabulary that gensim would build, from counts that the corpus already has."""
+"""Giving a model the very vocabulary that gensim would build, from counts that the corpus already has.
 
-import copy
+This follows gensim's `prepare_vocab`, with arrays in place of its loops over words.
+"""
+
 import itertools
 from collections import defaultdict
 from typing import Any
@@ -9,38 +11,56 @@ import numpy as np
 
 from ..corpus.encoded import Encoded
 from ..errors import FullboreError
-from . import subwords, tags
+from . import huffman, subwords, tags, weights
+from .pruning import surviving_words
 from .settings import is_doc2vec, is_fasttext
 from .sizing import check_fits
 
+_STEPS_OF_GENSIM = ("prepare_vocab", "add_null_word", "create_binary_tree", "make_cum_table")
+_CUM_TABLE_END = 2**31 - 1
+_NULL_WORD = "\0"  # pads the windows of dm_concat
 
-def ensure_vocabulary(model: Any, corpus: Encoded) -> None:
-    """Build the words and the tags that the model lacks altogether. Those that it has are kept."""
+
+def ensure_vocabulary(model: Any, corpus: Encoded, workers: int | None = None) -> np.ndarray:
+    """Build the words and the tags that the model lacks altogether, and keep those that it has.
+
+    Returns `word_rows`, which comes almost free with a new vocabulary.
+    """
     needs_tags = is_doc2vec(model) and not len(model.dv)
     n_tags = tags.count_tags(corpus) if needs_tags else 0
     if len(model.wv):
         check_fits(vector_size=model.vector_size, output_width=0, words=0, tags=n_tags)
         if needs_tags:
             tags.add_tags(model.dv, corpus)
-            model.dv.resize_vectors(seed=model.seed + 7919)  # as in Doc2Vec.init_weights
+            weights.prepare_tag_weights(model, workers)
         if is_fasttext(model):
-            subwords.restore_buckets(model.wv)
-        return
-    counts = _counts(model, corpus)
+            subwords.restore_buckets(model.wv, workers)
+        return word_rows(model, corpus)
+    numbers, counts = surviving_words(corpus, model.max_vocab_size)
+    least = _effective_min_count(model, counts)
+    kept = np.flatnonzero(counts >= least)
     check_fits(
         vector_size=model.vector_size,
         output_width=model.layer1_size * (bool(model.hs) + bool(model.negative)),
-        words=_count_kept(model, np.fromiter(counts.values(), np.int64, len(counts))),
+        words=len(kept),
         tags=n_tags,
         buckets=model.wv.bucket if is_fasttext(model) else 0,
     )
     if needs_tags:
         tags.add_tags(model.dv, corpus)
-    model.raw_vocab, model.corpus_count, model.corpus_total_words = counts, len(corpus), len(corpus.tokens)
-    model.prepare_vocab()
-    with subwords.quick_sums(model.wv):
-        model.prepare_weights()
+    model.corpus_count, model.corpus_total_words = len(corpus), len(corpus.tokens)
+    if _has_own_steps(model):
+        model.raw_vocab = defaultdict(int, zip(corpus.spellings.take(numbers), counts.tolist(), strict=True))
+        model.prepare_vocab()
+        rows = word_rows(model, corpus)
+    else:
+        model.raw_vocab, model.effective_min_count = defaultdict(int), least
+        rows = _add_words(model, corpus, numbers[kept], counts[kept])
+        message = f"effective_min_count={least} retains {len(kept)} of {len(counts)} unique words"
+        model.add_lifecycle_event("prepare_vocab", msg=message)
+    weights.prepare_weights(model, workers)
     model.add_lifecycle_event("build_vocab", update=False, trim_rule="None")
+    return rows
 
 
 def word_rows(model: Any, corpus: Encoded) -> np.ndarray:
@@ -52,23 +72,63 @@ def word_rows(model: Any, corpus: Encoded) -> np.ndarray:
     return rows
 
 
-def _counts(model: Any, corpus: Encoded) -> dict[str, int]:
-    if not model.max_vocab_size or len(corpus.words) <= model.max_vocab_size:
-        return defaultdict(int, zip(corpus.words, corpus.counts.tolist(), strict=True))
-    # What pruning removes depends on the order of the text, so gensim has to go through it.
+def _has_own_steps(model: Any) -> bool:
+    """Whether a subclass builds its vocabulary in its own way, which gensim's slower code then honours."""
     from gensim.models import Word2Vec
 
-    scanner = copy.copy(model)
-    Word2Vec._scan_vocab(scanner, (words for _, words in corpus.pieces()), 100_000, None)
-    return scanner.raw_vocab
+    return any(getattr(type(model), step) is not getattr(Word2Vec, step) for step in _STEPS_OF_GENSIM)
 
 
-def _count_kept(model: Any, counts: np.ndarray) -> int:
+def _add_words(model: Any, corpus: Encoded, numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Give the model the corpus's words with these `numbers`. Returns `word_rows`."""
+    vectors, sample_ints = model.wv, _sample_ints(counts, model.sample)
+    if model.null_word:
+        numbers, counts = np.append(numbers, -1), np.append(counts, 1)
+        sample_ints = np.append(sample_ints, np.uint32(0))
+    if model.sorted_vocab:
+        order = np.argsort(counts, kind="stable")[::-1]
+        numbers, counts, sample_ints = numbers[order], counts[order], sample_ints[order]
+    real = np.flatnonzero(numbers >= 0)
+    vectors.index_to_key = corpus.spellings.take(numbers[real])
+    if model.null_word:
+        vectors.index_to_key.insert(numbers.argmin(), _NULL_WORD)
+    vectors.key_to_index = dict(zip(vectors.index_to_key, itertools.count()))
+    vectors.expandos.update(count=counts, sample_int=sample_ints)
+    if model.hs:
+        huffman.assign_codes(vectors)
+    if model.negative:
+        model.cum_table = _cum_table(counts, model.ns_exponent)
+    if model.null_word and not corpus.spellings.text.all():  # the corpus may have that very word
+        return word_rows(model, corpus)
+    rows = np.full(len(corpus.counts), -1, np.int32)
+    rows[numbers[real]] = real
+    return rows
+
+
+def _sample_ints(counts: np.ndarray, sample: float) -> np.ndarray:
+    """Each word's chance of being kept in a pass, out of 2**32 - 1. From 1 up, `sample` is itself a count."""
+    total = int(counts.sum())
+    threshold = total if not sample else sample * total if sample < 1 else int(sample * (3 + np.sqrt(5)) / 2)
+    chances = (np.sqrt(counts / threshold) + 1) * (threshold / counts)
+    return (np.minimum(chances, 1.0) * (2**32 - 1)).astype(np.uint32)
+
+
+def _cum_table(counts: np.ndarray, exponent: float) -> np.ndarray:
+    distinct, places = np.unique(counts, return_inverse=True)
+    # numpy's power of a whole array can differ in the last bit from that of one number, which gensim takes.
+    sums = np.cumsum(np.array([count ** float(exponent) for count in distinct])[places])
+    return np.rint(sums / sums[-1] * _CUM_TABLE_END).astype(np.uint32)
+
+
+def _effective_min_count(model: Any, counts: np.ndarray) -> int:
     least, limit = model.min_count, "max_vocab_size"
-    if model.max_final_vocab is not None and model.max_final_vocab < len(counts):
-        least, limit = max(least, np.sort(counts)[-1 - model.max_final_vocab] + 1), "max_final_vocab"
-    if kept := int((counts >= least).sum()):
-        return kept
+    if model.max_final_vocab is not None:
+        least = max(least, 1)
+        if model.max_final_vocab < len(counts):
+            first_dropped = int(np.sort(counts)[-1 - model.max_final_vocab])
+            least, limit = max(least, first_dropped + 1), "max_final_vocab"
+    if (counts >= least).any():
+        return least
     if len(counts) and counts.max() < model.min_count:
         raise FullboreError(
             f"No word occurs {model.min_count:,} times, so the vocabulary is empty: "

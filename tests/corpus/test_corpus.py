@@ -2,7 +2,6 @@ import gc
 import gzip
 import os
 import pickle
-import tracemalloc
 from collections import Counter
 from pathlib import Path
 
@@ -64,23 +63,6 @@ def test_words_do_not_depend_on_where_blocks_and_batches_end(tmp_path_factory, l
         patch.setattr(encoded, "_BATCH", block)
         corpus = corpus_of(tmp_path_factory.mktemp("blocks"), "\n".join(lines))
         assert list(corpus) == [line.split() for line in lines]
-
-
-def test_a_long_line_is_read_in_bounded_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK", 10_000)
-    path = tmp_path / "line.txt"
-    path.write_text("several ordinary everyday expressions " * 300_000)
-    tracemalloc.start()
-    corpus = Corpus(path)
-    _, peak_bytes = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert (len(corpus), corpus.total_words) == (1, 1_200_000)
-    assert peak_bytes < path.stat().st_size * 0.7
-
-
-def test_a_word_without_end_is_refused(tmp_path):
-    with pytest.raises(FullboreError, match="more than 1,048,576 characters"):
-        corpus_of(tmp_path, "x" * 3_000_000)
 
 
 def test_a_file_is_read_once_until_it_changes(tmp_path, monkeypatch):

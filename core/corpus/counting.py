@@ -1,0 +1,92 @@
+"""Numbering and counting words, in first-seen order: in Python for a small corpus, and natively otherwise."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..errors import FullboreError
+from ..limits import MAX_TOKEN_BYTES
+from .documents import Batch, Tags, Text
+from .spellings import Spellings
+from .splitting import too_long
+
+# Less text than this is counted in Python sooner than numba is imported, let alone anything compiled.
+NATIVE_FROM_CHARACTERS = 8 << 20
+
+
+class Numbered(NamedTuple):
+    """A stretch of the corpus as word numbers."""
+
+    tokens: np.ndarray
+    ends: np.ndarray  # how many of `tokens` come before the end of each document
+    tags: list[tuple[int, Tags]]  # for each batch, how many documents ended in it, and their tags
+
+
+class Counter(Protocol):
+    def number(self, batches: Iterable[Batch]) -> Generator[Numbered, None, None]: ...
+
+    def vocabulary(self) -> tuple[Spellings, np.ndarray]:
+        """The distinct words so far, and their counts."""
+        ...
+
+
+def choose_counter(
+    batches: Iterator[Batch], split: str, workers: int | None
+) -> tuple[Counter, Iterable[Batch]]:
+    """The quicker counter for a corpus, judged by its start, and all of its batches."""
+    start, size = [], 0
+    while size < NATIVE_FROM_CHARACTERS and (batch := next(batches, None)) is not None:
+        start.append(batch)
+        size += batch.size
+        if not isinstance(batch, Text):
+            break  # words that are Python's objects already are quickest in its own dictionary
+    everything = itertools.chain(iter(start), batches)
+    if size < NATIVE_FROM_CHARACTERS or not isinstance(start[-1], Text):
+        return PlainCounter(split), everything
+    from .native_counting import NativeCounter
+
+    return NativeCounter(split, workers), everything
+
+
+class PlainCounter:
+    def __init__(self, split: str) -> None:
+        self._split = split
+        self._numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+        self._counts = np.zeros(0, np.int64)
+
+    def number(self, batches: Iterable[Batch]) -> Generator[Numbered, None, None]:
+        for batch in batches:
+            words, ends, tags = batch.split(self._split)
+            try:
+                tokens = np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words))
+            except TypeError:
+                check_words(words)
+                raise
+            self._counts = with_room(self._counts, len(self._numbers))
+            np.add.at(self._counts, tokens, 1)
+            yield Numbered(tokens, np.array(ends, np.int64), [(len(ends), tags)])
+
+    def vocabulary(self) -> tuple[Spellings, np.ndarray]:
+        check_words(words := list(self._numbers))
+        return Spellings.of(words), self._counts[: len(words)]
+
+
+def check_words(words: Sequence[Any]) -> None:
+    """Refuse what a user's own lists or tokenizer gave, if it could not have come from a text."""
+    for word in words:
+        if not isinstance(word, str):
+            raise FullboreError(f"{word!r:.40} is not a word: each must be a str, so convert it first.")
+    if word := too_long(words):
+        raise FullboreError(f"The word {word[:20]!r}... has more than {MAX_TOKEN_BYTES:,} bytes.")
+
+
+def with_room(array: np.ndarray, length: int) -> np.ndarray:
+    """`array`, or if it is shorter than `length`, a copy that ends in enough zeros to last a while."""
+    if length <= len(array):
+        return array
+    longer = np.zeros(2 * length, array.dtype)
+    longer[: len(array)] = array
+    return longer
