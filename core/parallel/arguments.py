@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import FullboreError
+from ..limits import check_workers
 from ..machine import usable_cores
 from .plan import Plan
 from .scheduler import SCHEDULES
@@ -46,7 +47,7 @@ def worker_count(workers: int | None) -> int:
     count = (
         _usable_cores(int(time.monotonic()))
         if workers is None
-        else whole_number(workers, "workers", at_least=1)
+        else check_workers(whole_number(workers, "workers", at_least=1))
     )
     return 1 if is_nested() else count
 

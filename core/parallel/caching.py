@@ -62,12 +62,23 @@ def keep_on_disk(dispatcher: Any, identity: str, version: str, *, beside: Path |
     dispatcher._cache = DiskCache(identity, version, beside)
 
 
+def is_on_disk(dispatcher: Any, signature: tuple[Any, ...]) -> bool:
+    """Whether a `compiled` function can be loaded for these argument types, and so needs no compiling."""
+    cache = dispatcher._cache
+    return isinstance(cache, DiskCache) and cache.holds(signature, dispatcher.targetctx)
+
+
 class DiskCache(caching.NullCache):
     """One file for each signature. One that is missing, damaged or cannot be written costs only time."""
 
     def __init__(self, identity: str, version: str, beside: Path | None) -> None:
         self.beside = beside
         self._identity, self._version = identity, version
+
+    def holds(self, sig: Any, target_context: Any) -> bool:
+        with contextlib.suppress(*_UNUSABLE), self._file(sig, target_context) as path:
+            return path.is_file()
+        return False
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with contextlib.suppress(*_UNUSABLE), self._file(sig, target_context) as path:

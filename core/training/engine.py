@@ -27,7 +27,6 @@ class Tally(NamedTuple):
     sent: np.ndarray
     read: np.ndarray
     loss: float  # summed over the epoch, as gensim sums it
-    predictions: int = 0  # how many that is a sum of, where the engine counts them
 
 
 class Engine:

@@ -1,0 +1,98 @@
+"""A worker's own memory. It grows with the window and the rows, and not with the corpus."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from .layers import padded, with_copies
+from .records import own_lines
+from .state import CONCATENATED, GROUP, LOSS_LANES, TILE, Network, Text, Work, Worker
+
+# The words between two uses of one negative: more than most documents have, and few enough to stay in L2.
+_RING = 64
+_RING_BYTES = 1 << 19
+# Rows are fetched this many words before their turn, or fewer if they would not fit in L1.
+_AHEAD = 4
+_AHEAD_BYTES = 1 << 14
+_SLICE = 1 << 20
+
+
+class Extent(NamedTuple):
+    """The most that any one document has."""
+
+    words: int
+    tags: int
+
+
+def extent_of(text: Text) -> Extent:
+    return Extent(longest(text.offsets), longest(text.tag_offsets) if text.has_tags else 1)
+
+
+def longest(offsets: np.ndarray) -> int:
+    slices = (offsets[first : first + _SLICE + 1] for first in range(0, len(offsets) - 1, _SLICE))
+    return max((int(np.diff(some).max()) for some in slices), default=0)
+
+
+def new_worker(net: Network, text: Text, work: Work, extent: Extent, slot: np.ndarray) -> Worker:
+    reach = min(net.window, extent.words)
+    kept = work.piece + 2 * reach + 1
+    inputs = extent.tags + 2 * (net.window if net.mode == CONCATENATED else reach) + 1
+    noise_width = _whole_tiles(1 + net.negative) if net.negative else 0
+    width = noise_width + _whole_tiles(longest(net.path_offsets))
+    stride = padded(net.targets.size)
+    ring = max(2, min(_RING, _power_of_two(_RING_BYTES // (8 * stride * max(TILE, noise_width)))))
+    window = _power_of_two(2 * reach + 1) if net.has_ngrams else 0
+    members = 1 + longest(net.ngram_offsets)
+    hidden, change, zeros = own_lines((3, stride), np.float32)
+    sums, first_sums = own_lines((2, window, net.words.stride), np.float32)
+    filling = own_lines((TILE, stride), np.float32)
+    outputs = own_lines((ring, width), np.int64)
+    outputs[:] = filling.ctypes.data + np.arange(width) % TILE * filling.strides[0]
+    signs = own_lines((ring, width), np.float32)
+    signs[:, 0] = 1
+    loss = own_lines(2 * LOSS_LANES, np.float32)
+    loss[:LOSS_LANES] = 1
+    layers = {name: with_copies(getattr(net, name)) for name in ("words", "ngrams", "targets", "nodes")}
+    return Worker(
+        net=dataclasses.replace(net, **layers),
+        text=text,
+        work=work,
+        slot=slot,
+        totals=own_lines(2, np.float64),
+        rows=own_lines(kept, np.int32),
+        lefts=own_lines(kept, np.int32),
+        rights=own_lines(kept, np.int32),
+        documents=own_lines(kept, np.int64),
+        sources=own_lines(kept, np.int64),
+        source_gains=own_lines(kept, np.float32),
+        ring_mask=ring - 1,
+        ahead=max(1, min(_AHEAD, ring - 1, _AHEAD_BYTES // (4 * stride * TILE))),
+        noise_width=noise_width,
+        ring_width=width,
+        outputs=outputs,
+        signs=signs,
+        widths=own_lines(ring, np.int64),
+        filling=filling,
+        sum_mask=window - 1,
+        sums=sums,
+        first_sums=first_sums,
+        members=own_lines(members, np.int64),
+        member_gains=own_lines(members, np.float32),
+        inputs=own_lines(inputs, np.int64),
+        gains=own_lines(inputs, np.float32),
+        hidden=hidden,
+        change=change,
+        zeros=zeros,
+        errors=own_lines(GROUP * TILE + 16, np.float32),
+        loss=loss,
+        loss_exponents=loss[LOSS_LANES:].view(np.int32),
+    )
+
+
+def _whole_tiles(rows: int) -> int:
+    return rows + -rows % TILE
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << max(0, at_least - 1).bit_length()

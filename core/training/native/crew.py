@@ -1,0 +1,60 @@
+"""The workers of one training or inference, as Python sees them."""
+
+import contextlib
+
+import numpy as np
+from numba import types
+
+from ...parallel.caching import is_on_disk
+from ...progress import reporting
+from ...progress.board import DONE, STATE, WORKING
+from .buffers import extent_of, new_worker
+from .loop import run_worker
+from .records import pack
+from .state import NEXT_PART, STOP, Network, Text, Work, Worker
+
+
+def load_code() -> None:
+    """Compile the engine, as a phase, unless it is in this process or on disk already."""
+    signature = (types.int64,)
+    if signature in run_worker.overloads:
+        return
+    with contextlib.nullcontext() if is_on_disk(run_worker, signature) else reporting.phase("compiling"):
+        run_worker.compile(signature)
+
+
+class Crew:
+    def __init__(self, net: Network, text: Text, work: Work, workers: int) -> None:
+        self.net, self.text, self.work = net, text, work
+        self._extent = extent_of(text)
+        self.workers = [self.new_worker() for _ in range(min(workers, work.part_count))]
+
+    def new_worker(self) -> Worker:
+        return new_worker(self.net, self.text, self.work, self._extent, np.empty(0, np.int64))
+
+    def begin(self, entropy: list[int], first_alpha: float, last_alpha: float) -> None:
+        """Fill the queue again. `entropy` decides every random number."""
+        work = self.work
+        work.key = int(np.random.SeedSequence(entropy).generate_state(1, np.uint64).view(np.int64)[0])
+        work.first_alpha, work.last_alpha = first_alpha, last_alpha
+        work.read[:] = work.queue[NEXT_PART] = 0
+        self._idle = list(self.workers)
+        for worker in self.workers:
+            worker.totals[:] = 0
+
+    def work_as_one(self) -> None:
+        """Be one of the workers, until the queue is empty. Call it on a thread for each."""
+        worker, cells = self._idle.pop(), reporting.slot()
+        worker.slot = np.asarray(cells).view(np.int64)
+        record = pack(worker)
+        cells[STATE] = WORKING
+        run_worker(record.ctypes.data)
+        cells[STATE] = DONE
+
+    def stop(self) -> None:
+        """Each worker ends after its piece."""
+        self.work.queue[STOP] = 1
+
+    def totals(self) -> np.ndarray:
+        """The words and the loss since `begin`."""
+        return np.sum([worker.totals for worker in self.workers], axis=0)
