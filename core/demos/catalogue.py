@@ -38,6 +38,7 @@ class Demo(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     name: str
     title: str
     summary: str  # for its card
+    sketch: tuple[str, ...] = ()  # for its card: lanes of o (before), # (after), ! (wrong) and . (idle)
     problem: str  # the opening caption
     job: dict[str, Any]  # a spec, in which {data} is the data's folder and {python} this interpreter
     steps: tuple[Step, ...]

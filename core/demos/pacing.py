@@ -1,12 +1,14 @@
 """How fast each step runs on this machine, and so how much work it is given."""
 
 import contextlib
+import functools
 from dataclasses import dataclass
 from importlib import metadata
 
 import msgspec
 
 from ..errors import FullboreError
+from ..machine import usable_cores
 from ..machine.description import this_machine
 from ..runs.trial import Trial
 from ..storage.atomic import replacing
@@ -28,6 +30,8 @@ class Timing:
     shortest_s: float = 4.0
     rehearsal_s: float = 1.0
     sweep_s: float = 35.0
+    opening_s: float = 2.5  # in the window, to read the problem
+    pause_s: float = 0.6  # in the window, after each step
 
     def work_s(self, share_s: float) -> float:
         """How long a step should work, if it has `share_s` in all."""
@@ -77,7 +81,11 @@ def is_prepared(demo: Demo) -> bool:
 
 
 def _key(demo: Demo) -> object:
-    machine = this_machine()
     jobs = msgspec.to_builtins([demo.job, demo.data, [step.changes for step in demo.steps]])
-    versions = [metadata.version(package) for package in ("fullbore", "numba")]  # either means compiling anew
-    return [_LAYOUT, versions, machine.processor, machine.usable_cores, jobs]
+    return [_LAYOUT, _installation(), usable_cores(), jobs]
+
+
+@functools.cache
+def _installation() -> list[str | None]:
+    """A new version of either package has to be compiled anew."""
+    return [this_machine().processor, metadata.version("fullbore"), metadata.version("numba")]

@@ -26,6 +26,7 @@ from .readings import Reading, reading_of
 State = Literal["waiting", "running", "finished", "out of time", "skipped", "failed", "unavailable"]
 
 _POLL_S = 0.1
+_FAILURES = (FullboreError, OSError, RuntimeError)  # the last two if no process can be started
 _PATIENCE = 3  # times its planned work, for a step that measures nothing unless it finishes
 
 
@@ -59,6 +60,7 @@ class Performance:
         self.task = ""  # what the preparation is doing
         self.phase = ""  # and how far that has got
         self.problem: str | None = None  # what went wrong in the preparation
+        self.is_ready = False  # the preparation is over, however it went
         self.is_cancelled = False
         self.spent_s = 0.0  # in `prepare` and `play`. A pause between steps is the presenter's own time.
         self._timing = timing or Timing()
@@ -74,10 +76,11 @@ class Performance:
                 for act in self.acts:
                     if act.step.first_size and act.step.title not in self._paces and not act.step.obstacle:
                         self._rehearse(act, act.step.first_size * self.demo.worker_count())
-            except FullboreError as error:
+            except _FAILURES as error:
                 self.problem = str(error)
             finally:
                 self.task = self.phase = ""
+                self.is_ready = True
 
     def play(self, act: Act) -> None:
         """Run a step, after `prepare`. What goes wrong is not raised, but left in the act."""
@@ -92,7 +95,7 @@ class Performance:
             with self._on_the_clock():
                 try:
                     act.state = self._tune(act) if self.demo.measure == "tuning" else self._run(act)
-                except FullboreError as error:
+                except _FAILURES as error:
                     act.problem, act.state = str(error), "failed"
 
     def skip(self, act: Act) -> None:

@@ -69,7 +69,8 @@ def figures(demo: Demo, reading: Reading) -> tuple[Figure, Figure]:
     if demo.measure == "wrong-reads":
         return speed, Figure(percentage(reading.wrong_share), "wrong reads")
     busy, usable = reading.busy_cores, reading.usable_cores
-    return speed, Figure(units.UNAVAILABLE if busy is None else f"{busy:.1f} of {usable}", "cores busy")
+    cores = units.UNAVAILABLE if busy is None else f"{busy:.{int(busy < 10)}f} of {usable}"
+    return speed, Figure(cores, "cores busy")
 
 
 def percentage(share: float | None) -> str:
