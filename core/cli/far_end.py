@@ -54,8 +54,8 @@ def serve() -> None:
         hung_up.set()
 
     threading.Thread(target=listen, daemon=True).start()
-    is_same_run = isinstance(order, Attach) and order.run_id == recording.header.id
-    _stream(run_file, order.copied_bytes if is_same_run else 0, hung_up)
+    copied_bytes = order.copied_bytes if isinstance(order, Attach) and order.run_id == run_file.stem else 0
+    _stream(run_file, copied_bytes, hung_up)
 
 
 def _decode(line: bytes) -> Order:

@@ -20,12 +20,14 @@ if sys.platform == "darwin":
     del psutil.Process.io_counters, psutil.Process.cpu_affinity
 else:
     def lock(handle, flags, *_):
+        kind = fcntl.LOCK_EX if flags & 2 else fcntl.LOCK_SH
         try:
-            fcntl.flock(handle.value, (fcntl.LOCK_EX if flags & 2 else fcntl.LOCK_SH) | flags % 2 * fcntl.LOCK_NB)
+            fcntl.flock(handle.value, kind | flags % 2 * fcntl.LOCK_NB)
         except BlockingIOError:
             return False
         return True
-    calls = dict.fromkeys(["CreateJobObjectW", "SetInformationJobObject", "AssignProcessToJobObject"], lambda *_: 1)
+    names = ["CreateJobObjectW", "SetInformationJobObject", "AssignProcessToJobObject"]
+    calls = dict.fromkeys(names, lambda *_: 1)
     ctypes.windll = types.SimpleNamespace(kernel32=types.SimpleNamespace(LockFileEx=lock, **calls))
     locking = lambda file, *_: fcntl.lockf(file, fcntl.LOCK_EX)
     sys.modules["msvcrt"] = types.SimpleNamespace(get_osfhandle=int, LK_LOCK=1, locking=locking)
