@@ -21,6 +21,8 @@ from ..reports.wording import (
     verdict,
 )
 
+_COLUMN_WIDTH = 20
+
 
 def print_table(rows: Sequence[Sequence[str]], *, headings: Sequence[str] = ()) -> None:
     table = Table(box=None, show_header=bool(headings), pad_edge=False, header_style="dim")
@@ -67,12 +69,18 @@ def print_comparison(comparison: Comparison) -> None:
         rows.append((heading, *(f"{text} ({change})" if change else text for text, change in cells)))
     rows += [(label, *values) for label, values in comparison.settings]
     rows.append(("Run", *(own.header.id for own in contenders)))
-    console.print()
-    print_table(rows, headings=("", *names))
+    _print_columns(rows, names)
     if len(comparison.machine_keys) > 1:
-        console.print()
-        machines = [(label, *values) for label, values in comparison.machines]
-        print_table(machines, headings=("", *comparison.machine_keys))
+        _print_columns([(label, *values) for label, values in comparison.machines], comparison.machine_keys)
+
+
+def _print_columns(rows: Sequence[Sequence[str]], headings: Sequence[str]) -> None:
+    """A table with a column for each heading, in as many blocks as the terminal's width asks for."""
+    each = max(2, Console().width // _COLUMN_WIDTH - 1)
+    for first in range(0, len(headings), each):
+        Console().print()
+        block = [(label, *values[first : first + each]) for label, *values in rows]
+        print_table(block, headings=("", *headings[first : first + each]))
 
 
 def _print_curve(result: SweepResult) -> None:

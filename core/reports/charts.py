@@ -1,7 +1,9 @@
 """Line charts as plain data, which the window and the HTML report both draw."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,6 +12,7 @@ from .. import units
 from ..runs.trial import Trial
 from ..tuning.curve import Curve, Point
 from ..tuning.observations import WHOLE_RUNS
+from .chart_layout import Tick, time_ticks, value_ticks, worker_ticks
 from .comparison import Comparison
 from .contender import Contender
 from .results import SweepResult
@@ -17,13 +20,15 @@ from .standing import Standing
 from .timeline import Timeline
 from .wording import describe_fact, describe_number
 
-_MAX_POINTS = 2048
+_MAX_POINTS = 800
 _MAX_METRICS = 2
+
+Points = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Line:
-    """NaN in `y` is a gap. `role` is `before`, `after` or `rival` in a comparison, and else a metric's hue."""
+    """NaN in `y` is a gap. `role` is `before`, `after` or `rival` in a comparison, or a metric's hue."""
 
     x: np.ndarray
     y: np.ndarray
@@ -32,20 +37,11 @@ class Line:
     name: str = ""
     spread: tuple[np.ndarray, np.ndarray] | None = None  # the lowest and highest trial at each point
     chosen: int | None = None  # the recommended point
+    closer: Callable[[float, float], Points] | None = None
 
-    def end(self) -> tuple[float, float]:
-        last = np.flatnonzero(np.isfinite(self.y))[-1]
-        return float(self.x[last]), float(self.y[last])
-
-    def thinned(self, most: int, *, peaks: bool) -> "Line":
-        """With at most so many points, each the mean of its neighbours, or their highest."""
-        if len(self.x) <= most:
-            return self
-        starts = np.linspace(0, len(self.x), most, endpoint=False).astype(int)
-        known = np.add.reduceat(np.isfinite(self.y), starts, dtype=int)
-        means = np.add.reduceat(np.nan_to_num(self.y), starts) / np.where(known, known, np.nan)
-        x = self.x[np.append(starts[1:], len(self.x)) - 1]
-        return replace(self, x=x, y=np.fmax.reduceat(self.y, starts) if peaks else means)
+    def within(self, start: float, end: float) -> Points:
+        """The points to draw for a stretch. Of a long run, a shorter stretch gives finer ones."""
+        return self.closer(start, end) if self.closer else (self.x, self.y)
 
 
 @dataclass(frozen=True)
@@ -55,14 +51,22 @@ class Chart:
     describe: Callable[[float], str]
     notice: str  # shown if there are no lines
     lines: list[Line] = field(default_factory=list)
-    ceiling: float = 0  # a value that the axis must reach, and that lines only pass by rounding
-    peaks: bool = False  # the highest values matter more than the means
+    guides: list[Line] = field(default_factory=list)  # to judge the lines by, and not measured
+    ceiling: float = 0  # the top of the axis, if that does not depend on the lines
 
-    def highest(self) -> float:
-        tops = (np.nanmax(line.spread[1] if line.spread else line.y) for line in self.lines)
-        return self.ceiling or float(max(tops, default=0))
+    def ticks(self, steps: int) -> list[Tick]:
+        """From the bottom of the vertical axis to its top."""
+        if top := self.ceiling:
+            values = [0, top / 2, top] if steps > 1 and top % 2 == 0 else [0, top]
+        else:
+            values = value_ticks(self._lowest(), self._highest(), steps)
+        return [(value, self.describe(value) if value else "0") for value in values]
 
-    def lowest(self) -> float:
+    def _highest(self) -> float:
+        tops = (np.nanmax(line.spread[1] if line.spread else line.y) for line in (*self.lines, *self.guides))
+        return float(max(tops, default=0))
+
+    def _lowest(self) -> float:
         return float(min([0, *(np.nanmin(line.y) for line in self.lines)]))
 
 
@@ -72,9 +76,24 @@ class Stack:
 
     axis: Literal["time", "workers"]
     charts: list[Chart]
+    end_s: float = 0
 
     def positions(self) -> np.ndarray:
         return np.unique(np.concatenate([[], *(line.x for chart in self.charts for line in chart.lines)]))
+
+    def extent(self) -> tuple[float, float]:
+        """The range of the horizontal axis."""
+        positions = self.positions()
+        first, last = (float(positions[0]), float(positions[-1])) if positions.size else (1.0, 1.0)
+        if self.axis == "time":
+            return 0.0, max(last, self.end_s, 0.01)
+        margin = max(0.15, 0.03 * (last - first))
+        return first - margin, last + margin
+
+    def ticks(self) -> list[Tick]:
+        if self.axis == "time":
+            return time_ticks(*self.extent())
+        return worker_ticks([int(count) for count in self.positions()])
 
 
 def comparison_charts(comparison: Comparison) -> Stack:
@@ -90,7 +109,7 @@ def time_charts(standings: Sequence[Standing], comparison: Comparison | None = N
     busy = charts.add("Cores busy", "", "{:.3g}".format, "Too short to sample.", ceiling=cores)
     counted = [own.trial.item_unit() for own in standings if own.trial]
     rates = {unit: charts.add_rate("Throughput", unit) for unit in dict.fromkeys(counted) if unit}
-    memory = charts.add("Memory", "", units.size, "No reading of memory.", peaks=True)
+    memory = charts.add("Memory", "", units.size, "No reading of memory.")
     names = dict.fromkeys(name for own in standings if own.trial for name in own.trial.metrics)
     metrics = {
         name: charts.add(describe_fact(name, None)[0], "", describe_number, "")
@@ -100,14 +119,14 @@ def time_charts(standings: Sequence[Standing], comparison: Comparison | None = N
         if (trial := own.trial) is None:
             continue
         timeline = Timeline(trial, own.header.machine)
+        timeline.catch_up(budget_s=0)  # which takes in the figures, and leaves the cores and threads
         charts.draw(busy, own, "cpu", _busy_cores(trial, own.header.machine.usable_cores))
         if unit := trial.item_unit():
-            charts.draw(rates[unit], own, "throughput", Line(*timeline.throughput()))
-        charts.draw(memory, own, "memory", Line(*timeline.memory()[:2]))
+            charts.draw(rates[unit], own, "throughput", _line_of(timeline, Timeline.throughput))
+        charts.draw(memory, own, "memory", _line_of(timeline, lambda own: own.memory()[:2]))
         for name, chart in metrics.items():
-            points = [(point.t - trial.started.t, point.value) for point in trial.metrics.get(name, [])]
-            charts.draw(chart, own, "throughput", Line(*np.array(points, float).reshape(-1, 2).T))
-    return Stack("time", charts.all)
+            charts.draw(chart, own, "loss", _line_of(timeline, partial(Timeline.metric, name=name)))
+    return Stack("time", charts.all, max((own.trial.wall_s for own in standings if own.trial), default=0))
 
 
 def scaling_charts(standings: Sequence[Standing], comparison: Comparison | None = None) -> Stack:
@@ -127,6 +146,10 @@ def scaling_charts(standings: Sequence[Standing], comparison: Comparison | None 
             for p in points
         ]
         workers, speed, low, high, cores_busy, peak = np.array(rows, float).T
+        if comparison is None and len(points) > 1 and workers[0] >= 1:
+            # It leaves the chart a little above the best point, which would else be pressed flat.
+            reach = np.array([workers[0], min(workers[-1], 1.25 * high.max() / speed[0] * workers[0])])
+            speeds[unit].guides.append(Line(reach, reach * speed[0] / workers[0], "ideal", name="ideal"))
         charts.draw(speeds[unit], own, "throughput", Line(workers, speed, spread=(low, high), chosen=chosen))
         charts.draw(busy, own, "cpu", Line(workers, np.minimum(cores_busy, own.header.machine.usable_cores)))
         charts.draw(memory, own, "memory", Line(workers, peak))
@@ -146,9 +169,8 @@ class _Charts:
         notice: str,
         *,
         ceiling: float = 0,
-        peaks: bool = False,
     ) -> Chart:
-        self.all.append(Chart(title, caption, describe, notice, ceiling=ceiling, peaks=peaks))
+        self.all.append(Chart(title, caption, describe, notice, ceiling=ceiling))
         return self.all[-1]
 
     def add_rate(self, title: str, unit: str) -> Chart:
@@ -159,7 +181,7 @@ class _Charts:
     def draw(self, chart: Chart, own: Standing, hue: str, line: Line) -> None:
         if not np.isfinite(line.y).any():
             return
-        line = replace(line.thinned(_MAX_POINTS, peaks=chart.peaks), role=hue)
+        line = replace(line, role=hue)
         if self._comparison and isinstance(own, Contender):
             line = replace(line, role=self._comparison.role_of(own), key=own.key, name=own.name)
         chart.lines.append(line)
@@ -167,9 +189,25 @@ class _Charts:
         chart.lines.sort(key=lambda line: (line.role != "rival", line.role == "after"))
 
 
+def _line_of(timeline: Timeline, read: Callable[[Timeline], Points]) -> Line:
+    def closer(start_s: float, end_s: float) -> Points:
+        timeline.look_at(start_s, end_s)
+        return read(timeline)
+
+    return Line(*closer(0, math.inf), closer=closer)
+
+
 def _busy_cores(trial: Trial, usable: int) -> Line:
-    rows = [(sample.t - trial.started.t, min(sample.busy_cores, usable)) for sample in trial.samples]
-    return Line(*np.array([*((0, busy) for _, busy in rows[:1]), *rows], float).reshape(-1, 2).T)
+    """Where there are too many samples to draw, each point is the mean of those since the one before."""
+    times = np.array([trial.started.t, *(sample.t for sample in trial.samples)]) - trial.started.t
+    busy = np.minimum([sample.busy_cores for sample in (*trial.samples[:1], *trial.samples)], usable)
+
+    def closer(start_s: float, end_s: float) -> Points:
+        first, last = np.searchsorted(times, (start_s, end_s))
+        edges = np.unique(np.linspace(max(0, first - 1), min(len(busy), last + 1), _MAX_POINTS).astype(int))
+        return times[edges[1:] - 1], np.diff(np.append(0, np.cumsum(busy))[edges]) / np.diff(edges)
+
+    return Line(*closer(0, math.inf), closer=closer)
 
 
 def _curve_of(own: Standing) -> tuple[str, list[Point], int | None]:

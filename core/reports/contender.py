@@ -41,6 +41,9 @@ class Contender(Standing):
 
 def ratios_of(own: Standing, base: Standing) -> _Against:
     sound, whole = own.is_sound and base.is_sound, own.is_whole and base.is_whole
+    same_work = not counts_differ(own, base)
+    # In different units the work may still be the same, so the times stand, though no verdict rests on them.
+    whole &= same_work or _unit(own) != _unit(base)
     # A sweep's trials and a watched process are cut short on purpose, and their peak is all there is to know.
     past_peak = all(each.result.status == "finished" or each.header.sweep for each in (own, base))
     holds: dict[Measure, bool] = {
@@ -55,7 +58,7 @@ def ratios_of(own: Standing, base: Standing) -> _Against:
         above, below = own.figures[measure], base.figures[measure]
         ratios[measure] = above / below if sound and holds[measure] and above and below else None
     speedups: dict[Measure, float] = {}
-    if (time := ratios["time"]) and not counts_differ(own, base):
+    if (time := ratios["time"]) and same_work:
         speedups["time"] = 1 / time
     if throughput := ratios["throughput"]:
         speedups["throughput"] = throughput
@@ -64,8 +67,10 @@ def ratios_of(own: Standing, base: Standing) -> _Against:
 
 def counts_differ(own: Standing, base: Standing) -> bool:
     """Whether two whole runs counted different work, in its amount or in its unit."""
-    if not (own.is_whole and base.is_whole and own.trial and base.trial and own.items and base.items):
+    if not (own.is_whole and base.is_whole and own.items and base.items):
         return False
-    if own.trial.item_unit() != base.trial.item_unit():
-        return True
-    return abs(own.items - base.items) > _SAME_WORK_SHARE * base.items
+    return _unit(own) != _unit(base) or abs(own.items - base.items) > _SAME_WORK_SHARE * base.items
+
+
+def _unit(own: Standing) -> str | None:
+    return own.trial and own.trial.item_unit()

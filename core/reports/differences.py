@@ -11,12 +11,13 @@ from ..errors import FullboreError
 from ..jobs.catalogue import spec_type
 from ..jobs.command_line import join_words
 from ..jobs.options import Option, options_of
+from ..machine.description import Machine
 from ..runs.events import Header
 from .results import SweepResult
 from .standing import Standing
 from .wording import describe_fact, machine_name, machine_rows, printable
 
-_LONGEST_NAME = 32
+_LONGEST_NAME = 40
 _ABSENT = "–"  # noqa: RUF001
 
 
@@ -58,16 +59,16 @@ def have_same_inputs(first: Standing, second: Standing) -> bool:
 
 def machines_side_by_side(headers: Sequence[Header]) -> tuple[list[list[int]], list[Row]]:
     """For each distinct machine, the indices of its runs, and rows with a value for each such machine."""
-    runs: dict[tuple[tuple[str, str], ...], list[int]] = {}
+    runs: dict[Machine, list[int]] = {}
     for index, header in enumerate(headers):
-        runs.setdefault((("Machine", header.machine.hostname), *machine_rows(header.machine)), []).append(
-            index
-        )
-    rows = [Row(cells[0][0], [text for _, text in cells]) for cells in zip(*runs, strict=True)]
-    for column, indices in enumerate(runs.values()):
-        if (host := headers[indices[0]].host) not in (None, rows[0].values[column]):
-            rows[0].values[column] = f"{host} ({rows[0].values[column]})"
-    return list(runs.values()), rows
+        runs.setdefault(header.machine, []).append(index)
+    facts = []
+    for machine, indices in runs.items():
+        name = machine_name(machine, headers[indices[0]].host)
+        title = name if name == machine.hostname else f"{name} ({machine.hostname})"
+        facts.append({"Machine": title, **dict(machine_rows(machine))})
+    labels = dict.fromkeys(label for own in sorted(facts, key=len, reverse=True) for label in own)
+    return list(runs.values()), [Row(label, [own.get(label, "none") for own in facts]) for label in labels]
 
 
 def short_names(standings: Sequence[Standing], given: Sequence[str | None]) -> list[str]:
@@ -77,15 +78,14 @@ def short_names(standings: Sequence[Standing], given: Sequence[str | None]) -> l
     columns = [[own[name].phrase if name in own else "" for own in settings] for name in names]
     if "command" in names:
         columns[list(names).index("command")] = _telling_words([s.header for s in standings])
-    columns.insert(1, [machine_name(s.header.machine, s.header.host) for s in standings])
+    if len({standing.header.machine for standing in standings}) > 1:
+        columns.insert(1, [f"on {machine_name(s.header.machine, s.header.host)}" for s in standings])
     phrases: list[tuple[str, ...]] = [()] * len(standings)
     for column in columns:
         longer = [(*own, phrase) for own, phrase in zip(phrases, column, strict=True)]
         if len(set(longer)) > len(set(phrases)):
             phrases = longer
-    made = [
-        _shortened(name or ", ".join(filter(None, own))) for name, own in zip(given, phrases, strict=True)
-    ]
+    made = [_shortened(name or _joined(own)) for name, own in zip(given, phrases, strict=True)]
     uses = Counter(made)
     return [
         f"{'sweep' if standing.header.sweep else 'run'} {key_of(index)}"
@@ -95,6 +95,15 @@ def short_names(standings: Sequence[Standing], given: Sequence[str | None]) -> l
         else name
         for index, (name, standing) in enumerate(zip(made, standings, strict=True))
     ]
+
+
+def _joined(phrases: Sequence[str]) -> str:
+    """Without commas, since a name stands in sentences: "numba with 8 workers on server"."""
+    places = [phrase for phrase in phrases if phrase.startswith("on ")]
+    first, *rest = [phrase for phrase in phrases if phrase and phrase not in places] or [""]
+    if not first:
+        return " ".join(places).removeprefix("on ")
+    return " ".join([first, *(["with", " and ".join(rest)] if rest else []), *places])
 
 
 def _shortened(name: str) -> str:

@@ -9,7 +9,7 @@ from ..errors import FullboreError
 from ..runs.file import RunReader
 from ..storage.atomic import check_writable, replacing
 from .comparison import Comparison
-from .sample_table import write_samples
+from .samples_csv import write_samples
 from .standing import Standing
 
 
@@ -30,7 +30,7 @@ def write_report(subject: Standing | Comparison, path: Path) -> None:
 
 
 def write_table(run_files: Sequence[Path], path: Path) -> None:
-    readers = [RunReader(run_file) for run_file in run_files]
+    readers = [RunReader(run_file, whole_samples=True) for run_file in run_files]
     with drafting(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         write_samples(readers, file)
 

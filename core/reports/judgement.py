@@ -34,10 +34,10 @@ def judge(contenders: Sequence[Contender], base: Contender) -> tuple[Contender, 
         sentence = f"Speeds cannot be compared: {_obstacle(best, base)}"
     else:
         sentence = _speed(best, base, measure) + _memory(best) + _quality(best, base)
-        if len(rivals) > 1:
+        if len(ranked) > 1:
             sentence = _ranking(best.speedups[measure], len(ranked) + 1, len(contenders)) + sentence
     simulated = any(own.header.simulated for own in contenders)
-    return best, f"{'Simulated: ' if simulated else ''}{sentence}."
+    return best, f"{sentence}{' (simulated)' if simulated else ''}."
 
 
 def _ranking(best_speedup: float, ranked: int, total: int) -> str:
@@ -65,7 +65,7 @@ def _speed(own: Contender, base: Contender, measure: Measure) -> str:
 
 def _memory(own: Contender) -> str:
     ratio = own.ratios["memory"] or 1
-    return f", with {describe_ratio(ratio)} the memory" if max(ratio, 1 / ratio) >= _NOTABLE_RATIO else ""
+    return f", using {describe_ratio(ratio)} the memory" if max(ratio, 1 / ratio) >= _NOTABLE_RATIO else ""
 
 
 def _quality(own: Contender, base: Contender) -> str:
@@ -108,12 +108,18 @@ def cautions_about(
         for remark in (*_about(own, base), *(() if own is base else _against(own, base))):
             told[remark].append(own.name)
     cautions = [
-        f"{'All' if len(names) == len(contenders) else '; '.join(names)}: {words}"
+        f"{_listed(names, len(contenders))}: {words}"
         for (_, words), names in sorted(told.items(), key=lambda item: item[0][0])
     ]
     if on_several_machines:
         cautions.append("The machines differ, so the ratios compare them as well as the settings.")
     return cautions
+
+
+def _listed(names: list[str], total: int) -> str:
+    if len(names) == total:
+        return "Both" if total == 2 else "All"
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
 def _about(own: Contender, base: Contender) -> Iterator[tuple[int, str]]:
@@ -158,7 +164,7 @@ def _against(own: Contender, base: Contender) -> Iterator[tuple[int, str]]:
         yield 2, f"counted {unit}, and the baseline {base_unit}, so throughput is not compared."
     elif counts_differ(own, base):
         counts = f"{own.items:,} {unit} against the baseline's {base.items:,}"
-        yield 2, f"did a different amount of work, {counts}, so time and CPU time are no measure of speed."
+        yield 2, f"did a different amount of work, {counts}, so time and CPU time are not compared."
     elif own.header.spec.get("kind") != base.header.spec.get("kind"):
         yield 2, "a different kind of job from the baseline."
     elif not (unit and base_unit) and not have_same_inputs(own, base):

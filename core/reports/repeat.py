@@ -12,7 +12,7 @@ from ..runs.events import Header, Sweep
 def repeat_command(header: Header) -> str | None:
     """None for a process that was only watched, and for a job that this version does not know."""
     try:
-        spec = spec_from(header.spec | ({"workers": None} if header.sweep else {}))
+        spec = spec_from(header.spec | ({"workers": None} if header.sweep else {}), elsewhere=True)
     except FullboreError:
         return None
     opening = ["fullbore", "tune" if header.sweep else "run", spec.kind]

@@ -65,7 +65,8 @@ def summary_rows(result: RunResult) -> list[tuple[str, str]]:
 
 
 def machine_name(machine: Machine, host: str | None) -> str:
-    return host or machine.hostname
+    """A host may name a folder there too, which is left out."""
+    return host.partition(":")[0] if host else machine.hostname
 
 
 def describe_machine(machine: Machine, host: str | None) -> str:
@@ -73,6 +74,7 @@ def describe_machine(machine: Machine, host: str | None) -> str:
 
 
 def machine_rows(machine: Machine) -> list[tuple[str, str]]:
+    granted = machine.allocated_cores
     slower = machine.slower_cores_name and f", then {machine.slower_cores_name}"
     return [
         ("Usable cores", str(machine.usable_cores)),
@@ -80,6 +82,7 @@ def machine_rows(machine: Machine) -> list[tuple[str, str]]:
         ("Full-speed cores", f"{machine.full_speed_cores}{slower}"),
         ("Affinity", units.plural(len(machine.allowed_cores), "core")),
         ("CPU quota", "none" if machine.quota_cores is None else f"{machine.quota_cores:g} cores"),
+        *([("Batch allocation", units.plural(granted, "core"))] if granted else []),
         ("Usable memory", f"{units.size(machine.memory_limit_bytes)} of {units.size(machine.memory_bytes)}"),
         ("Processor", machine.processor or units.UNAVAILABLE),
         ("System", f"{machine.system}, Python {machine.python}"),

@@ -1,0 +1,41 @@
+"""Writing one export, of the kind that its file's name asks for. This runs off the window's thread."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer
+from PySide6.QtGui import QImage, QImageWriter
+
+from ...core.errors import FullboreError
+from ...core.reports.comparison import compare
+from ...core.reports.exporting import check_output, drafting, write_report, write_table
+from ...core.reports.results import read_recording
+from ...core.reports.standing import standing_of
+
+
+@dataclass(frozen=True)
+class Subject:
+    run_files: tuple[Path, ...]
+    baseline: int
+    picture: QImage
+
+
+def save(subject: Subject, path: Path) -> None:
+    check_output(path, subject.run_files, (".html", ".htm", ".png", ".csv"))
+    if path.suffix.lower() == ".png":
+        _write_picture(subject.picture, path)
+    elif path.suffix.lower() == ".csv":
+        write_table(subject.run_files, path)
+    else:
+        standings = [standing_of(read_recording(run_file)) for run_file in subject.run_files]
+        write_report(compare(standings, subject.baseline) if len(standings) > 1 else standings[0], path)
+
+
+def _write_picture(picture: QImage, path: Path) -> None:
+    # Through memory, so that a full disk is Python's error, with its reason.
+    buffer = QBuffer()
+    writer = QImageWriter(buffer, b"png")
+    if not writer.write(picture):
+        raise FullboreError(f"Cannot make a picture of these plots: {writer.errorString()}.")
+    with drafting(path) as draft:
+        draft.write_bytes(buffer.data().data())
