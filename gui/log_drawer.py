@@ -1,10 +1,12 @@
 """The drawer that shows a job's output."""
 
-from PySide6.QtGui import QFontDatabase, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
+from ..core.reports.wording import printable
 from ..core.runs.trial import Trial
 from .controls import describe
+from .theme import fixed_font
 
 _MAX_LINES = 2000
 
@@ -20,17 +22,20 @@ class LogDrawer(QPlainTextEdit):
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setMaximumBlockCount(_MAX_LINES)
         self.setPlaceholderText("The job has printed nothing.")
-        self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.setFont(fixed_font())
         self.setFixedHeight(self.fontMetrics().lineSpacing() * 8)
         describe(self, "Log", "What the job printed.")
         self.hide()
 
     def show_trial(self, trial: Trial | None) -> None:
-        if trial is not self._trial:
-            self._trial, self._lines_shown = trial, 0
+        """Given the same trial at another time, as in a replay, it shows what had been printed by then."""
+        is_same = trial and self._trial and trial.started is self._trial.started
+        if not (trial and is_same and len(trial.log) >= self._lines_shown):
+            self._lines_shown = 0
             self.clear()
-        if trial and self.isVisible() and (lines := trial.log[self._lines_shown :]):
-            self.appendPlainText("\n".join(lines[-_MAX_LINES:]))
+        self._trial = trial
+        if trial and self.isVisible() and (lines := trial.log[self._lines_shown :][-_MAX_LINES:]):
+            self.appendPlainText("\n".join(map(printable, lines)))
             self._lines_shown = len(trial.log)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -59,7 +59,7 @@ def trial(samples, *, workers=2, items_per_s=0, status="finished", value=None, t
     return events
 
 
-def run_file(folder, *trials, on=None, sweep=None, spec=None, status="finished"):
+def run_file(folder, *trials, on=None, sweep=None, spec=None, status="finished", **fields):
     header = e.Header(
         id="simulated",
         created="2026-01-01T00:00:00+00:00",
@@ -68,6 +68,7 @@ def run_file(folder, *trials, on=None, sweep=None, spec=None, status="finished")
         spec=spec or {"kind": "command", "command": ["simulated", "{workers}"]},
         sweep=sweep,
         machine=on or machine(),
+        **fields,
     )
     lines, offset_s = [header], 0.0
     for number, events in enumerate(trials):

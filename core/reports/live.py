@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from .. import units
 from ..diagnosis.trial_findings import diagnose_trial
+from ..progress.reporting import PREPARATION
 from ..runs.events import Finding, Header
 from ..runs.recording import Recording
 from ..runs.trial import Span, Trial
 from ..tuning.observations import Candidate, describe_candidate
 from .results import RunResult
-from .wording import verdict
+from .wording import machine_name, verdict
 
 # Long enough to steady the figures, and short enough to follow a change.
 _RECENT_S = 1.5
@@ -71,7 +72,7 @@ def provenance(header: Header) -> list[str]:
     if header.simulated:
         return ["Simulated"]
     if header.host or header.machine.hostname != platform.node():
-        return [f"Ran on {header.host or header.machine.hostname}"]
+        return [f"Ran on {machine_name(header.machine, header.host)}"]
     return []
 
 
@@ -168,6 +169,8 @@ def headline_figures(recording: Recording, trial: Trial | None, result: RunResul
     name, caption = (units.size, "a second") if unit == "bytes" else (units.count, f"{unit} a second")
     if result.status == "running" and speed and now.counting_workers > 1:
         caption += f", {name(speed / now.counting_workers)} a worker"
+    elif result.status == "running" and speed is None and now.phase in PREPARATION:
+        caption = f"nothing counted in {now.phase}"
     return [
         Figure(name(speed), caption),
         Figure(units.UNAVAILABLE if busy is None else f"{min(busy, usable):.1f} of {usable}", "cores busy"),

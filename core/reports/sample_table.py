@@ -1,4 +1,4 @@
-"""A trial's samples as rows of arrays: the single figures of all, and the cores and lanes of those asked for."""
+"""A trial's samples as rows of arrays: the figures of all, and the cores and lanes of those asked for."""
 
 import math
 from collections import defaultdict
@@ -88,7 +88,9 @@ class SampleTable:
             workers = {self._started.pid, *(worker.tid for worker in sample.workers)}
             for thread in strangers:
                 self._ran_s[thread.tid] += thread.running_share * sample.interval_s
-            earned = {t.tid: None for t in strangers if t.tid in workers or self._ran_s[t.tid] >= _LANE_AFTER_S}
+            earned = {
+                t.tid: None for t in strangers if t.tid in workers or self._ran_s[t.tid] >= _LANE_AFTER_S
+            }
             if earned:
                 self.lanes.admit(list(earned), sample.t)
                 holders = self.lanes.holders(sample.t)

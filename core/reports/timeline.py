@@ -101,6 +101,10 @@ class Timeline:
         """Times and items a second in the main phase, with NaN between its stretches."""
         return self._thinned(*self._all_rates())
 
+    def highest_throughput(self) -> float:
+        self.table.extend(self.trial.samples)
+        return float(np.nanmax(self._all_rates()[1], initial=0))
+
     def throughput_at(self, t: float) -> float | None:
         times, rates = self._all_rates()
         index = int(np.searchsorted(times, t))

@@ -31,7 +31,9 @@ _MAX_S = 1e10
 _KNOWN_EVENTS = {kind.__struct_config__.tag for kind in typing.get_args(AnyEvent)}
 _decode_event = msgspec.json.Decoder(AnyEvent).decode
 _decode_outline = msgspec.json.Decoder(
-    functools.reduce(operator.or_, (Outline if kind is Sample else kind for kind in typing.get_args(AnyEvent)))
+    functools.reduce(
+        operator.or_, (Outline if kind is Sample else kind for kind in typing.get_args(AnyEvent))
+    )
 ).decode
 
 
@@ -46,6 +48,7 @@ class _Label(msgspec.Struct):
 class RunWriter:
     def __init__(self, path: Path, file: BinaryIO, last: Event) -> None:
         self.path = path
+        self.lost_events = 0
         self._file = file
         self._seq = last.seq
         self._began = time.monotonic() - last.t
@@ -81,8 +84,10 @@ class RunWriter:
         self._seq += 1
         event.seq, event.trial, event.t = self._seq, trial, self.time_s(at)
         # A full disk costs the run some events, which the gap in `seq` shows, but must not cost it the job.
-        with contextlib.suppress(OSError):
+        try:
             self._append(msgspec.json.encode(event))
+        except OSError:
+            self.lost_events += 1
 
     def close(self) -> None:
         self._file.close()

@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from ...core.reports.live import Figure
-from ..controls import card, column, label, row
+from ..controls import ShortLabel, card, column, row
+from ..theme import HEADLINE
 
 _METRICS = ("throughput", "cpu", "memory", "time")
 
@@ -11,8 +12,8 @@ _METRICS = ("throughput", "cpu", "memory", "time")
 class Headline(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.captions = [label(role="muted") for _ in _METRICS]
-        self.values = [label(scale=2.1) for _ in _METRICS]
+        self.captions = [ShortLabel(role="muted") for _ in _METRICS]
+        self.values = [ShortLabel(scale=HEADLINE) for _ in _METRICS]
         box = row(on=self)
         for metric, caption, value in zip(_METRICS, self.captions, self.values, strict=True):
             value.setProperty("metric", metric)
@@ -20,7 +21,7 @@ class Headline(QWidget):
             tile.setSizePolicy(
                 QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed
             )  # equal, whatever the text
-            column(value, caption, on=tile, spacing=0).setContentsMargins(14, 6, 8, 8)
+            column(value, caption, on=tile, spacing=0).setContentsMargins(12, 2, 6, 6)
             box.addWidget(tile, 1)
 
     def show_figures(self, figures: list[Figure]) -> None:

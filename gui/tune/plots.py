@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 
 from ...core import units
 from ...core.machine.description import Machine
+from ...core.reports.chart_layout import worker_ticks
 from ...core.reports.results import SweepResult
+from ...core.reports.wording import printable
 from ...core.tuning.curve import Curve, Point
 from ...core.tuning.projection import MAX_FIT_ERROR, MIN_POINTS, Projection, fitted_points
 from ...core.tuning.scaling_law import fit_scaling
 from ..controls import scaled_font
+from ..crosshair import Readout, Value
 from ..panels import Panel, Panels
-from ..theme import Theme
+from ..theme import TICKS, Theme
 
 
 class TunePlots(Panels):
@@ -24,11 +27,17 @@ class TunePlots(Panels):
     point_chosen = Signal(object)
 
     def __init__(self, theme: Theme) -> None:
-        tip = "Speed, the cores' time and memory for each number of workers. Click a point to open its trial."
+        tip = (
+            "Speed, the cores' time and memory for each number of workers. Click a point to open its trial,"
+            " or choose it with Left and Right, and press Enter."
+        )
         super().__init__(theme, "Scaling curve", tip, right_margin=1.5)
-        self.speed = self.add_panel("Speed", stretch=9)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._result: SweepResult | None = None
+        self._drawn_from: tuple[SweepResult, tuple[int, ...], Machine] | None = None
+        self.speed = self.add_panel("Speed", stretch=12)
         self.time = self.add_panel("The cores' time", stretch=2)
-        self.memory = self.add_panel("Peak memory", stretch=3, bottom_axis=True)
+        self.memory = self.add_panel("Peak memory", stretch=2, bottom_axis=True)
         self._parts = {
             "working": theme.cpu,
             "serial": theme.throughput,
@@ -42,6 +51,7 @@ class TunePlots(Panels):
         self._labels: list[tuple[float, float, str, str, float]] = []  # x, y, words, colour, lines below
 
     def draw(self, result: SweepResult, planned: tuple[int, ...], machine: Machine) -> None:
+        self._result, self._drawn_from = result, (result, planned, machine)
         curve, projection = result.curve or Curve(points=[]), result.projection or Projection()
         tried = sorted({*(planned or (1, machine.usable_cores)), *(point.workers for point in curve.points)})
         last = max(tried[-1], projection.workers or 0)
@@ -49,7 +59,7 @@ class TunePlots(Panels):
         for panel in self.panels:
             panel.plot.clear()
             panel.plot.setXRange(tried[0] - margin, last + margin, padding=0)
-        self.memory.plot.getAxis("bottom").setTicks([_spaced_ticks(sorted({*tried, last}))])
+        self.memory.set_ticks(worker_ticks(sorted({*tried, last})), "bottom")
         self._labels = []
         self._zones = [
             (machine.full_speed_cores, machine.usable_cores, machine.slower_cores_name),
@@ -62,6 +72,68 @@ class TunePlots(Panels):
         self._draw_speed(curve, projection, machine)
         self._draw_bars(result, curve, width=min(margin * 0.6, 0.8 * min(np.diff(tried), default=1)))
         self.viewport().update()
+
+    def resized(self) -> None:
+        if self._drawn_from:
+            self.draw(*self._drawn_from)
+
+    def readout_at(self, x: float) -> Readout | None:
+        points = self._points_near(x)
+        if not (points and self._result and (curve := self._result.curve)):
+            return None
+        values = []
+        for point in points:
+            setting = f"{curve.setting} {point.value}: " if point.value is not None else ""
+            trials = units.plural(len(point.speeds), "trial")
+            text = printable(f"{setting}{curve.describe(point.speed)}, from {trials}")
+            values.append(
+                Value(self.speed, text, self.theme.throughput if point.sound else self.theme.failure)
+            )
+        chosen = (points[0].workers, self._result.recommended_value)
+        for split in (split for split in self._result.time_splits if (split.workers, split.value) == chosen):
+            shares = ((name, getattr(split, name)) for name in self._parts)
+            values.append(Value(self.time, ", ".join(f"{s:.0%} {name}" for name, s in shares if s >= 0.005)))
+        for point in (point for point in points if point.value == chosen[1] and point.peak_memory_bytes):
+            values.append(Value(self.memory, units.size(point.peak_memory_bytes), self.theme.memory))
+        return Readout(points[0].workers, units.plural(points[0].workers, "worker"), values)
+
+    def mouseMoveEvent(self, ev: QMouseEvent) -> None:
+        super().mouseMoveEvent(ev)
+        is_on_point = self._point_under(ev.position()) is not None
+        self.viewport().setCursor(
+            Qt.CursorShape.PointingHandCursor if is_on_point else Qt.CursorShape.ArrowCursor
+        )
+
+    def mousePressEvent(self, ev: QMouseEvent) -> None:
+        if ev.button() == Qt.MouseButton.LeftButton and (point := self._point_under(ev.position())):
+            self.point_chosen.emit(point)
+
+    def keyPressEvent(self, ev: QKeyEvent) -> None:
+        counts = sorted({point.workers for point in self._points})
+        here = self._points_near(self.crosshair_x) if self.crosshair_x is not None else []
+        if counts and ev.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            index = counts.index(here[0].workers) + (1 if ev.key() == Qt.Key.Key_Right else -1) if here else 0
+            self.move_crosshair(counts[max(0, min(index, len(counts) - 1))])
+        elif here and ev.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.point_chosen.emit(max(here, key=lambda point: point.speed))
+        else:
+            ev.ignore()
+
+    @property
+    def _points(self) -> list[Point]:
+        return self._result.curve.points if self._result and self._result.curve else []
+
+    def _points_near(self, x: float) -> list[Point]:
+        nearest = min((point.workers for point in self._points), key=lambda n: abs(n - x), default=None)
+        return [point for point in self._points if point.workers == nearest]
+
+    def _point_under(self, at: QPointF) -> Point | None:
+        def distance_px(point: Point) -> float:
+            speeds = (point.speed, *point.speeds)
+            return min((self.speed.point(point.workers, speed) - at).manhattanLength() for speed in speeds)
+
+        nearest = min(self._points, key=distance_px, default=None)
+        return nearest if nearest and distance_px(nearest) <= 1.2 * self.line_px else None
 
     def _draw_speed(self, curve: Curve, projection: Projection, machine: Machine) -> None:
         speeds = [*(max(point.speeds) for point in curve.points), *(projection.interval or ())]
@@ -150,7 +222,6 @@ class TunePlots(Panels):
     def _dots(self, point: Point, speeds: list[float], *, size: float, **style: Any) -> None:
         style = {"pen": None, "antialias": True, "size": size * self.line_px} | style
         dots = pg.ScatterPlotItem([point.workers] * len(speeds), speeds, **style)
-        dots.sigClicked.connect(lambda *_: self.point_chosen.emit(point))
         self.speed.plot.addItem(dots)
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
@@ -169,11 +240,10 @@ class TunePlots(Panels):
                         corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
                         painter.drawText(zone.adjusted(0, 0, -8, -6), corner, words)
 
-    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        super().drawForeground(painter, rect)
+    def draw_labels(self, painter: QPainter) -> None:
         bounds = self.speed.rect()
         for x, y, words, colour, lines_below in self._labels:
-            painter.setFont(scaled_font(self.font(), 1.1 if colour == self.theme.cpu else 0.9))
+            painter.setFont(scaled_font(self.font(), 1.1 if colour == self.theme.cpu else TICKS))
             painter.setPen(QColor(colour))
             at, width = self.speed.point(x, y), painter.fontMetrics().horizontalAdvance(words)
             # A label below its point starts there, which keeps it clear of a rising line.
@@ -181,15 +251,3 @@ class TunePlots(Panels):
                 max(at.x() - (width / 2 if lines_below < 0 else 0), bounds.left()), bounds.right() - width
             )
             painter.drawText(QPointF(left, at.y() + (lines_below + 0.3) * self.line_px), words)
-
-
-def _spaced_ticks(counts: list[int]) -> list[tuple[float, str]]:
-    """The counts, less those whose labels would run into the one before."""
-    kept = [counts[0]]
-    for count in counts[1:]:
-        if count - kept[-1] >= (counts[-1] - counts[0]) / 30:
-            kept.append(count)
-    return [
-        (count, units.plural(count, "worker") if counts[-1] <= 8 or count == kept[-1] else str(count))
-        for count in kept
-    ]
