@@ -28,7 +28,7 @@ class Timing:
     total_s: float = 52.0  # for a whole demo, with its preparation if it needs that
     longest_s: float = 7.0  # of a step's work
     shortest_s: float = 4.0
-    rehearsal_s: float = 1.0
+    rehearsal_s: float = 1.2
     sweep_s: float = 35.0
     opening_s: float = 2.5  # in the window, to read the problem
     pause_s: float = 0.6  # in the window, after each step
@@ -44,12 +44,18 @@ def size_for(pace: float, usual_size: int | None, work_s: float, timing: Timing)
     return max(1, round(wanted_s / pace))
 
 
-def pace_of(trial: Trial, phase: str, size: int) -> float | None:
+def pace_of(trial: Trial, phase: str, size: int, *, is_steady: bool) -> float | None:
     """From a trial of `size`, which need not have finished."""
     spans = [span for span in trial.spans if span.name == phase]
     items, seconds = sum(span.items for span in spans), sum(span.duration_s for span in spans)
-    total = spans[0].total if spans else None
-    return seconds / items * total / size if items and seconds and total else None
+    if not (items and seconds and spans[0].total):
+        return None
+    rate = items / seconds
+    samples = trial.samples_within(spans[0].start_s, spans[0].end_s)
+    if is_steady and len(samples) > 1:  # most of a rehearsal can be warm-up
+        middle, last = samples[(len(samples) - 1) // 2], samples[-1]
+        rate = max(rate, (last.items - middle.items) / (last.t - middle.t))
+    return spans[0].total / rate / size
 
 
 def known_paces(demo: Demo) -> Paces:

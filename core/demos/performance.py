@@ -117,8 +117,8 @@ class Performance:
 
     def _rehearse(self, act: Act, size: int) -> None:
         def has_enough(trial: Trial) -> bool:
-            is_long = trial.phases_s().get(self.demo.phase, 0) >= self._timing.rehearsal_s
-            return spec.has_steady_rate and is_long and pace_of(trial, self.demo.phase, size) is not None
+            counting_s = sum(s.duration_s for s in trial.spans if s.name == self.demo.phase and s.items)
+            return spec.has_steady_rate and counting_s >= self._timing.rehearsal_s
 
         try:
             spec = self._spec(act.step, size)
@@ -128,7 +128,7 @@ class Performance:
             self.problem = self.problem or str(error)
             return
         if trial and (trial.status == "finished" or has_enough(trial)):
-            self._learn(act.step, trial, size)
+            self._learn(act.step, spec, trial, size)
 
     def _backstage(self, task: str, spec: JobSpec, is_enough: Callable[[Trial], bool]) -> Trial | None:
         """Run a job of the preparation. It stays in the history only if it fails."""
@@ -169,7 +169,7 @@ class Performance:
         state = self._outcome(act, recording)
         # The rate so far of a step that ran out of time is rough, but makes its next run shorter.
         if act.size and recording.trials and state in ("finished", "out of time"):
-            self._learn(act.step, recording.trials[-1], act.size)
+            self._learn(act.step, spec, recording.trials[-1], act.size)
         return state
 
     def _tune(self, act: Act) -> State:
@@ -215,8 +215,8 @@ class Performance:
     def _spec(self, step: Step, size: int | None) -> JobSpec:
         return spec_from(self.demo.record(step, self._data.path if self._data else None, size))
 
-    def _learn(self, step: Step, trial: Trial, size: int) -> None:
-        if pace := pace_of(trial, self.demo.phase, size):
+    def _learn(self, step: Step, spec: JobSpec, trial: Trial, size: int) -> None:
+        if pace := pace_of(trial, self.demo.phase, size, is_steady=spec.has_steady_rate):
             self._paces[step.title] = pace
             keep_paces(self.demo, self._paces)
 

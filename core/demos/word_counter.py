@@ -21,7 +21,7 @@ def index_page(page: str) -> None:
     for word in page.split():
         counts[word] = counts.get(word, 0) + 1
     ranked = sorted(counts, key=lambda word: (-counts[word], word))
-    zlib.compress(" ".join(ranked).encode())
+    zlib.compress(" ".join([page[: PAGE_LETTERS // 2], *ranked]).encode())
     progress.advance()
 
 

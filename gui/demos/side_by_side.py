@@ -60,13 +60,11 @@ class StepCard(QFrame):
         self.state = ShortLabel(role="muted")
         self.values = [label(role=role, scale=HEADLINE * size), label(scale=1.25 * size)]
         self.captions = [label(role="muted", scale=TICKS if theme.presenting else 1) for _ in self.values]
-        self.ratio = label(role=role, scale=1.25 * size)
-        self.ratio.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.ratio.setMinimumWidth(self.ratio.fontMetrics().horizontalAdvance("0,000x"))
+        self.ratio = label(role=role, scale=1.2 * size)
         self.bar = QProgressBar(textVisible=False, maximum=_BAR_STEPS)
         describe(self.bar, f"Speed of {act.step.subject}", "Its speed beside the other steps'.")
         self.plots = LivePlots(theme, shows=("cores", "lanes"), compact=True)
-        self.notice = label(role="muted", wrap=True)
+        self.notice = label(role="muted", scale=1.2 * size, wrap=True)
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._body = QStackedWidget()
         for widget in (self.notice, self.plots):
@@ -91,10 +89,8 @@ class StepCard(QFrame):
         self.notice.setText("" if has_plots else self._why_no_plots())
 
     def show_speed(self, ratio: float | None, highest: float) -> None:
-        self.bar.setVisible(ratio is not None)
-        self.ratio.setText(" " if ratio is None else "1x" if ratio == 1 else f"{factor(ratio)}x")
-        if ratio is not None:
-            self.bar.setValue(max(_LEAST_BAR, round(_BAR_STEPS * ratio / highest)))
+        self.ratio.setText("" if ratio is None else "1x" if ratio == 1 else f"{factor(ratio)}x")
+        self.bar.setValue(0 if ratio is None else max(_LEAST_BAR, round(_BAR_STEPS * ratio / highest)))
 
     def draw(self, end_s: float) -> None:
         if (recording := self.run.recording) and recording.trials:
@@ -111,16 +107,16 @@ class StepCard(QFrame):
         self.values[1].setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom)
         self.captions[1].setAlignment(Qt.AlignmentFlag.AlignRight)
         self.values[1].setContentsMargins(0, 0, 0, self.fontMetrics().height() // 5)
-        speed = row(self.bar, None, self.ratio, spacing=0)
-        speed.setStretchFactor(self.bar, 1000)
         box = column(
-            row(title, None, self.state),
+            row(title, None, self.state, self.ratio),
+            self.bar,
             row(self.values[0], None, self.values[1], spacing=0),
             row(self.captions[0], None, self.captions[1], spacing=0),
-            speed,
             self._body,
             on=self,
             spacing=0,
         )
+        box.insertSpacing(1, 4)
+        box.insertSpacing(box.count() - 1, 6)
         box.setContentsMargins(14, 8, 14, 6)
         box.setStretchFactor(self._body, 1)
