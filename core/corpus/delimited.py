@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import FullboreError
 from ..intake import TableLayout
-from ..limits import MAX_LINE_BYTES
+from ..limits import MAX_ROW_BYTES
 
 # Of a row that quoted line breaks spread over several lines. One open quote would otherwise take the file.
 _MAX_BROKEN_ROW_CHARACTERS = 1 << 24
@@ -44,7 +44,7 @@ def delimited_rows(source: Iterator[str], layout: TableLayout, path: Path) -> It
     Tab-separated files come with quoting and without, and in the second kind a text may start with a
     quotation mark. A row of theirs that makes no sense as quoted is therefore taken as it stands.
     """
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
     delimiter, width = layout.delimiter, layout.width
     lines = _Lines(source)
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)

@@ -1,10 +1,9 @@
 """The native loops that split UTF-8 text and number its words. `native_counting` runs them.
 
-The words so far are a `lexicon` of four arrays:
+The words so far are a `lexicon` of three arrays:
 
 spellings  the words in first-seen order, each followed by a line end
 starts     word k is spellings[starts[k] : starts[k + 1] - 1]
-counts     how often each was seen
 slots      a hash table with linear probing. A row holds a word's first and last 8 bytes, and its length
            and number, so that a word of up to 16 bytes is recognised without a look at `spellings`
 
@@ -14,9 +13,11 @@ Every text, `spellings` too, is followed by `PADDING` bytes that can be read.
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 
 from ..parallel import compiled
-from ..parallel.intrinsics import natural
+from ..parallel.intrinsics import intrinsic, natural
 
 PADDING = 8
 # The columns of `pieces`, which has a row for each stretch of text that one worker takes.
@@ -24,10 +25,24 @@ START, STOP, IS_ASCII, TOKENS, DOCUMENTS, UNKNOWN = range(6)
 
 _HEAD, _TAIL, _ENTRY = range(3)
 _NUMBER_BITS = 32
+# How many words ahead to fetch slots. Those of rare words are in no cache, and waiting would triple the time.
+_AHEAD = 16
 _SPACE, _LINE_END = b" \n"
 _MIX, _MIX_AGAIN = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D  # odd, with their bits well spread
 
 _inner = compiled(internal=True, forceinline=True, _nrt=False)
+
+
+@intrinsic
+def prefetch(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, flag = context.get_value_type(types.voidptr), ir.IntType(32)
+        form = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], form)
+        for_reading, near, data = flag(0), flag(3), flag(1)
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), for_reading, near, data])
+
+    return types.void(types.intp), generate
 
 
 @_inner
@@ -52,14 +67,30 @@ def _mixed(code: int, value: int) -> int:
 
 
 @_inner
-def _slot_of(text: Any, start: int, length: int, lexicon: Any) -> int:
-    """The slot that holds a word, or else the empty one where it belongs."""
-    spellings, starts, _, slots = lexicon
+def _home_of(text: Any, start: int, length: int, slots: Any) -> int:
+    """The slot where the search for a word begins."""
     head, tail = _ends_of(text, start, length)
     code = _mixed(head * _MIX_AGAIN + length, tail)
     for at in range(8, length - 8, 8):
         code = _mixed(code, _eight_bytes(text, start + at))
-    slot = code >> 32
+    return code >> 32 & (len(slots) - 1)
+
+
+@_inner
+def _fetch_home(text: Any, start: int, length: int, slots: Any) -> int:
+    home = _home_of(text, start, length, slots)
+    address = np.intp(slots.ctypes.data) + home * slots.strides[0]
+    prefetch(address)
+    prefetch(address + 2 * slots.strides[0] - 1)  # the next slot is often wanted too
+    return home
+
+
+@_inner
+def _slot_of(text: Any, start: int, length: int, home: int, lexicon: Any) -> int:
+    """The slot that holds a word, or else the empty one where it belongs."""
+    spellings, starts, slots = lexicon
+    head, tail = _ends_of(text, start, length)
+    slot = home
     while True:
         slot = natural(slot & (len(slots) - 1))
         entry = slots[slot, _ENTRY]
@@ -82,11 +113,11 @@ def _number_in(entry: int) -> int:
     return (entry & ((1 << _NUMBER_BITS) - 1)) - 1
 
 
-@compiled(internal=True, _nrt=False)
+@_inner
 def _enter(text: Any, start: int, length: int, lexicon: Any, known: int) -> int:
     """A word's number. A new one gets the number `known`."""
-    spellings, starts, _, slots = lexicon
-    slot = _slot_of(text, start, length, lexicon)
+    spellings, starts, slots = lexicon
+    slot = _slot_of(text, start, length, _home_of(text, start, length, slots), lexicon)
     if slots[slot, _ENTRY] == 0:
         slots[slot, _HEAD], slots[slot, _TAIL] = _ends_of(text, start, length)
         slots[slot, _ENTRY] = length << _NUMBER_BITS | known + 1
@@ -116,28 +147,35 @@ def _blank_wide_separators(text: Any, separators: Any) -> None:
 
 
 @compiled(_nrt=False)
-def look_up(i: int, text: Any, pieces: Any, separators: Any, cuts: Any, lexicon: Any, out: Any) -> None:
-    """Split piece `i`, and find its words. One that is not yet known is left as `~position`.
+def look_up(i: int, text: Any, pieces: Any, separators: Any, cuts: Any, lexicon: Any, found: Any) -> None:
+    """Split piece `i`, and find its words. The lexicon is only read, so all pieces can go at once.
 
-    `cuts` marks the bytes that separate words. The tokens and the documents' ends go to the arrays of `out`,
-    from where the piece starts. The lexicon is only read, so any number of pieces can go at once.
+    `cuts` marks the bytes that separate words. The rows of `found` get, from where the piece starts: its
+    tokens, with `~position` for a word that is not known; which tokens those are; and the documents' ends.
     """
-    start, stop = pieces[i, START], pieces[i, STOP]
-    piece, tokens, ends = text[start:stop], out[0][start:stop], out[1][start:stop]
+    start, stop, slots = pieces[i, START], pieces[i, STOP], lexicon[2]
+    piece = text[start:stop]
+    tokens, homes, ends = found[0][start:stop], found[1][start:stop], found[2][start:stop]
     if not pieces[i, IS_ASCII]:
         _blank_wide_separators(piece, separators)
     # Finding all separators first takes no branch, where a loop for each word would mispredict its end.
-    found = 0
+    # Results then overwrite what has been used up: tokens the separators, and unknown words the homes.
+    lasts, unknowns, n_cuts = tokens, homes, 0
     for at in range(len(piece)):
-        tokens[natural(found)] = at
-        found += cuts[piece[at]]
+        lasts[natural(n_cuts)] = start + at
+        n_cuts += cuts[piece[at]]
     words = documents = unknown = 0
-    first = start
-    for k in range(found):
-        last = start + tokens[k]
+    first = coming = start
+    for k in range(n_cuts + _AHEAD):
+        if k < n_cuts:
+            homes[k] = _fetch_home(text, coming, lasts[k] - coming, slots)
+            coming = lasts[k] + 1
+        if k < _AHEAD:
+            continue
+        last, home = lasts[natural(k - _AHEAD)], homes[natural(k - _AHEAD)]
         if last > first:
-            number = _number_in(lexicon[3][_slot_of(text, first, last - first, lexicon), _ENTRY])
-            tokens[natural(words)] = number if number >= 0 else ~first
+            number = _number_in(slots[_slot_of(text, first, last - first, home, lexicon), _ENTRY])
+            tokens[natural(words)], unknowns[natural(unknown)] = number if number >= 0 else ~first, words
             words += 1
             unknown += number < 0
         if text[natural(last)] == _LINE_END:
@@ -147,34 +185,42 @@ def look_up(i: int, text: Any, pieces: Any, separators: Any, cuts: Any, lexicon:
     pieces[i, TOKENS], pieces[i, DOCUMENTS], pieces[i, UNKNOWN] = words, documents, unknown
 
 
+@_inner
+def _length_at(text: Any, first: int, cuts: Any) -> int:
+    length = 1
+    while not cuts[text[natural(first + length)]]:
+        length += 1
+    return length
+
+
 @compiled(_nrt=False)
-def settle(text: Any, pieces: Any, cuts: Any, lexicon: Any, known: int, found: Any, out: Any) -> int:
-    """Join what `look_up` has `found` into `out`, entering new words in order. Returns how many are known."""
-    counts, (tokens, ends) = lexicon[2], out
-    words = documents = 0
+def settle(text: Any, pieces: Any, cuts: Any, lexicon: Any, known: int, found: Any) -> int:
+    """Enter the words that `look_up` did not know, in order. Returns how many words are known then."""
     for i in range(len(pieces)):
         start = pieces[i, START]
-        for end in found[1][start : start + pieces[i, DOCUMENTS]]:
-            ends[documents] = words + end
-            documents += 1
-        for token in found[0][start : start + pieces[i, TOKENS]]:
-            number = np.int64(token)
-            if number < 0:
-                first = last = ~number
-                while not cuts[text[last]]:
-                    last += 1
-                number = _enter(text, first, last - first, lexicon, known)  # pyright: ignore
-                known = max(known, number + 1)
-            counts[natural(number)] += 1
-            tokens[natural(words)] = number
-            words += 1
+        tokens, unknowns = found[0][start:], found[1][start : start + pieces[i, UNKNOWN]]
+        for k in range(len(unknowns)):
+            if k + _AHEAD < len(unknowns):
+                coming = ~np.int64(tokens[unknowns[k + _AHEAD]])
+                _fetch_home(text, coming, _length_at(text, coming, cuts), lexicon[2])
+            first = ~np.int64(tokens[unknowns[k]])
+            number = tokens[unknowns[k]] = _enter(text, first, _length_at(text, first, cuts), lexicon, known)
+            known = max(known, number + 1)
     return known
 
 
 @compiled(_nrt=False)
 def enter_all(text: Any, starts: Any, lexicon: Any, known: int, tokens: Any) -> int:
-    """Number words that are laid out as `spellings` is, without counting them. Returns how many are known."""
+    """Number words that are laid out as `spellings` is. Returns how many words are known then."""
     for k in range(len(tokens)):
+        coming = min(k + _AHEAD, len(tokens) - 1)
+        _fetch_home(text, starts[coming], starts[coming + 1] - starts[coming] - 1, lexicon[2])
         tokens[k] = _enter(text, starts[k], starts[k + 1] - starts[k] - 1, lexicon, known)
         known = max(known, tokens[k] + 1)
     return known
+
+
+@compiled(_nrt=False)
+def count(tokens: Any, counts: Any) -> None:
+    for token in tokens:
+        counts[natural(token)] += 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import FullboreError
-from ..limits import MAX_LINE_BYTES
+from ..limits import MAX_ROW_BYTES
 from . import sources
 from .corpus import Corpus
 from .documents import Batch, Tag, Text
@@ -45,6 +45,8 @@ def preview(paths: Any, *, documents: int = 5, words: int = 60, **options: Any) 
         first = _check_start(files[0], Reading(**options))[1]
         with contextlib.closing(sources.read_files(files, reading)) as batches:
             shown = list(itertools.islice(_documents(batches, reading.split, words), documents))
+        if not any(document.words or document.cut for document in shown):
+            check_files(files, **options)  # which refuses a corpus with no word at all
     return Preview(shown, files, first.detected, reading.noticed.notes, first.columns)
 
 
@@ -86,7 +88,7 @@ def _documents(batches: Iterable[Batch], split: str, most_words: int) -> Iterato
     for batch in batches:
         if len(begun) > most_words and isinstance(batch, Text) and "\n" not in batch.text:
             skipped += batch.size
-            if skipped > MAX_LINE_BYTES:  # only plain text has such lines, and its tag is its number
+            if skipped > MAX_ROW_BYTES:  # only plain text has such lines, and its tag is its number
                 yield PreviewDocument(begun[:most_words], [number], True)
                 return
             continue

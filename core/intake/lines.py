@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ..errors import FullboreError
-from ..limits import MAX_LINE_BYTES
+from ..limits import MAX_ROW_BYTES
 from .text import open_text
 
 _USUAL_CHARACTERS = 1 << 22
@@ -19,8 +19,8 @@ def limited_lines(file: TextIO, path: Path, encoding: str | None) -> Iterator[st
     while line := file.readline(_USUAL_CHARACTERS):
         if len(line) == _USUAL_CHARACTERS and line[-1] != "\n":
             _check_line_lengths(path, encoding)
-            yield line + file.readline(MAX_LINE_BYTES)
-            yield from iter(lambda: file.readline(MAX_LINE_BYTES + 1), "")
+            yield line + file.readline(MAX_ROW_BYTES)
+            yield from iter(lambda: file.readline(MAX_ROW_BYTES + 1), "")
         else:
             yield line
 
@@ -30,9 +30,9 @@ def _check_line_lengths(path: Path, encoding: str | None) -> None:
     with open_text(path, encoding, announce=lambda _: None) as file:
         while part := file.readline(_USUAL_CHARACTERS):
             length += len(part)
-            if length > MAX_LINE_BYTES:
+            if length > MAX_ROW_BYTES:
                 raise FullboreError(
-                    f"{path}, line {number}: the line has more than {MAX_LINE_BYTES:,} characters, which "
+                    f"{path}, line {number}: the line has more than {MAX_ROW_BYTES:,} characters, which "
                     "only plain text may have: divide it."
                 )
             if part[-1] == "\n":

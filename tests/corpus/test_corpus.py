@@ -9,11 +9,9 @@ import numpy as np
 import pytest
 from gensim.models.doc2vec import Doc2Vec, TaggedDocument, TaggedLineDocument
 from gensim.test.utils import datapath
-from hypothesis import given
-from hypothesis import strategies as st
 
 from fullbore.core import Corpus, FullboreError
-from fullbore.core.corpus import documents, encoded, text
+from fullbore.core.corpus import encoded, text
 from fullbore.core.storage.cache import Cache
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -54,15 +52,41 @@ def test_documents_are_numbered_on_through_several_files(tmp_path):
         assert list(Corpus(source).tagged()) == [(["a"], [0]), (["b"], [1]), (["c"], [2])]
 
 
-@given(st.lists(st.text("ab \t\u00a0\u3000\u2028é", max_size=7).map(" ".join), min_size=1), st.integers(2, 9))
-def test_words_do_not_depend_on_where_blocks_and_batches_end(tmp_path_factory, lines, block):
-    lines = [line.replace("a b", "ab") for line in [*lines, "z"]]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "BLOCK", block)
-        patch.setattr(documents, "BLOCK", block)
-        patch.setattr(encoded, "_BATCH", block)
-        corpus = corpus_of(tmp_path_factory.mktemp("blocks"), "\n".join(lines))
-        assert list(corpus) == [line.split() for line in lines]
+def test_documents_come_back_whole_wherever_decoding_pauses(monkeypatch):
+    monkeypatch.setattr(encoded, "_BATCH", 3)
+    documents = [list("abcdefgh"[:length]) for length in (2, 0, 8, 1, 3, 3, 0, 0, 5)]
+    assert list(Corpus(documents)) == documents
+
+
+def test_a_generator_may_fill_the_same_list_again():
+    def refilling(words):
+        for word in "abc":
+            words[:] = [word]
+            yield words
+
+    assert list(Corpus(refilling([]))) == [["a"], ["b"], ["c"]]
+
+
+def test_each_way_of_reading_a_file_is_cached_by_itself(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("Hi, you")
+    ways = [{}, {"lowercase": True}, {"split": "words"}]
+    for _ in range(2):
+        assert [next(iter(Corpus(path, **way))) for way in ways] == [
+            ["Hi,", "you"],
+            ["hi,", "you"],
+            ["Hi", "you"],
+        ]
+    assert len(Cache().sizes_bytes()) == 3
+
+
+def test_documents_in_memory_are_lower_cased_and_split_only_if_they_are_text():
+    assert list(Corpus([["New York"]], lowercase=True)) == [["new york"]]
+    assert list(Corpus([TaggedDocument("Hi, you", ["a"])], split="words").tagged()) == [
+        (["Hi", "you"], ["a"])
+    ]
+    with pytest.raises(FullboreError, match="already split"):
+        Corpus([["Hi,"]], split="words")
 
 
 def test_a_file_is_read_once_until_it_changes(tmp_path, monkeypatch):
@@ -131,10 +155,11 @@ def test_a_source_that_gensim_would_misread_is_refused(source, problem):
         Corpus(source)
 
 
-def test_a_damaged_cache_entry_is_refused(tmp_path):
+@pytest.mark.parametrize("name", ["tokens", "counts", "words", "words.starts"])
+def test_a_damaged_cache_entry_is_refused(tmp_path, name):
     folder = corpus_of(tmp_path, "a b c\n").encoded.folder
     gc.collect()
-    os.truncate(folder / "tokens", 4)
+    os.truncate(folder / name, (folder / name).stat().st_size * 2 // 3)
     with pytest.raises(FullboreError, match="damaged"):
         Corpus(tmp_path / "corpus.txt")
 

@@ -9,6 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import Corpus, FullboreError
+from fullbore.core.corpus import delimited
+from fullbore.core.intake import lines
+from fullbore.core.limits import MAX_NESTING
 
 EXPECTED = [(["a,", '"b"', "c"], ["007"]), ([], ["NA"]), (["é"], ["12"])]
 CSV = 'id,body\n007,"a, ""b""\nc"\nNA,\n12,é\n'
@@ -17,9 +20,11 @@ JSON = '{"id": "007", "body": "a, \\"b\\"\\nc"}\n\n{"body": null, "id": "NA"}\n{
 
 @pytest.fixture
 def read(tmp_path):
-    def read(name, content, text_column="body", tag_columns=("id",)):
+    def read(name, content, text_column="body", tag_columns=("id",), **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(Corpus(tmp_path / name, text_column=text_column, tag_columns=tag_columns).tagged())
+        return list(
+            Corpus(tmp_path / name, text_column=text_column, tag_columns=tag_columns, **options).tagged()
+        )
 
     return read
 
@@ -97,3 +102,60 @@ def test_a_table_that_cannot_be_read_for_sure_is_refused(read, name, content, pr
 def test_a_table_is_never_taken_for_plain_text(read):
     with pytest.raises(FullboreError, match="--text-column to say which of 'id', 'body'"):
         read("t.csv", CSV, None, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("t.csv", "1,a b\n2,c\n"), ("t.txt", '{"a": b} is\nprose\n'), ("t.csv", CSV)]
+)
+def test_a_refusal_names_the_format_option_and_that_reads_the_file_as_text(read, name, content):
+    with pytest.raises(FullboreError, match="--format text"):
+        read(name, content, None, ())
+    documents = read(name, content, None, (), file_format="text")
+    assert [words for words, _ in documents] == [line.split() for line in content.splitlines()]
+
+
+def test_a_given_format_or_delimiter_settles_what_cannot_be_detected(read):
+    assert read("t.txt", "id\ttext\n1\ta b\n", None, (), file_format="tsv") == [(["a", "b"], [0])]
+    assert read("t.csv", "id^body\n1^a, b\n", delimiter="^") == [(["a,", "b"], ["1"])]
+    with pytest.raises(FullboreError, match="plain text, which has no columns"):
+        read("t.csv", CSV, file_format="text")
+
+
+def test_what_is_skipped_or_mended_is_announced(read, tmp_path, caplog):
+    assert read("t.csv", "Survey\nid,body\n1,a\nid,body\n2,b\n") == [(["a"], ["1"]), (["b"], ["2"])]
+    assert read("t.jsonl", r'{"id": true, "body": "cut \ud83d"}') == [(["cut", "\ufffd"], ["true"])]
+    (tmp_path / "README").write_text("Not a review")
+    (tmp_path / "u.csv").write_text("text\na\n")
+    Corpus([tmp_path / "README", tmp_path / "u.csv"])
+    for said in ("for a title", "line 4: the header comes again", "half a character", "both plain text"):
+        assert said in caplog.text
+
+
+def test_parquet_text_may_be_stored_as_bytes(read):
+    assert read("t.parquet", parquet(body=["é a".encode()], id=[b"007"])) == [(["é", "a"], ["007"])]
+
+
+def test_json_is_refused_only_past_the_limit_on_nesting(read):
+    def nested(depth):
+        return '{"id": 1, "body": "[[a", "more": ' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
+
+    assert read("t.jsonl", nested(MAX_NESTING)) == [(["[[a"], ["1"])]
+    for depth in (MAX_NESTING + 1, 100_000):
+        with pytest.raises(FullboreError, match=f"line 1: the JSON is nested over {MAX_NESTING} deep"):
+            read("t.jsonl", nested(depth))
+
+
+def test_a_row_is_refused_only_past_the_limit_on_its_length(read, monkeypatch):
+    monkeypatch.setattr(lines, "_USUAL_CHARACTERS", 8)
+    monkeypatch.setattr(lines, "MAX_ROW_BYTES", 33)
+    row = "1," + "a " * 15 + "\n"
+    assert read("t.csv", "id,body\n" + row * 2) == [(["a"] * 15, ["1"])] * 2
+    with pytest.raises(FullboreError, match="line 3: the line has more than 33 characters"):
+        read("t.csv", "id,body\n" + row + "1" + row)
+
+
+def test_an_open_quotation_mark_is_given_up_on_before_the_end_of_the_file(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_MAX_BROKEN_ROW_CHARACTERS", 50)
+    with pytest.raises(FullboreError, match=r"line 2: .*still open after 50 characters"):
+        read("t.csv", 'id,body\n1,"a\n' + "2,b\n" * 99)
+    assert len(read("t.tsv", 'id\tbody\n1\t"a\n' + "2\tb\n" * 99)) == 100
