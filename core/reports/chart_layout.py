@@ -73,13 +73,15 @@ def place_labels(
     for index in sorted(range(len(paths)), key=lambda index: ends[index][1]):
         (end_x, end_y), width = ends[index], widths[index]
         shifts = np.arange(-_LINES_AWAY, _LINES_AWAY, 0.125) * height
-        tops = np.clip(end_y - height / 2 + shifts, within.top, within.top + within.height - height)
+        abutting = [box.top + way * 1.001 * height for box in boxes.values() for way in (-1, 1)]
+        tops = np.append(end_y - height / 2 + shifts, abutting)
+        tops = tops.clip(within.top, within.top + within.height - height)
         choices = []
         for gap in (height / 2, 1.5 * height, height + max(widths), -height / 2 - width):
             left = max(within.left, min(end_x + gap, within.left + within.width - width))
             beneath = heights[:, (across >= left) & (across <= left + width)].reshape(-1, 1)
             hidden_px = _STEP_PX * ((beneath > tops) & (beneath < tops + height)).sum(axis=0)
-            costs = abs(tops + height / 2 - end_y) + abs(gap) / 2 + np.minimum(hidden_px, 3 * height)
+            costs = abs(tops + height / 2 - end_y) + abs(gap) + np.minimum(hidden_px, 3 * height)
             for others, penalty in ((boxes.values(), 1e5), (dots, 1e3)):
                 for other in others:
                     if left < other.left + other.width and other.left < left + width:

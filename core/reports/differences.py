@@ -35,6 +35,7 @@ class _Setting(NamedTuple):
     text: str
     phrase: str = ""  # how it would name a run, if it can
     is_input: bool = False
+    is_default: bool = False
 
 
 def key_of(index: int) -> str:
@@ -44,7 +45,8 @@ def key_of(index: int) -> str:
 
 def differing_settings(standings: Sequence[Standing]) -> list[Row]:
     settings = [_settings(standing) for standing in standings]
-    labels = {name: setting.label for own in settings for name, setting in own.items()}
+    # Between two kinds of job, every option of one is missing from the other. Only those that were set count.
+    labels = {name: each.label for own in settings for name, each in own.items() if not each.is_default}
     rows = (
         Row(label, [own[name].text if name in own else _ABSENT for own in settings])
         for name, label in labels.items()
@@ -150,7 +152,8 @@ def _settings(standing: Standing) -> dict[str, _Setting]:
     settings = {"kind": _Setting("Job", kind, kind, is_input=True)}
     for name, value in values.items():
         if name not in ("kind", "workers"):
-            settings[name] = _setting(name, value, options.get(name))
+            is_default = name in options and _words(value) == _words(options[name].default)
+            settings[name] = _setting(name, value, options.get(name))._replace(is_default=is_default)
     settings["sweep"] = _Setting("Started as", *["sweep" if header.sweep else "run"] * 2)
     if (workers := standing.trial and standing.trial.workers) is not None:
         text = f"{workers} (recommended)" if header.sweep else str(workers)

@@ -37,7 +37,7 @@ def write_table(run_files: Sequence[Path], path: Path) -> None:
 
 @contextlib.contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """`replacing`, with a refusal by the system, such as a full disk, put into words."""
+    """`replacing`, with any refusal by the system put into words."""
     try:
         with replacing(path) as draft:
             yield draft

@@ -10,7 +10,7 @@ from .differences import have_same_inputs
 from .standing import Measure
 
 _NOTABLE_RATIO = 1.25  # of memory, or between the gain overall and that in the main phase
-_SAME_SCORE = 0.02  # about what another seed changes
+_SAME_SCORE = 0.02
 _OTHER_LOAD_SHARE = 0.15
 _SHORT_S = 1.0
 _ENDINGS = {"cancelled": "stopped early", "interrupted": "interrupted", "running": "still running"}
@@ -75,12 +75,10 @@ def _quality(own: Contender, base: Contender) -> str:
     }
     if not changes:
         return ""
-    worst, best = min(changes, key=changes.__getitem__), max(changes, key=changes.__getitem__)
+    worst = min(changes, key=changes.__getitem__)
     if changes[worst] < -_SAME_SCORE:
         return f", but {worst} falls from {base.quality[worst]:.3f} to {own.quality[worst]:.3f}"
-    if changes[best] > _SAME_SCORE:
-        return f", and {best} rises from {base.quality[best]:.3f} to {own.quality[best]:.3f}"
-    return ", at about the same quality"
+    return f", at {'better' if changes[worst] > _SAME_SCORE else 'similar'} quality"
 
 
 def _obstacle(own: Contender, base: Contender) -> str:

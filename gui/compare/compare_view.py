@@ -23,8 +23,7 @@ from .table import ComparisonTable
 MAX_RUNS = 12
 
 _AXES = {"workers": "Scaling", "time": "Over time"}
-_PLOT_LINES = 30  # the least width, in lines of text, at which the plots stand beside the table
-_TABLE_SHARE = 0.42  # of the height, when it stands above them
+_TABLE_SHARE = 0.42  # of the height, when it stands above the plots
 
 
 class CompareView(QWidget):
@@ -192,10 +191,10 @@ class CompareView(QWidget):
             self._loader.request(self._choice)
 
     def _arrange(self) -> None:
-        """The table stands beside the plots if both fit, and else above them."""
-        line_px, frame_px = self.fontMetrics().height(), 16
+        """The table stands beside the plots if it leaves them half the width, and else above them."""
+        frame_px = 16
         least_px = self.table.needed().width() + frame_px
-        is_beside = self.width() - least_px >= _PLOT_LINES * line_px
+        is_beside = least_px <= self.width() / 2
         self._body.setDirection(
             QBoxLayout.Direction.LeftToRight if is_beside else QBoxLayout.Direction.TopToBottom
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...core import units
@@ -16,9 +16,17 @@ from ..theme import VERDICT
 _MOST_LISTED = 200  # more would slow the window down, and the search finds the rest
 _ADVICE = (
     "Tick two or more runs or sweeps to see them on shared axes, with the ratios of their time, CPU and "
-    "memory. A run file from another machine can be dropped here."
+    "memory. Run files can be dropped here too."
 )
 _NO_RUNS = "There are no runs yet. Run a job, change a setting such as its workers, and run it again."
+
+
+class _List(QTreeWidget):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space) and self.currentItem():
+            self.itemClicked.emit(self.currentItem(), 0)
+        else:
+            super().keyPressEvent(event)
 
 
 class RunPicker(QWidget):
@@ -34,7 +42,7 @@ class RunPicker(QWidget):
         self.advice = label(_ADVICE, role="muted", wrap=True)
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         describe(self.search, "Search the runs", "Show only the runs that have these words.")
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
+        self.list = _List(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
         self.list.setObjectName("runPicker")
         self.list.setHeaderLabels(["Run", "Workers", "Status", "Time", "Id"])
         self.list.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
@@ -56,9 +64,6 @@ class RunPicker(QWidget):
         )
         self.search.textChanged.connect(self._fill)
         self.list.itemClicked.connect(self._toggle)
-        for key in ("Return", "Enter"):
-            shortcut = QShortcut(QKeySequence(key), self.list, context=Qt.ShortcutContext.WidgetShortcut)
-            shortcut.activated.connect(lambda: self._toggle(self.list.currentItem()))
 
     def begin_with(self, run_files: Sequence[Path]) -> None:
         self._before, self._ticked = list(run_files), set(run_files)
@@ -75,9 +80,10 @@ class RunPicker(QWidget):
             )
 
     def _take(self, entries: list[HistoryEntry]) -> None:
-        self._entries = entries
         self.advice.setText(_ADVICE if entries else _NO_RUNS)
-        self._fill()
+        if entries != self._entries:
+            self._entries = entries
+            self._fill()
 
     def _fill(self) -> None:
         words, listed = self.search.text().lower().split(), {entry.run_file for entry in self._entries}
@@ -101,12 +107,11 @@ class RunPicker(QWidget):
             self.list.resizeColumnToContents(index)
         self._count()
 
-    def _toggle(self, item: QTreeWidgetItem | None) -> None:
+    def _toggle(self, item: QTreeWidgetItem) -> None:
         """A click anywhere in a row counts, so the tick follows our own record and not the box."""
-        if item is not None:
-            self._ticked ^= {Path(item.data(0, Qt.ItemDataRole.UserRole))}
-            self._mark(item)
-            self._count()
+        self._ticked ^= {Path(item.data(0, Qt.ItemDataRole.UserRole))}
+        self._mark(item)
+        self._count()
 
     def _mark(self, item: QTreeWidgetItem) -> None:
         is_ticked = Path(item.data(0, Qt.ItemDataRole.UserRole)) in self._ticked

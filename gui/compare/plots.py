@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QPainter
 from PySide6.QtWidgets import QStackedWidget
 
@@ -27,8 +27,10 @@ class _ChartPanels(Panels):
 
     def start(self) -> None:
         self.stack = Stack("time", [])
+        self._has_room_for_names = False
         self._spare: list[Panel] = []
         self._drawn: dict[Panel, list[tuple[Line, Any]]] = {}  # each line with its curve
+        self._levels: dict[Panel, list[float]] = {}  # of the grid
         self._labels: list[tuple[str, Ink, Box, QPointF]] | None = None
 
     def draw(self, stack: Stack) -> None:
@@ -43,9 +45,20 @@ class _ChartPanels(Panels):
             panel.legend = [(chart.caption, "")] if chart.caption else []
             self._drawn[panel] = [(line, self._add_curve(panel, line)) for line in chart.lines]
         self.arrange(self._spare[: len(stack.charts)])
+        for row, panel in enumerate(self.panels):
+            self._fit(panel, row, bottom_axis=panel is self.panels[-1])
         self._scale()
 
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        painter.fillRect(rect, QColor(self.theme.panel))
+        for panel in self.panels:
+            area = panel.rect()
+            for level in self._levels.get(panel, []):
+                rule = QRectF(area.left(), round(panel.point(0, level).y()), area.width(), 1)
+                painter.fillRect(rule, QColor(self.theme.band if level else self.theme.border))
+
     def draw_labels(self, painter: QPainter) -> None:
+        super().draw_labels(painter)
         if self._labels is None:
             self._labels = [label for panel in self.panels for label in self._place_labels(panel)]
         painter.setFont(self.tick_font)
@@ -68,7 +81,10 @@ class _ChartPanels(Panels):
     def _scale(self) -> None:
         """Fit the axes, and the room for names, to the size of the widget."""
         self._labels = None
-        names = [self._width(self._name(line)) for chart in self.stack.charts for line in chart.lines]
+        lines = [line for chart in self.stack.charts for line in chart.lines]
+        self._has_room_for_names = self._fit_names(lines)
+        late = 0.7 * self.stack.extent()[1]
+        names = [self._width(self._name(line)) for line in lines if line.x[-1] >= late]
         left, top, _, bottom = self.grid.getContentsMargins()
         self.grid.setContentsMargins(left, top, max([0, *names]) + self.line_px * 0.8, bottom)
         self.lay_out()
@@ -79,6 +95,7 @@ class _ChartPanels(Panels):
             gaps = len(ticks) - 1
             every = next(n for n in range(1, gaps + 1) if gaps % n == 0 and gaps // n <= max(1, room))
             panel.set_ticks(ticks[::every] if chart.lines else [])
+            self._levels[panel] = [level for level, _ in ticks[::every]]
 
     def _add_curve(self, panel: Panel, line: Line) -> Any:
         pen = pg.mkPen(ink_of(line.role, self.theme).line, width=1.3 if line.role == "rival" else 2)
@@ -88,12 +105,14 @@ class _ChartPanels(Panels):
         panel.plot.addItem(curve)
         return curve
 
+    def _fit_names(self, lines: list[Line]) -> bool:
+        charts = self.stack.charts
+        needed_px = sum(len(chart.lines) + 2 for chart in charts) * self.line_px
+        widest_px = max((self._width(line.name) for line in lines), default=0)
+        return needed_px <= self.height() and widest_px <= _NAME_SHARE * self.width()
+
     def _name(self, line: Line) -> str:
-        names = (each.name for chart in self.stack.charts for each in chart.lines)
-        most_lines = max(len(chart.lines) for chart in self.stack.charts)
-        is_tall = self.height() / len(self.stack.charts) > (most_lines + 2) * self.line_px
-        is_wide = max(map(self._width, names)) <= _NAME_SHARE * self.width()
-        return f"{line.key}  {line.name}" if is_wide and is_tall else line.key
+        return f"{line.key}  {line.name}" if self._has_room_for_names else line.key
 
     def _width(self, words: str) -> float:
         return QFontMetricsF(self.tick_font).horizontalAdvance(words) + self.line_px * 0.6
@@ -122,15 +141,24 @@ class _ChartPanels(Panels):
     def _values(self, at: float) -> list[Value]:
         values = []
         for panel, chart in self._charts():
+            own = []
             for line, curve in sorted(self._drawn[panel], key=lambda drawn: drawn[0].key):
                 x, y = curve.getData()
-                # Over time, a point tells of the interval that it ends.
-                index = int(np.searchsorted(x, at))
-                is_there = index < len(x) and (x[index] == at or (self.stack.axis == "time" and index > 0))
-                if is_there and np.isfinite(y[[index, index - (x[index] != at)]]).all():
-                    words = f"{line.key}  {chart.describe(y[index])}"
-                    values.append(Value(panel, words, ink_of(line.role, self.theme).words, float(y[index])))
+                height = float(np.interp(at, x, y, left=np.nan, right=np.nan)) if len(x) else np.nan
+                if np.isfinite(height) and (self.stack.axis == "time" or at in x):
+                    words = f"{line.key} {chart.describe(y[np.argmin(abs(x - at))])}"
+                    own.append(Value(panel, words, ink_of(line.role, self.theme).words, height))
+            values += _within_rows(own, max(1, int(panel.rect().height() / self.line_px)))
         return values
+
+
+def _within_rows(values: list[Value], rows: int) -> list[Value]:
+    """In a low panel, several share a row."""
+    if len(values) <= rows:
+        return values
+    each = -(-len(values) // rows)
+    groups = (values[first : first + each] for first in range(0, len(values), each))
+    return [Value(group[0].panel, "    ".join(value.text for value in group)) for group in groups]
 
 
 class _OverTime(_ChartPanels, TimePanels):
