@@ -6,10 +6,13 @@ import sys
 from pathlib import Path
 
 from ..core.errors import FullboreError
+from ..core.runs.file import RunReader
 
 
 def open_window(run_files: list[Path]) -> int:
-    """Show the window, or one for each run, until all are closed. Returns the exit status."""
+    """Show the window until it is closed, on one run or comparing several. Returns the exit status."""
+    for run_file in run_files:
+        RunReader(run_file)  # what is no run file is refused in the terminal
     has_display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     if sys.platform == "linux" and not has_display:
         raise FullboreError(
@@ -26,10 +29,9 @@ def open_window(run_files: list[Path]) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run inside Qt's event loop
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Fullbore")
+    application.setDesktopFileName("fullbore")
     application.setStyle("Fusion")
-    windows = [MainWindow() for _ in run_files or [None]]
-    for window, run_file in zip(windows, run_files, strict=False):
-        window.open_run(run_file)
-    for window in windows:
-        window.show()
+    window = MainWindow()
+    window.open_runs(run_files)
+    window.show()
     return application.exec()

@@ -3,15 +3,17 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFont, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QPushButton,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -31,6 +33,45 @@ def label(text: str = "", *, role: str = "", scale: float = 1.0, wrap: bool = Fa
     return widget
 
 
+class ShortLabel(QLabel):
+    """One line of plain text that is cut to the room it gets. Its tooltip has all of it."""
+
+    def __init__(self, text: str = "", *, role: str = "", scale: float = 1.0) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        if scale != 1:
+            self.setFont(scaled_font(self.font(), scale))
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(plain_tip(text) if text else "")
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.sizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(room, self.alignment(), text)
+
+
+class ChoiceBox(QComboBox):
+    """A combo box that is as narrow as it must be, and that scrolling past does not change."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMaxVisibleItems(20)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
 def scaled_font(base: QFont, scale: float) -> QFont:
     font = QFont(base)
     font.setPointSizeF(base.pointSizeF() * scale)
@@ -42,6 +83,8 @@ def scaled_font(base: QFont, scale: float) -> QFont:
 def button(text: str, tip: str, on_click: Callable[[], object], *, role: str = "") -> QPushButton:
     widget = QPushButton(text.replace("&", "&&"))
     widget.setProperty("role", role)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or Space, which freezes the view, would click it again
+    widget.setAutoDefault(True)  # Enter presses it too
     describe(widget, text, tip)
     widget.clicked.connect(lambda: on_click())
     return widget
@@ -49,7 +92,12 @@ def button(text: str, tip: str, on_click: Callable[[], object], *, role: str = "
 
 def describe(widget: QWidget, name: str, tip: str) -> None:
     widget.setAccessibleName(name)
-    widget.setToolTip(f"<p>{html.escape(tip)}</p>")
+    widget.setToolTip(plain_tip(tip))
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip is always read as rich text, so `text` is escaped."""
+    return f"<p>{html.escape(text)}</p>"
 
 
 def set_state(widget: QWidget, name: str, value: bool) -> None:

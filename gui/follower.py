@@ -1,91 +1,76 @@
-"""Starting a run without holding the window up, and reading its file as it grows."""
+"""Reading the files of the runs on show as they grow."""
 
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ..core.control import RunHandle, request_stop
-from ..core.errors import FullboreError
+from ..core.control import link_problem
 from ..core.runs.recording import Recording
-from .background import in_background
 
 _MIN_FRAME_MS = 250
 _MAX_FRAME_MS = 1500
 _BUDGET_SHARE = 0.05  # of one core. The window competes with the job, so dear frames come less often.
-_READ_BYTES = 1 << 20  # at a time, so that a long run opens without freezing the window
+_READ_BYTES = 2 << 20  # at a time, so that a long run opens without freezing the window
 
 
 class RunFollower(QObject):
-    """Follows one run at a time."""
+    """Follows one run, and the sweep that the Tune view was last given."""
 
-    busy_changed = Signal(bool)
-    refused = Signal(object)  # a FullboreError
     began = Signal(object)  # a Recording
     advanced = Signal()
-    _launched = Signal(object)
+    changed = Signal()  # a run's status, or the connection to its host
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.recording: Recording | None = None
-        self._launch: Future[RunHandle] | None = None
-        self._stop_wanted = False
+        self.sweep: Recording | None = None
+        self._state: list[object] = []
         self._frame_cost_s = 0.0
         self._cpu_s = time.process_time()
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._read)
-        self._launched.connect(self._on_launched)
 
     @property
     def is_busy(self) -> bool:
-        return self._launch is not None or (self.recording is not None and not self.recording.is_over)
+        return self.recording is not None and not self.recording.is_over
 
-    def launch(self, start: Callable[[], RunHandle]) -> None:
-        self._stop_wanted = False
-        self._launch = in_background(start, self._launched.emit)
-        self.busy_changed.emit(True)
-
-    def follow(self, run_file: Path) -> None:
-        self.recording = Recording(run_file)
-        self.began.emit(self.recording)
-        self.busy_changed.emit(True)
+    def follow(self, run_file: Path) -> Recording:
+        """Raises `FullboreError`, and goes on as before, if that is no run file."""
+        self.recording = recording = Recording(run_file)
+        if recording.header.sweep:
+            self.sweep = recording
+        self.began.emit(recording)
         self._read()
+        return recording
 
-    def stop(self) -> None:
-        self._stop_wanted = True
-        if self._launch is None and self.recording:
-            request_stop(self.recording)
+    def forget(self, run_files: list[Path]) -> bool:
+        """Let go of runs that were deleted. False if none of them was on show."""
+        was_shown = any(recording.path in run_files for recording in self._followed())
+        if self.sweep and self.sweep.path in run_files:
+            self.sweep = None
+        if self.recording and self.recording.path in run_files:
+            self.recording = self.sweep
+        return was_shown
 
-    def close(self) -> None:
-        """Stop following. A run that is just starting is waited for, so that a Stop reaches it."""
-        if self._launch is not None:
-            self._launch.exception()
-            self._on_launched(self._launch)
+    def settle(self) -> None:
         self._timer.stop()
 
-    def _on_launched(self, launch: Future[RunHandle]) -> None:
-        if launch is not self._launch:
-            return
-        self._launch = None
-        if error := launch.exception():
-            self.busy_changed.emit(self.is_busy)
-            self.refused.emit(error if isinstance(error, FullboreError) else FullboreError(str(error)))
-            return
-        self.follow(launch.result().run_file)
-        if self._stop_wanted:
-            self.stop()
+    def _followed(self) -> list[Recording]:
+        return [each for each in dict.fromkeys((self.recording, self.sweep)) if each]
 
     def _read(self) -> None:
-        assert self.recording
-        events = self.recording.refresh(max_bytes=_READ_BYTES)
-        if (events or self.recording.is_over) and not self.recording.is_behind:
+        growing = [each for each in self._followed() if not each.is_over]
+        has_news = [bool(each.refresh(max_bytes=_READ_BYTES)) or each.is_over for each in growing]
+        is_behind = any(each.is_behind for each in growing)
+        if not all(each.is_over for each in growing):
+            self._timer.start(0 if is_behind else self._next_frame_ms())
+        if any(has_news) and not is_behind:
             self.advanced.emit()
-        if self.recording.is_over:
-            self.busy_changed.emit(False)
-        else:
-            self._timer.start(0 if self.recording.is_behind else self._next_frame_ms())
+        state: list[object] = [(each, each.is_over, link_problem(each)) for each in self._followed()]
+        if state != self._state:
+            self._state = state
+            self.changed.emit()
 
     def _next_frame_ms(self) -> int:
         # All of this process's time since the last frame, which takes in the painting that followed it.

@@ -1,205 +1,256 @@
-"""The window: the rail, the views, and the wiring between them and the run that is followed."""
+"""The window: the rail on the left, and the views with their bars beside it. `frame` has the rest."""
 
-from collections.abc import Callable
+import contextlib
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QCloseEvent, QIcon, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QWidget
 
-from ..core.control import RunHandle, resume_sweep, start, start_sweep, start_watch
 from ..core.errors import FullboreError
-from ..core.runs.recording import Recording
-from ..core.runs.trial import Trial
-from .controls import button, column, describe, row
+from .controls import column, row
 from .follower import RunFollower
 from .form.rail import Rail
-from .live.live_view import LiveView
+from .frame.closing import ask_about_jobs
+from .frame.commands import add_commands
+from .frame.drops import Drops
+from .frame.looks import Looks
+from .frame.repeating import Repeating
+from .frame.run_bar import RunBar
+from .frame.running import Running
+from .frame.settings import Settings, read_settings, save_settings
+from .frame.stage import Stage
+from .frame.top_bar import TopBar
+from .frame.wiring import connect_frame
+from .history.watcher import HistoryWatcher
 from .log_drawer import LogDrawer
-from .process_picker import ProcessPicker
-from .theme import RESOURCES, dress, load_theme
-from .tune.tune_view import TuneView
-from .welcome import Welcome
+from .notices import Notices
+from .presenting import Presenter
+from .queue.dispatcher import Dispatcher
+from .queue.orders import Order
+from .queue.panel import QueuePanel
+from .queue.waiting import machine_named, occupied_machines
+from .theme import RESOURCES, Theme
 
-LIVE, TUNE, WATCH = range(3)
+if TYPE_CHECKING:
+    from .compare.compare_view import CompareView
+    from .demos.demo_view import DemoView
+    from .history.history_view import HistoryView
+    from .live.live_view import LiveView
+    from .tune.tune_view import TuneView
+    from .welcome import Welcome
 
 
 class MainWindow(QMainWindow):
     def __init__(self, theme_name: str | None = None) -> None:
-        """`theme_name` is "light" or "dark". With none, the window follows the system."""
+        """`theme_name` is "light" or "dark". With none, the window is as the user left it."""
         super().__init__()
+        sys.setswitchinterval(0.001)  # or the threads that read and diagnose would hold painting up
         self.setWindowTitle("Fullbore")
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
-        self.resize(1280, 720)
-        self.theme = load_theme(theme_name)
-        dress(self, self.theme)
-        self.follower = RunFollower(self)
-        self.rail = Rail()
-        self.welcome = Welcome()
-        self.picker = ProcessPicker()
+        settings, problem = Settings(), ""
+        try:
+            settings = read_settings()
+        except FullboreError as error:
+            problem = f"The window's settings are the defaults. {error}"
+        self.looks = Looks(self, theme_name or settings.theme, settings.scale)
+        self.follower, self.watcher = RunFollower(self), HistoryWatcher(self)
+        self.queue = Dispatcher(self, self.watcher)
+        self.rail = Rail(settings.kind, settings.typed_hosts)
+        self.top_bar = TopBar(lambda name: self.commands[name].trigger())
+        self.notices, self.run_bar, self.queue_panel = Notices(), RunBar(), QueuePanel()
+        self.stage = Stage(self.looks, self.follower, self.watcher, self.rail.hosts)
         self.log = LogDrawer()
-        self.tabs = QTabBar(drawBase=False, expanding=False)
-        for name in ("Live", "Tune", "Processes"):
-            self.tabs.addTab(name)
-        describe(self.tabs, "Views", "A run (Ctrl+1), a sweep (Ctrl+2), or processes to watch (Ctrl+3).")
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self.picker)
-        self._build_views()
         self._lay_out()
-        self._connect()
-        if theme_name is None:
-            QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        self.running = Running(self.stage, self.follower, self.watcher, self.queue, self.notices)
+        self.repeating = Repeating(self.rail, self.notices, self.submit, self.running.is_known)
+        self.drops = Drops(self, self.stage, self.rail, self.notices)
+        self.presenter = Presenter(self, [self._side, self.top_bar, self._run_line, self._drawers])
+        self.commands = add_commands(self)
+        connect_frame(self)
+        self._restore(settings)
+        for topic, text in {"settings": problem, "form": self.rail.forms.problem}.items():
+            if text:
+                self.notices.tell(topic, text, is_failure=True)
+        self.queue.take_up_left_jobs()
+        self.turn_to("live")
+        self.watcher.refresh()
+
+    @property
+    def theme(self) -> Theme:
+        return self.looks.theme
+
+    @property
+    def live(self) -> "LiveView":
+        return self.stage.live
+
+    @property
+    def tune(self) -> "TuneView":
+        return self.stage.tune
+
+    @property
+    def compare(self) -> "CompareView":
+        return self.stage.compare
+
+    @property
+    def history(self) -> "HistoryView":
+        return self.stage.history
+
+    @property
+    def welcome(self) -> "Welcome":
+        return self.stage.welcome
+
+    @property
+    def demo(self) -> "DemoView":
+        return self.stage.demo
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a job is starting or will start by itself, or the run on show has more to come."""
+        is_coming = self.queue.is_starting or any(not entry.held for entry in self.queue.entries)
+        return is_coming or self.follower.is_busy
+
+    def is_occupied(self, host: str | None) -> bool:
+        """Whether a job for that machine would have to wait."""
+        starting = {entry.machine for entry in self.queue.entries if entry.is_starting}
+        return self.stage.has_busy_demo or machine_named(host) in starting | occupied_machines(
+            self.watcher.running
+        )
+
+    def has_content(self, view: str) -> bool:
+        compared = "compare" in self.stage.pages and self.compare.run_files
+        return bool(
+            {"live": self.follower.recording, "tune": self.follower.sweep, "compare": compared}.get(view)
+        )
 
     def open_run(self, run_file: Path) -> None:
-        """Show a saved or running run, and its job in the form. Nothing is started."""
-        self.follower.follow(run_file)
-        assert self.follower.recording
-        self.rail.fill(self.follower.recording.header.spec)
+        """Show a saved or running run. Nothing is started."""
+        self.running.open(run_file)
+        self.stage.setFocus()
 
-    def closeEvent(self, event: QCloseEvent) -> None:
-        if self.follower.is_busy and not self._ask_about_running_job():
-            event.ignore()
-            return
-        self.follower.close()
-        self.picker.settle()
+    def open_runs(self, run_files: Sequence[Path]) -> None:
+        """One is shown, and several are compared. The Compare view adds them to those that it has."""
+        if self.stage.tab == "compare":
+            self.compare.add_runs(run_files)
+        elif run_files:
+            self.open_run(run_files[0])
+            if len(run_files) > 1:
+                self.compare_runs(run_files)
 
-    def _build_views(self) -> None:
-        self.live, self.tune = LiveView(self.theme), TuneView(self.theme)
-        for view in (self.live, self.tune):
-            self._pages.addWidget(view)
-        self.live.findings.action_chosen.connect(
-            lambda changes: self._run_again(self.live.recording, changes)
-        )
-        self.tune.findings.action_chosen.connect(
-            lambda changes: self._run_again(self.tune.recording, changes)
-        )
-        self.tune.trial_chosen.connect(self._open_trial)
-        self.tune.resume_requested.connect(lambda run_file: self._launch(lambda: resume_sweep(run_file)))
+    def compare_runs(self, run_files: Sequence[Path]) -> None:
+        self.compare.show_runs(run_files)
+        self.turn_to("compare")
 
-    def _lay_out(self) -> None:
-        fold = button("☰", "Show or hide the job form (Ctrl+B).", self._toggle_rail, role="quiet")
-        fold.setAccessibleName("Job form")
-        self.log_button = button(
-            "Log", "Show or hide the job's output (Ctrl+L).", self._toggle_log, role="quiet"
-        )
-        self.log_button.setCheckable(True)
-        stage = column(row(fold, self.tabs, None, self.log_button), self._pages, self.log)
-        stage.setContentsMargins(14, 6, 14, 12)
-        self.setCentralWidget(QWidget())
-        row(self.rail, stage, on=self.centralWidget(), spacing=0)
+    def submit(self, order: Order) -> None:
+        for topic in ("drop", "run", "preset"):
+            self.notices.withdraw(topic)
+        self.stage.setFocus()  # where Space freezes the view
+        self.queue.submit(order)
 
-    def _connect(self) -> None:
-        self.rail.run_requested.connect(lambda spec: self._launch(lambda: start(spec)))
-        self.rail.tune_requested.connect(
-            lambda spec, options: self._launch(lambda: start_sweep(spec, options))
-        )
-        self.rail.stop_requested.connect(self._stop)
-        self.welcome.kind_chosen.connect(self._choose_kind)
-        self.picker.chosen.connect(lambda pid: self._launch(lambda: start_watch(pid)))
-        self.tabs.currentChanged.connect(self._show_page)
-        self.follower.busy_changed.connect(self.rail.set_busy)
-        self.follower.refused.connect(self._refuse)
-        self.follower.began.connect(self._show_run)
-        self.follower.advanced.connect(self._redraw)
-        keys: dict[tuple[str, ...], Callable[[], object]] = {
-            ("Ctrl+Return", "Ctrl+Enter"): self.rail.run,
-            ("Ctrl+Shift+Return", "Ctrl+Shift+Enter"): self.rail.tune,
-            ("Ctrl+.",): self._stop,
-            ("Ctrl+1",): lambda: self.tabs.setCurrentIndex(LIVE),
-            ("Ctrl+2",): lambda: self.tabs.setCurrentIndex(TUNE),
-            ("Ctrl+3",): lambda: self.tabs.setCurrentIndex(WATCH),
-            ("Ctrl+B",): self._toggle_rail,
-            ("Ctrl+L",): self.log_button.click,
-        }
-        for sequences, action in keys.items():
-            shortcut = QShortcut(self)
-            shortcut.setKeys([QKeySequence(sequence) for sequence in sequences])
-            shortcut.activated.connect(action)
+    def turn_to(self, tab: str) -> None:
+        self.stage.turn_to(tab)
+        page = self.stage.currentWidget()
+        (page if page and page.focusProxy() else self.stage).setFocus()
 
-    def _launch(self, begin: Callable[[], RunHandle]) -> None:
-        if self.follower.is_busy:
-            self._refuse(FullboreError("A run is still going: stop it first."))
-        else:
-            self.follower.launch(begin)
-
-    def _refuse(self, error: FullboreError) -> None:
-        if self.picker.isVisible() and error.field in (None, "pid"):
-            self.picker.error.setText(str(error))
-        else:
-            self.rail.refuse(error)
-
-    def _show_run(self, recording: Recording) -> None:
-        self.live.show_run(recording)
-        if recording.header.sweep:
-            self.tune.show_sweep(recording)
-        self.tabs.setCurrentIndex(TUNE if recording.header.sweep else LIVE)
-        self._show_page()
-
-    def _open_trial(self, trial: Trial) -> None:
-        assert self.tune.recording
-        self.live.show_run(self.tune.recording, trial)
-        self.log.show_trial(trial)
-        self.tabs.setCurrentIndex(LIVE)
-
-    def _show_page(self) -> None:
-        if self.tabs.currentIndex() == WATCH:
-            self._pages.setCurrentWidget(self.picker)
-        elif self.tabs.currentIndex() == TUNE:
-            self._pages.setCurrentWidget(self.tune)
-            if self.follower.recording:
-                self.live.show_run(self.follower.recording)  # let go of a trial that was opened from here
-        else:
-            self._pages.setCurrentWidget(self.live if self.live.recording else self.welcome)
-
-    def _redraw(self) -> None:
-        if not self.isMinimized() or not self.follower.is_busy:
-            self.live.redraw()
-            self.tune.redraw()
-            self.log.show_trial(self.live.trial)
-
-    def _run_again(self, recording: Recording | None, changes: dict[str, Any]) -> None:
-        if recording and not self.follower.is_busy and self.rail.fill(recording.header.spec | changes):
-            self.rail.run()
-
-    def _stop(self) -> None:
-        try:
-            self.follower.stop()
-        except FullboreError as error:
-            self.rail.refuse(error)
-
-    def _choose_kind(self, kind: str) -> None:
-        if kind == "watch":
-            self.tabs.setCurrentIndex(WATCH)
-        else:
-            self.rail.show()
-            self.rail.choose(kind)
-
-    def _toggle_rail(self) -> None:
+    def toggle_rail(self) -> None:
         self.rail.setVisible(self.rail.isHidden())
 
-    def _toggle_log(self) -> None:
-        self.log.setVisible(self.log_button.isChecked())
+    def toggle_log(self) -> None:
+        self.log.setVisible(self.log.isHidden())
+        self.top_bar.buttons["log"].setChecked(not self.log.isHidden())
 
-    def _follow_system_theme(self) -> None:
-        """The plots take their colours when they are built, so the views are built anew."""
-        live, tune = self.live, self.tune
-        self.theme = load_theme()
-        dress(self, self.theme)
-        self._build_views()
-        self.live.recording, self.tune.recording = live.recording, tune.recording
-        self._show_page()
-        live.deleteLater()
-        tune.deleteLater()
+    def toggle_freeze(self) -> None:
+        if view := self.stage.run_view:
+            view.toggle_freeze()
 
-    def _ask_about_running_job(self) -> bool:
-        """Whether to go on closing."""
-        box = QMessageBox(QMessageBox.Icon.Question, "Fullbore", "A job is still running.", parent=self)
-        box.setInformativeText("If you leave it running, `fullbore open last` shows it again.")
-        stop = box.addButton("Stop it", QMessageBox.ButtonRole.DestructiveRole)
-        leave = box.addButton("Leave it running", QMessageBox.ButtonRole.AcceptRole)
-        box.addButton(QMessageBox.StandardButton.Cancel)
-        box.exec()
-        if box.clickedButton() is stop:
-            self._stop()
-        return box.clickedButton() in (stop, leave)
+    def redraw(self) -> None:
+        if not self.isMinimized():
+            self.stage.redraw()
+            self.show_log()
+
+    def show_log(self) -> None:
+        self.log.show_trial(self.live.trial if "live" in self.stage.pages else None)
+
+    def show_state(self) -> None:
+        """Bring the bars, the queue and the rail's buttons up to date."""
+        view, is_demo = self.stage.run_view, self.stage.page_name == "demo"
+        recording = view.recording if view else None
+        entry = self.watcher.entry_for(recording.path) if recording else None
+        self.top_bar.show_tab(self.stage.tab)
+        self.run_bar.show_run(recording, entry.name if entry else None)
+        can_stop = self.queue.is_starting or bool(self.running.going()) or self.stage.has_busy_demo
+        self.rail.set_busy(can_stop=can_stop, must_wait=self.is_occupied(self.rail.hosts.host))
+        self._side.setVisible(not (is_demo or self.presenter.is_on))
+        waiting = [each for each in self.queue.entries if each.has_waited or each.order.host]
+        in_sight = str(recording.path) if recording and not waiting else None
+        is_hushed = is_demo or (self.queue.is_starting and not waiting)
+        running = [run for run in self.watcher.running if run.run_file != in_sight and not is_hushed]
+        self.queue_panel.show_jobs(running, waiting)
+        self.show_log()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self.toggle_freeze()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.notices.withdraw_all()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            self.redraw()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        going = [self._describe(path) for path in self.running.going()]
+        going += [entry.order.summary for entry in self.queue.entries if entry.is_starting]
+        waiting = sum(not entry.held for entry in self.queue.waiting)
+        self.queue.pause(True)
+        answer = ask_about_jobs(self, going, waiting) if going or waiting else "leave"
+        if answer == "cancel":
+            self.queue.pause(self.stage.has_busy_demo)
+            event.ignore()
+            return
+        self.settle()
+        for path in self.running.going() if answer == "stop" else ():
+            self.running.stop(path)
+
+    def settle(self) -> None:
+        """Remember the window, and end its timers and threads. Jobs go on."""
+        self.presenter.leave()
+        hosts = self.rail.hosts
+        settings = Settings(
+            geometry=bytes(self.saveGeometry().data()),
+            theme=self.looks.name,
+            scale=self.looks.scale,
+            shows_rail=not self.rail.isHidden(),
+            kind=self.rail.form.kind,
+            host=hosts.host,
+            typed_hosts=hosts.typed_hosts,
+        )
+        with contextlib.suppress(FullboreError):  # there is no window left to say so in, and no work is lost
+            save_settings(settings)
+        for part in (self.watcher, self.queue, self.follower, self.drops, self.rail, self.stage):
+            part.settle()
+
+    def _describe(self, run_file: Path) -> str:
+        entry = self.watcher.entry_for(run_file)
+        return (entry.name or entry.summary) if entry else run_file.stem
+
+    def _lay_out(self) -> None:
+        # Presenting and demos hide these holders, and so leave alone what the user chose to show in them.
+        self._side, self._run_line, self._drawers = QWidget(), QWidget(), QWidget()
+        row(self.rail, on=self._side)
+        row(self.run_bar, on=self._run_line)
+        column(self.queue_panel, self.log, on=self._drawers)
+        main = column(self.top_bar, self.notices, self._run_line, self.stage, self._drawers, spacing=4)
+        main.setContentsMargins(14, 4, 14, 8)
+        main.setStretchFactor(self.stage, 1)
+        self.setCentralWidget(QWidget())
+        row(self._side, main, on=self.centralWidget(), spacing=0).setStretchFactor(main, 1)
+
+    def _restore(self, settings: Settings) -> None:
+        if not self.restoreGeometry(settings.geometry):
+            self.resize(1280, 720)
+        self.rail.setVisible(settings.shows_rail)
+        self.rail.hosts.choose(settings.host)

@@ -1,28 +1,30 @@
 """Choosing a running process to watch."""
 
-from concurrent.futures import Future
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ..core import units
+from ..core.errors import FullboreError
 from ..core.monitor.process_list import RunningProcess, running_processes
-from .background import in_background
+from .background import Errands
 from .controls import button, column, describe, label, row
+from .theme import VERDICT
 
 _ID, _CORES, _MEMORY, _COMMAND = range(4)
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class ProcessPicker(QWidget):
-    chosen = Signal(int)
-    _listed = Signal(object)
+    chosen = Signal(int, object)  # a process, and the seconds to watch it for or None
 
     def __init__(self) -> None:
         super().__init__()
-        self._listing: Future[list[RunningProcess]] | None = None
+        self._errands = Errands(self)
         self.search = QLineEdit(placeholderText="Search by command or id, such as ipykernel")
         describe(self.search, "Search", "Show only the processes whose command or id has this text.")
+        self.duration = QLineEdit(placeholderText="Seconds, or until Stop")
+        describe(self.duration, "Duration", "Stop watching after this many seconds.")
         self.table = QTreeWidget()
         self.table.setHeaderLabels(["Id", "Cores busy", "Memory", "Command"])
         self.table.setRootIsDecorated(False)
@@ -32,13 +34,18 @@ class ProcessPicker(QWidget):
             "Watch", "Monitor and diagnose the chosen process.", self._choose, role="primary"
         )
         self.error = label(role="error", wrap=True)
+        refresh = button("Refresh", "List the processes again.", self.refresh)
+        controls = row(self.search, refresh, self.duration, self.watch_button)
+        controls.setStretchFactor(self.search, 3)
+        controls.setStretchFactor(self.duration, 1)
         column(
-            label("Watch a process that is already running.", scale=1.5),
+            label("Watch a process that is already running.", role="verdict", scale=VERDICT, wrap=True),
             label(
-                "Its children are watched too. Stop ends the watch, and leaves the process alone.",
+                "These are yours on this machine. Its children are watched too, and Stop leaves it alone.",
                 role="muted",
+                wrap=True,
             ),
-            row(self.search, button("Refresh", "List the processes again.", self.refresh), self.watch_button),
+            controls,
             self.table,
             self.error,
             on=self,
@@ -46,24 +53,27 @@ class ProcessPicker(QWidget):
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._choose)
         self.table.itemActivated.connect(self._choose)
-        self._listed.connect(self._fill)
+        self.duration.returnPressed.connect(self._choose)
+        self.setFocusProxy(self.search)
 
     def refresh(self) -> None:
-        self.error.clear()
-        self._listing = in_background(running_processes, self._listed.emit)
+        self.error.hide()
+        self._errands.forget()
+        self._errands.run(running_processes, self._fill, self.refuse)
+
+    def refuse(self, error: FullboreError) -> None:
+        self.error.setText(str(error))
+        self.error.show()
 
     def settle(self) -> None:
-        """Wait for a listing that is under way, which must not outlive this widget."""
-        if self._listing:
-            self._listing.exception()
+        self._errands.forget()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
-        self.search.setFocus()
 
-    def _fill(self, listing: Future[list[RunningProcess]]) -> None:
+    def _fill(self, processes: list[RunningProcess]) -> None:
         self.table.clear()
-        for process in listing.result():
+        for process in processes:
             cells = [
                 str(process.pid),
                 f"{process.busy_cores:.1f}",
@@ -72,7 +82,10 @@ class ProcessPicker(QWidget):
             ]
             item = QTreeWidgetItem(self.table, cells)
             for number in (_ID, _CORES, _MEMORY):
-                item.setTextAlignment(number, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                item.setTextAlignment(number, _RIGHT)
+        for number in (_ID, _CORES, _MEMORY):
+            self.table.headerItem().setTextAlignment(number, _RIGHT)
+            self.table.resizeColumnToContents(number)
         self._filter()
 
     def _filter(self) -> None:
@@ -86,5 +99,11 @@ class ProcessPicker(QWidget):
             self.table.setCurrentItem(next((item for item in shown if item.text(_ID) == wanted), shown[0]))
 
     def _choose(self) -> None:
+        text = self.duration.text().strip()
+        try:
+            duration_s = float(text) if text else None
+        except ValueError:
+            self.refuse(FullboreError(f"The duration must be a number of seconds, not {text!r:.40}."))
+            return
         if (item := self.table.currentItem()) and not item.isHidden():
-            self.chosen.emit(int(item.text(_ID)))
+            self.chosen.emit(int(item.text(_ID)), duration_s)

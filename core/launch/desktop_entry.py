@@ -15,7 +15,7 @@ _OPEN = ("-P", "-c", "from fullbore.core.cli.main import main; raise SystemExit(
 
 
 def install_desktop_entry() -> Path:
-    """Write the entry and its icon for this user, and return the entry's path. It starts this very install."""
+    """Write the entry and its icon for this user, and return its path. It starts this very install."""
     entry, icon = _paths()
     lines = [
         "[Desktop Entry]",

@@ -166,7 +166,7 @@ def delete_run(run_file: Path) -> None:
 
 
 def delete_runs(run_files: Iterable[Path]) -> None:
-    """Remove runs from the history, and leave what their jobs wrote. If one is still going, none is removed."""
+    """Remove runs from the history, but not what their jobs wrote. If one is still going, none goes."""
     ids = {path: RunReader(path).header.id for path in run_files if path.exists()}
     for path, run_id in ids.items():
         if path.parent.resolve() != runs_folder().resolve():

@@ -1,159 +1,198 @@
-"""The rail: choosing a job, filling in its form, and starting or stopping it."""
+"""The rail: choosing a machine and a job, filling in its form, and starting or stopping it."""
 
 import contextlib
 import inspect
+import os
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QComboBox, QFrame, QPlainTextEdit, QScrollArea
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QButtonGroup, QFrame
 
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import kind_names, spec_type
-from ...core.jobs.command_line import command_line
-from ..controls import button, column, describe, label, row
-from .job_form import JobForm
+from ...core.jobs.command_line import join_words
+from ..command_box import CommandBox
+from ..controls import ChoiceBox, button, column, describe, label, row, set_state
+from ..focus import order_tabs
+from ..queue.orders import Order
+from .forms import Forms
+from .host_picker import HostPicker
+from .preset_picker import PresetPicker
 
 _FIRST_KINDS = ("doc2vec", "word2vec", "fasttext", "command")
-_WIDTH = 280
+_WIDTH_PX = 280
+_WIDTH_CHARACTERS = 38  # for larger type
 
 
 class Rail(QFrame):
-    run_requested = Signal(object)  # a spec
-    tune_requested = Signal(object, object)  # a spec and the sweep's options
+    ordered = Signal(object)  # an Order
     stop_requested = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, kind: str, typed_hosts: list[str]) -> None:
         super().__init__()
         self.setObjectName("rail")
-        self.setFixedWidth(_WIDTH)
-        self._forms: dict[str, JobForm] = {}
-
-        self.kinds = QComboBox()
-        self.kinds.setMaxVisibleItems(20)
+        self.hosts = HostPicker(typed_hosts)
+        self.kinds = ChoiceBox()
         describe(self.kinds, "Job", "The kind of job to run.")
         names = kind_names()
-        for kind in dict.fromkeys([*(kind for kind in _FIRST_KINDS if kind in names), *names]):
-            self.kinds.addItem(spec_type(kind).title, kind)
-        self._about = label(role="muted", wrap=True)
-
-        self._scroll = QScrollArea()
-        self._scroll.setWidgetResizable(True)
-        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-
-        self.run_button = button("Run", "Run the job and watch it (Ctrl+Enter).", self.run, role="primary")
-        self.tune_button = button("Tune", "Find the number of workers (Ctrl+Shift+Enter).", self.tune)
-        self.stop_button = button(
-            "Stop", "End the job and all its processes (Ctrl+.).", self.stop_requested.emit
-        )
+        for name in dict.fromkeys([*(name for name in _FIRST_KINDS if name in names), *names]):
+            self.kinds.addItem(spec_type(name).title, name)
+        self.kinds.setCurrentIndex(max(0, self.kinds.findData(kind)))
+        self.presets = PresetPicker(lambda: self.form)
+        self.forms = Forms()
+        self._about = label(role="muted", scale=0.9, wrap=True)
         self._notice = label(role="muted", scale=0.9, wrap=True)
-        self.command_line = _command_line_box()
-        self._copy_button = button("Copy", "Copy the command line.", self._copy, role="quiet")
-
-        top = column(label("Job", role="muted"), self.kinds, self._about, margin=14, spacing=4)
-        bottom = column(
-            self._notice,
-            row(self.run_button, self.tune_button, self.stop_button, spacing=6),
-            row(label("Command line", role="muted"), None, self._copy_button),
-            self.command_line,
-            margin=14,
-            spacing=4,
-        )
-        column(top, self._scroll, bottom, on=self, spacing=0)
-        self.set_busy(False)
+        self.command_line = CommandBox(fewest_lines=2, most_lines=4)
+        self.command_line.setPlaceholderText("Fill in the form to see it.")
+        self._add_buttons()
+        self._lay_out()
+        self._host: str | None = None
         self._show_form()
         self.kinds.currentIndexChanged.connect(self._show_form)
-
-    @property
-    def form(self) -> JobForm:
-        return self._forms[self.kinds.currentData()]
+        self.forms.changed.connect(self._review)
+        self.hosts.changed.connect(self._follow_host)
+        self.forms.verticalScrollBar().rangeChanged.connect(self._mark_overflow)
 
     def choose(self, kind: str) -> None:
         self.kinds.setCurrentIndex(self.kinds.findData(kind))
         next(iter(self.form.fields.values())).editor.setFocus()
 
-    def fill(self, spec: Mapping[str, Any]) -> bool:
+    def fill(self, values: Mapping[str, Any]) -> bool:
         """Show a spec in its form. False if this version does not know its kind."""
-        if self.kinds.findData(spec.get("kind")) < 0:
+        if self.kinds.findData(values.get("kind")) < 0:
             return False
-        self.choose(spec["kind"])
-        self.form.fill(spec)
+        self.choose(values["kind"])
+        self.form.enter(values)
         return True
 
+    def show_order(self, order: Order) -> None:
+        is_here = not order.host and order.folder == os.getcwd()
+        if order.host != self.hosts.host:
+            self.hosts.choose(order.host)
+        self.fill(order.spec | (order.sweep or {}) | {"folder": None if is_here else order.folder})
+
     def run(self) -> None:
-        if self.run_button.isEnabled():
-            try:
-                self.run_requested.emit(self.form.spec())
-            except FullboreError as error:
-                self.refuse(error)
+        self._order(tuning=False)
 
     def tune(self) -> None:
-        if self.tune_button.isEnabled():
-            try:
-                self.tune_requested.emit(self.form.spec(), self.form.sweep_options())
-            except FullboreError as error:
-                self.refuse(error)
+        self._order(tuning=True)
+
+    def holds(self, order: Order) -> bool:
+        """Whether the form still says what `order` does."""
+        with contextlib.suppress(FullboreError):
+            return self.form.order(tuning=order.sweep is not None) == order
+        return False
 
     def refuse(self, error: FullboreError) -> None:
         self.show()
-        if marked := self.form.mark(error):
+        if error.field == "host":
+            self.hosts.mark(str(error))
+        elif marked := self.form.mark(error):
             self.form.adjustSize()
-            self._scroll.ensureWidgetVisible(marked)
+            self.forms.ensureWidgetVisible(marked)
 
-    def set_busy(self, busy: bool) -> None:
-        if busy:
-            self.form.mark(None)
-        had_focus = any(each.hasFocus() for each in (self.run_button, self.tune_button, self.stop_button))
-        self.run_button.setEnabled(not busy)
-        self.tune_button.setEnabled(not busy)
-        self.stop_button.setEnabled(busy)
-        if had_focus:
-            self.setFocus()  # not the other button, which a second press of the space bar would trigger
+    def set_busy(self, *, can_stop: bool, must_wait: bool) -> None:
+        if self.stop_button.hasFocus() and not can_stop:
+            self.setFocus()  # not the next button, which a second press of the key would trigger
+        self.stop_button.setEnabled(can_stop)
+        self.run_button.setText("Queue" if must_wait else "Run")
+
+    def settle(self) -> None:
+        self.hosts.settle()
+        self.forms.settle()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit()
+
+    def _add_buttons(self) -> None:
+        tip = "Run the job and watch it, after any that is running on that machine (Ctrl+Enter)."
+        self.run_button = button("Run", tip, self.run, role="primary")
+        self.tune_button = button("Tune", "Find the number of workers (Ctrl+Shift+Enter).", self.tune)
+        self.stop_button = button("Stop", "End the job and its processes (Ctrl+.).", self.stop_requested.emit)
+        self.stop_button.setEnabled(False)
+        self.copy_button = button("Copy", "Copy the command line.", self._copy, role="link")
+        self.verbs = {
+            verb: button(verb, f"Show the command line to {verb} this job.", self._review, role="toggle")
+            for verb in ("run", "tune")
+        }
+        group = QButtonGroup(self)
+        for verb, each in self.verbs.items():
+            each.setCheckable(True)
+            each.setChecked(verb == "run")
+            each.setAccessibleName(f"Command line to {verb}")
+            group.addButton(each)
+
+    def _lay_out(self) -> None:
+        job = row(label("Job", role="muted"), None, self.presets.menu_button)
+        top = column(self.hosts, column(job, self.kinds, spacing=2), self.presets, self._about, spacing=6)
+        top.setContentsMargins(14, 10, 14, 10)
+        self._foot = QFrame()
+        self._foot.setObjectName("railFoot")
+        column(
+            self._notice,
+            row(self.run_button, self.tune_button, self.stop_button, spacing=6),
+            row(label("Command", role="muted"), *self.verbs.values(), None, self.copy_button, spacing=4),
+            self.command_line,
+            on=self._foot,
+            spacing=6,
+        ).setContentsMargins(14, 10, 14, 12)
+        column(top, self.forms, self._foot, on=self, spacing=0).setContentsMargins(0, 0, 1, 0)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.setFixedWidth(max(_WIDTH_PX, self.fontMetrics().averageCharWidth() * _WIDTH_CHARACTERS))
+
+    def _mark_overflow(self, _: int, hidden_px: int) -> None:
+        set_state(self._foot, "covering", hidden_px > 0)
+
+    def _order(self, *, tuning: bool) -> None:
+        self.hosts.accept()
+        try:
+            order = self.form.order(tuning=tuning)
+        except FullboreError as error:
+            self.refuse(error)
+            return
+        self.hosts.mark("")
+        self.verbs["tune" if tuning else "run"].click()
+        self.ordered.emit(order)
+
+    def _follow_host(self) -> None:
+        if self.hosts.host != self._host:
+            self._host = self.hosts.host
+            self.form.set_host(self._host)
+            self._review()
 
     def _show_form(self) -> None:
-        kind = self.kinds.currentData()
-        if kind not in self._forms:
-            self._forms[kind] = JobForm(kind)
-            self._forms[kind].changed.connect(self._review)
-        if previous := self._scroll.takeWidget():
-            previous.setParent(self)  # hidden, and kept with what was typed into it
-        self._scroll.setWidget(self.form)
-        self.form.setAutoFillBackground(False)
-        self._about.setText(inspect.cleandoc(spec_type(kind).__doc__ or "").partition("\n")[0])
-        self._notice.setText(spec_type(kind).tuning_notice)
-        self._notice.setVisible(bool(self._notice.text()))
+        spec = spec_type(self.kinds.currentData())
+        self.form = self.forms.show_kind(self.kinds.currentData())
+        self.form.set_host(self._host)
+        self.presets.hide()
+        self._about.setText(inspect.cleandoc(spec.__doc__ or "").partition("\n")[0])
+        self._notice.setText(spec.tuning_notice)
+        self._notice.setVisible(bool(spec.tuning_notice))
         self._review()
+        order_tabs(self)
 
     def _review(self) -> None:
         """Mark a wrong value as it is typed. A field that is merely empty waits until Run is pressed."""
         text, mistake = "", None
         try:
-            text = command_line(self.form.spec())
-            self.form.sweep_options()
+            order = self.form.order(tuning=self.verbs["tune"].isChecked())
+            change_folder = f"cd {join_words([order.folder])} && " if order.folder and not order.host else ""
+            text = change_folder + order.command()
+            self.form.order(tuning=True)
         except FullboreError as error:
             mistake = error
-            with contextlib.suppress(FullboreError, KeyError):
-                if self.form.fields[error.field or ""].value() is None:
+            with contextlib.suppress(KeyError):
+                if self.form.fields[error.field or ""].entered() is None:
                     mistake = None
         self.form.mark(mistake)
         self.command_line.setPlainText(text)
-        self._copy_button.setEnabled(bool(text))
+        self.copy_button.setEnabled(bool(text))
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.command_line.toPlainText())
-
-
-def _command_line_box() -> QPlainTextEdit:
-    box = QPlainTextEdit()
-    box.setObjectName("commandLine")
-    box.setReadOnly(True)
-    box.setTabChangesFocus(True)
-    box.setPlaceholderText("Appears once the form is filled in.")
-    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-    font.setPointSizeF(box.font().pointSizeF() * 0.85)
-    box.setFont(font)
-    box.setFixedHeight(box.fontMetrics().lineSpacing() * 4 + 18)
-    describe(box, "Command line", "The same job, for a terminal.")
-    return box

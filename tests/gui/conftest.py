@@ -2,31 +2,57 @@ import threading
 
 import psutil
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtWidgets import QApplication
 
 from fullbore.core.control import RunHandle
+from fullbore.core.reports.history import list_runs
 from fullbore.gui.main_window import MainWindow
+from fullbore.gui.theme import dress, load_theme
+
+
+@pytest.fixture(autouse=True)
+def no_leaks(qtbot):
+    """A test fails if it leaves a process or a thread behind."""
+    threads, children = set(threading.enumerate()), set(psutil.Process().children(recursive=True))
+    yield
+    qtbot.waitUntil(lambda: set(threading.enumerate()) <= threads, timeout=30_000)
+    qtbot.waitUntil(lambda: set(psutil.Process().children(recursive=True)) <= children, timeout=30_000)
 
 
 @pytest.fixture
-def window(qtbot):
-    """The real window. A test fails if it leaves a process, a thread or a running timer behind."""
-    threads, children = set(threading.enumerate()), set(psutil.Process().children(recursive=True))
-    window = MainWindow("light")
-    with qtbot.waitActive(window):
-        window.show()
-        window.activateWindow()
+def new_window(qtbot, no_leaks, home, monkeypatch):
+    """Opens real windows. A test fails if it leaves a job going, or a timer in a closed window."""
+    monkeypatch.setattr("fullbore.gui.form.host_picker.configured_hosts", list)  # never the user's own
+    windows = []
 
-    yield window
-    was_busy = window.follower.is_busy
-    window.follower.stop()
-    window.follower.close()
-    if was_busy and window.follower.recording:
-        RunHandle(window.follower.recording.path).wait()
-    window.follower.recording = None
-    window.close()
-    qtbot.waitUntil(lambda: set(threading.enumerate()) <= threads, timeout=20_000)
-    qtbot.waitUntil(lambda: set(psutil.Process().children(recursive=True)) <= children, timeout=20_000)
-    assert not [timer for timer in window.findChildren(QTimer) if timer.isActive()]
-    assert not was_busy
-    window.deleteLater()
+    def new_window(theme_name="light"):
+        windows.append(window := MainWindow(theme_name))
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        return window
+
+    yield new_window
+    for window in windows:
+        if window.isVisible():
+            window.settle()
+            window.hide()
+    left_going = [run for run in list_runs() if run.status == "running"]
+    for run in left_going:
+        RunHandle(run.run_file).stop()
+    QApplication.processEvents()
+    timers = [
+        timer.parent() for window in windows for timer in window.findChildren(QTimer) if timer.isActive()
+    ]
+    for window in windows:
+        if window.theme != load_theme("light"):
+            dress(window, load_theme("light"))  # the palette and the font are the application's
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert (left_going, timers) == ([], [])
+
+
+@pytest.fixture
+def window(new_window):
+    return new_window()

@@ -1,0 +1,1 @@
+"""What stands around the views, and ties them to runs: bars, keys, drops, looks, and closing."""

@@ -1,0 +1,1 @@
+"""The History view, and noticing runs that others start. `rows` searches and sorts, without Qt."""
