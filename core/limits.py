@@ -5,9 +5,10 @@ They are well above real use, and are there so that a wrong or damaged file is r
 
 from .errors import FullboreError
 
-MAX_TOKEN_BYTES = 1 << 16  # a word of a corpus, or the key of a vector or a record
-MAX_LINE_BYTES = 1 << 30  # a line or row of a corpus, a table or a record file
+MAX_TOKEN_BYTES = 1 << 20  # a word of a corpus, or the key of a vector or a record
+MAX_ROW_BYTES = 1 << 28  # a line that is held whole: of a table, a record file or a relevance file
 MAX_VECTOR_SIZE = 1 << 20
+MAX_VECTOR_LINE_BYTES = 32 * MAX_VECTOR_SIZE  # a row of a text model
 MAX_WORKERS = 4096
 MAX_NESTING = 64  # lists and objects inside one another
 

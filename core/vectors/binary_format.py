@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from ..intake import open_binary
+from ..limits import MAX_TOKEN_BYTES
 from .byte_stream import ByteStream
-from .detection import MAX_KEY_BYTES, SAMPLE_BYTES, SIZES, check_vector_size
+from .detection import SAMPLE_BYTES, SIZES, check_vector_size
 from .key_decoding import decode_keys
 from .keys import Packed, join_packed, pack_keys
 from .layout import FLOAT
@@ -41,7 +42,7 @@ def read_binary(path: Path, writer: Writer, encoding: str | None) -> None:
 
 
 def _blocks(stream: ByteStream, promised: int, width: int, keys: list[Packed]) -> Iterator[np.ndarray]:
-    longest = MAX_KEY_BYTES + 4 * width + 3
+    longest = MAX_TOKEN_BYTES + 4 * width + 3
     rows = 0
     for batch in _batches(stream, width, longest):
         keys.append(pack_keys([_BREAKS.sub(b"", row[: -4 * width - 1]) for row in batch]))
@@ -60,7 +61,7 @@ def _batches(stream: ByteStream, width: int, longest: int) -> Iterator[list[byte
 
     Breaks are all that shows a lost or added byte, after which the numbers would be read out of step.
     """
-    row = rb"[^ \0]{0,%d}+ .{%d}" % (MAX_KEY_BYTES, 4 * width)
+    row = rb"[^ \0]{0,%d}+ .{%d}" % (MAX_TOKEN_BYTES, 4 * width)
     yield from stream.records(rb"\n*+" + row, longest, 1)
     between = rb"(?:\r?\n)++" if stream.peek(2).startswith((b"\n", b"\r\n")) else rb"\n*+"
     yield from stream.records(between + row, longest, sys.maxsize)

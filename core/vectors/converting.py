@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..errors import FullboreError
-from ..intake import check_encoding, open_binary
+from ..intake import open_binary
+from ..intake.changes import unchanging
+from ..intake.hints import Hints, checked_hints
+from ..limits import check_workers
 from ..machine import usable_cores
 from ..progress import reporting
 from ..storage.atomic import check_writable, replacing
-from ..storage.cache import Cache, Entry, fingerprint
+from ..storage.cache import Cache, Entry
 from ..units import size
 from .detection import Format, detect_format
 from .gensim_format import read_gensim, write_model
@@ -35,12 +38,16 @@ def convert(
     *,
     to: Target = "mapped",
     encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header_lines: int | None = None,
     workers: int | None = None,
 ) -> Path:
     """Write a model, given as a path or in memory, to `path`, which changes only once the result is whole.
 
     `mapped` is for `open_vectors`. `gensim` is a save that stock gensim loads with `mmap="r"` and no
-    recomputing: a whole gensim model stays whole, and anything else becomes keyed vectors.
+    recomputing: a whole gensim model stays whole, and anything else becomes keyed vectors. The other
+    options are those of `open_vectors`.
     """
     path = Path(os.path.expanduser(path))
     source = source.path if isinstance(source, MappedVectors) else source
@@ -48,23 +55,23 @@ def convert(
         source = model_path(source)
     elif not hasattr(getattr(source, "wv", source), "index_to_key"):
         raise FullboreError(f"Give a path or a gensim model to convert, not {source!r:.60}.", field="model")
-    check_conversion(source, path, to, encoding)
+    hints = checked_hints(encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines)
+    check_conversion(source, path, to)
     threads = _threads(workers)
     with writing(path), reporting.phase("reading"):
         if to == "gensim":
-            _write_gensim(source, path, encoding, threads)
+            _write_gensim(source, path, hints, threads)
         else:
             with replacing(path) as draft:
-                _report(_write_mapped(source, draft, encoding, threads, "converting"), source)
+                _report(_write_mapped(source, draft, hints, threads, "converting"), source)
                 reporting.phase("saving")
     return path
 
 
-def check_conversion(source: Any, path: Path, to: str, encoding: str | None) -> None:
+def check_conversion(source: Any, path: Path, to: str) -> None:
     """Refuse quickly what `convert` could not do."""
     if to not in ("mapped", "gensim"):
         raise FullboreError(f"A model converts to mapped or gensim, not {to!r:.40}.", field="to")
-    check_encoding(encoding)
     check_writable(path, field="output")
     if to == "gensim":
         check_gensim_name(path)
@@ -75,19 +82,18 @@ def check_conversion(source: Any, path: Path, to: str, encoding: str | None) -> 
 
 
 def cached_copy(
-    source: Path, *, cache_dir: str | os.PathLike[str] | None, encoding: str | None, workers: int | None
+    source: Path, *, cache_dir: str | os.PathLike[str] | None, hints: Hints, workers: int | None
 ) -> tuple[MappedFile, Entry]:
     """The mapped copy of a file, made now if there is none of the file as it is."""
-    check_encoding(encoding)
     threads = _threads(workers)
     cache = Cache(None if cache_dir is None else os.path.expanduser(cache_dir))
 
     def build(folder: Path) -> None:
         with reporting.phase("reading"):
-            _write_mapped(source, folder / _CACHED_NAME, encoding, threads, "staging")
+            _write_mapped(source, folder / _CACHED_NAME, hints, threads, "staging")
 
     with writing(cache.root):
-        entry = cache.fetch("vectors", build, sources=_files_of(source), key=[VERSION, encoding])
+        entry = cache.fetch("vectors", build, sources=_files_of(source), key=[VERSION, hints])
     try:
         file = map_file(entry.path / _CACHED_NAME)
     except (OSError, FullboreError) as error:
@@ -103,31 +109,28 @@ def cached_copy(
 def _threads(workers: int | None) -> int:
     if workers is not None and not (isinstance(workers, int) and workers >= 1):
         raise FullboreError(f"Workers must be at least 1, not {workers!r:.40}.", field="workers")
-    return workers or usable_cores()
+    return check_workers(workers) if workers else usable_cores()
 
 
 def _files_of(source: Path) -> list[Path]:
     return files_of_save(source) if detect_format(source) == Format.GENSIM else [source]
 
 
-def _write_mapped(source: Any, path: Path, encoding: str | None, workers: int, phase: str) -> MappedFile:
+def _write_mapped(source: Any, path: Path, hints: Hints, workers: int, phase: str) -> MappedFile:
     files = _files_of(source) if isinstance(source, Path) else []
-    before = fingerprint(files)
-    found = detect_format(source) if files else None
-    with path.open("w+b") as file, metering(phase) as meter:
+    with unchanging(files, mapped=True) as check, path.open("w+b") as file, metering(phase, check) as meter:
+        found = detect_format(source) if files else None
         if found == Format.MAPPED:
             with open_binary(source) as original:
                 shutil.copyfileobj(original, file, 1 << 20)
         else:
             with contextlib.closing(Writer(file, meter, workers)) as writer:
-                _read(source, found, writer, encoding, path.parent)
+                _read(source, found, writer, hints, path.parent)
                 writer.finish()
-    if fingerprint(files) != before:
-        raise FullboreError(f"{source} changed while it was being read: try again once it is whole.")
     return map_file(path, shown_as=source if files else path)
 
 
-def _read(source: Any, found: Format | None, writer: Writer, encoding: str | None, scratch: Path) -> None:
+def _read(source: Any, found: Format | None, writer: Writer, hints: Hints, scratch: Path) -> None:
     """A reader is imported only when it is needed, as some load numba."""
     if found is None:
         write_model(source, writer, "The model")
@@ -136,25 +139,26 @@ def _read(source: Any, found: Format | None, writer: Writer, encoding: str | Non
     elif found == Format.FACEBOOK:
         from .facebook_format import read_facebook
 
-        read_facebook(source, writer, encoding, scratch)
+        read_facebook(source, writer, hints.encoding, scratch)
     elif found == Format.BINARY:
         from .binary_format import read_binary
 
-        read_binary(source, writer, encoding)
+        read_binary(source, writer, hints.encoding)
     else:
         from .text_format import read_text
 
-        read_text(source, writer, encoding)
+        read_text(source, writer, hints)
 
 
-def _write_gensim(source: Any, path: Path, encoding: str | None, workers: int) -> None:
+def _write_gensim(source: Any, path: Path, hints: Hints, workers: int) -> None:
     from .gensim_loading import TooOldError, load_gensim
 
-    model = source
+    model, check = source, None
     # Scratch files go beside the output, as the system's temporary folder may be in memory.
     with contextlib.ExitStack() as cleanup:
         if isinstance(source, Path) and detect_format(source) == Format.GENSIM:
             reporting.phase("converting")
+            check = cleanup.enter_context(unchanging(files_of_save(source), mapped=True))
             try:
                 model = load_gensim(source, workers=workers, scratch=path.parent)
             except TooOldError as error:
@@ -165,7 +169,7 @@ def _write_gensim(source: Any, path: Path, encoding: str | None, workers: int) -
                     prefix=f".{path.name[:100]}.", dir=path.parent, ignore_cleanup_errors=True
                 )
             )
-            file = _write_mapped(source, Path(folder, _CACHED_NAME), encoding, workers, "converting")
+            file = _write_mapped(source, Path(folder, _CACHED_NAME), hints, workers, "converting")
             _report(file, source)
             if "documents" in file.tables and detect_format(source) == Format.MAPPED:
                 reporting.note(
@@ -173,7 +177,7 @@ def _write_gensim(source: Any, path: Path, encoding: str | None, workers: int) -
                 )
             model = MappedVectors(file).to_gensim()
         reporting.phase("saving")
-        save_for_gensim(model, path)
+        save_for_gensim(model, path, check=check)
 
 
 def _announce(file: MappedFile, source: Any) -> None:

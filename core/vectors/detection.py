@@ -6,16 +6,17 @@ from pathlib import Path
 
 from ..errors import FullboreError
 from ..intake import open_binary
+from ..limits import MAX_VECTOR_SIZE
 from . import facebook_header
 from .layout import MAGIC
 
 SAMPLE_BYTES = 1 << 18
-MAX_VECTOR_SIZE = 1 << 20
-MAX_KEY_BYTES = 1 << 16
 
 # The first line of a word2vec file: how many rows, and how many numbers in each.
 SIZES = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\r?\n|\Z)")
-NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+NUMBER = re.compile(
+    rb"[-+]?(?:(?:\d++(?:[.,]\d*+)?|[.,]\d++)(?:e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE
+)
 
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|c[\w.]+\n[\w.]+\n(?:p\d|\()")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -29,6 +30,7 @@ _NO_MODEL = {
     rb"PK\x03\x04": "a zip archive (or a PyTorch checkpoint): unpack it, and name the model inside",
     rb"(?s).{257}ustar(\x0000|  \x00)": "a tar archive: unpack it, and name the model inside",
     rb"\x93NUMPY": "a numpy array, which has no keys: if it is part of a gensim save, name the main file",
+    rb"%%MatrixMarket": "a Matrix Market file, such as a gensim corpus, which holds no model",
     rb"SQLite format 3\x00": "an SQLite database, which Fullbore does not read",
     rb"\x89HDF\r\n": "an HDF5 file, which Fullbore does not read",
     rb"GGUF.\x00": "a GGUF language model, which Fullbore does not read",
@@ -70,7 +72,7 @@ def read_head(path: Path) -> bytes:
         return file.read(SAMPLE_BYTES)
 
 
-def check_vector_size(path: Path, size: int) -> None:
+def check_vector_size(path: object, size: int) -> None:
     if not 0 < size <= MAX_VECTOR_SIZE:
         raise FullboreError(
             f"{path} gives a vector size of {size:,}, which must be from 1 to {MAX_VECTOR_SIZE:,}."

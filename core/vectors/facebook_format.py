@@ -7,10 +7,11 @@ import numpy as np
 
 from ..errors import FullboreError
 from ..intake import open_binary
+from ..limits import MAX_TOKEN_BYTES
 from . import facebook_header
 from .batches import word_vectors
 from .byte_stream import ByteStream
-from .detection import MAX_KEY_BYTES, check_vector_size
+from .detection import check_vector_size
 from .facebook_header import NEWEST_VERSION, SUPERVISED, Header
 from .key_decoding import decode_keys
 from .keys import KeyIndex, Packed, join_packed, pack_keys
@@ -19,7 +20,7 @@ from .ngrams import Ngrams
 from .writer import Writer, row_number
 
 # A word, a NUL, its count, and whether it is a label.
-_WORD, _LABEL = (rb"[^\0]{0,%d}+\0.{8}%c" % (MAX_KEY_BYTES, kind) for kind in (0, 1))
+_WORD, _LABEL = (rb"[^\0]{0,%d}+\0.{8}%c" % (MAX_TOKEN_BYTES, kind) for kind in (0, 1))
 _END_OF_LINE = "</s>"
 
 
@@ -57,7 +58,7 @@ def _read_header(stream: ByteStream) -> tuple[int, Header]:
 
 
 def _read_dictionary(stream: ByteStream, pattern: bytes, size: int) -> tuple[Packed, np.ndarray]:
-    longest = MAX_KEY_BYTES + 10
+    longest = MAX_TOKEN_BYTES + 10
     keys, counts = [], bytearray()
     for batch in stream.records(pattern, longest, size):
         keys.append(pack_keys([entry[:-10] for entry in batch]))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import FullboreError
+from .detection import check_vector_size
 from .keys import Packed, encode_keys
 from .ngrams import Ngrams
 from .sidecars import Sidecar, read_save
@@ -67,7 +68,7 @@ def _packed_keys(keys: list[Any], name: str) -> Packed:
 
 
 def _part(source: Any, name: str) -> Part:
-    keys = _keys(source)
+    keys = _keys(source, name)
     vectors = field(source, "vectors_docs", "doctag_syn0", "vectors", "syn0")
     own_vectors, ngrams = field(source, "vectors_vocab"), _ngrams(source)
     if ngrams is None:
@@ -84,6 +85,7 @@ def _part(source: Any, name: str) -> Part:
             f"{name} holds no vectors: it is no embedding model, or has no vocabulary yet.", field="model"
         )
     width = (ngrams.vectors if ngrams else matrices[0]).shape[1]
+    check_vector_size(name, width)
     for matrix in matrices:
         if matrix.shape != (len(keys), width):
             raise FullboreError(
@@ -103,9 +105,14 @@ def _is_matrix(value: Any) -> bool:
     )
 
 
-def _keys(source: Any) -> Any:
+def _keys(source: Any, name: str) -> Any:
     last_number, tags = field(source, "max_rawint"), field(source, "offset2doctag")
     if isinstance(last_number, int) and isinstance(tags, list):
+        vectors = field(source, "vectors_docs", "doctag_syn0")
+        if last_number >= (len(vectors) if _is_matrix(vectors) else 0):
+            raise FullboreError(
+                f"{name} is damaged: it claims {last_number + 1:,} documents, but has fewer vectors."
+            )
         return [*range(last_number + 1), *tags]
     return field(source, "index_to_key", "index2word", "index2entity")
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,13 @@ def check_gensim_name(path: Path, *, field: str | None = "output") -> None:
         )
 
 
-def save_for_gensim(model: Any, path: str | os.PathLike[str]) -> None:
+def save_for_gensim(
+    model: Any, path: str | os.PathLike[str], *, check: Callable[[], None] | None = None
+) -> None:
     """Save any gensim embedding model so that `load(path, mmap="r")` shares every matrix and recomputes none.
 
     A whole model can be trained further. `model` is not changed, and `path` only once the save is complete.
+    `check` is called just before that, and may raise.
     """
     path = Path(path)
     check_gensim_name(path)
@@ -37,6 +40,8 @@ def save_for_gensim(model: Any, path: str | os.PathLike[str]) -> None:
         stripped = _strip(model, str(draft), is_trainable=hasattr(model, "wv"))
         with draft.open("wb") as file:
             _PortablePickler(file, _PROTOCOL).dump(stripped)
+        if check:
+            check()
 
 
 @contextlib.contextmanager

@@ -5,6 +5,8 @@ import math
 import mmap
 import os
 import struct
+import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -20,6 +22,7 @@ VERSION = 1
 # The magic and the version, then the checksum, offset and length of the table of contents.
 HEADER = struct.Struct("<8sIIQQ")
 ALIGNMENT = 64
+_LONGEST_CONTENTS_BYTES = 1 << 24
 FLOAT, COUNT = "<f4", "<i8"
 
 
@@ -40,14 +43,37 @@ class MappedFile(NamedTuple):
     identity: tuple[int, ...]  # differs once the file has been replaced
     tables: dict[str, Table]
     warnings: tuple[str, ...]
+    check: Callable[[], None]  # raises if the mapped file has been written to
 
 
-def map_file(path: Path, *, shown_as: Path | None = None) -> MappedFile:
-    """Check the header and the table of contents, and read nothing else. Errors name `shown_as`, if given."""
+class _Watch:
+    """Follows the file itself and not its name, since one that is renamed or removed stays whole."""
+
+    def __init__(self, path: Path, descriptor: int) -> None:
+        self._path, self._descriptor = path, os.dup(descriptor)
+        weakref.finalize(self, os.close, self._descriptor)
+        status = os.fstat(descriptor)
+        self._state = status.st_size, status.st_mtime_ns
+
+    def __call__(self) -> None:
+        status = os.fstat(self._descriptor)
+        if (status.st_size, status.st_mtime_ns) != self._state:
+            raise FullboreError(
+                f"{self._path} has changed since it was opened: open it again. To update a model that is in "
+                "use, write the new one beside it and rename that."
+            )
+
+
+def map_file(path: Path, *, shown_as: Path | None = None, watched: bool = False) -> MappedFile:
+    """Check the header and the table of contents, and read nothing else. Errors name `shown_as`, if given.
+
+    A file that others may write to must be `watched`, because to touch a map that has shrunk is fatal.
+    """
     shown = shown_as or path
     with open(path, "rb", buffering=0) as file:
         status = os.fstat(file.fileno())
         checksum, offset, length = _read_header(shown, file.read(HEADER.size), status.st_size)
+        check = _Watch(shown, file.fileno()) if watched else lambda: None
         file.seek(offset)
         text = file.read(length)
         memory, scattered = (mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) for _ in range(2))
@@ -65,7 +91,9 @@ def map_file(path: Path, *, shown_as: Path | None = None) -> MappedFile:
         raise FullboreError(
             f"{shown} is damaged in its table of contents, at byte {offset:,} ({error}): convert it again."
         ) from error
-    return MappedFile(path.absolute(), (checksum, status.st_size, status.st_mtime_ns), tables, warnings)
+    return MappedFile(
+        path.absolute(), (checksum, status.st_size, status.st_mtime_ns), tables, warnings, check
+    )
 
 
 def _read_header(path: Path, header: bytes, size_bytes: int) -> tuple[int, int, int]:
@@ -84,6 +112,8 @@ def _read_header(path: Path, header: bytes, size_bytes: int) -> tuple[int, int, 
         raise FullboreError(
             f"{path} {problem}: it ends at byte {size_bytes:,} instead of {offset + length:,}. Copy it again."
         )
+    if length > _LONGEST_CONTENTS_BYTES:
+        raise FullboreError(f"{path} is damaged in its first {HEADER.size} bytes: convert it again.")
     return checksum, offset, length
 
 

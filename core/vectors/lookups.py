@@ -1,6 +1,6 @@
 """Looking up keys in a mapped table, by gensim's names and rules."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,8 @@ class _Rows(Mapping[Key, int]):
 class Lookups:
     """As in gensim, a missing key raises `KeyError`, and a whole number that is no key stands for a row."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, check: Callable[[], None]) -> None:
+        self._check = check
         self._table = table
         self.vectors = table.vectors
         self.norms = table.norms
@@ -45,6 +46,7 @@ class Lookups:
         return len(self.index_to_key)
 
     def __iter__(self) -> Iterator[Key]:
+        self._check()
         return iter(self.index_to_key)
 
     def __contains__(self, key: object) -> bool:
@@ -58,6 +60,10 @@ class Lookups:
         return self.get_index(key, -1) >= 0
 
     def get_index(self, key: Any, default: int | None = None) -> int:
+        self._check()
+        return self._row(key, default)
+
+    def _row(self, key: Any, default: int | None = None) -> int:
         if (row := self.index_to_key.find(key)) >= 0:
             return row
         if isinstance(key, int | np.integer) and 0 <= key < len(self):
@@ -68,24 +74,27 @@ class Lookups:
 
     def get_vector(self, key: Any, norm: bool = False) -> np.ndarray:
         """The key's vector, or with `norm` its direction. An unknown word is made from its n-grams."""
+        self._check()
+        return self._vector(key, norm)
+
+    def _vector(self, key: Any, norm: bool = False) -> np.ndarray:
         ngrams = self._table.scattered_ngrams
-        row = self.get_index(key) if ngrams is None else self.index_to_key.find(key)
+        row = self._row(key) if ngrams is None else self.index_to_key.find(key)
         if ngrams is not None and row < 0:
             return unit(ngrams.vector(key)) if norm else ngrams.vector(key)
         return self.vectors[row] / self.norms[row] if norm else self.vectors[row]
 
     def get_vectors(self, keys: Iterable[Key], *, workers: int | None = None) -> np.ndarray:
         """One row for each key. A large batch is looked up natively, by `workers` threads."""
+        self._check()
         wanted: list[Any] = keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
         if len(wanted) < _NATIVE_BATCH:
-            return np.array([self.get_vector(key) for key in wanted], np.float32).reshape(
-                -1, self.vector_size
-            )
+            return np.array([self._vector(key) for key in wanted], np.float32).reshape(-1, self.vector_size)
         from .batches import look_up
 
         vectors, missing = look_up(self._table, wanted, workers)
         for place in missing:
-            vectors[place] = self.get_vector(wanted[place])
+            vectors[place] = self._vector(wanted[place])
         return vectors
 
     def get_vecattr(self, key: Key, attr: str) -> int:

@@ -17,7 +17,7 @@ class MappedVectors(Queries):
     """
 
     def __init__(self, file: MappedFile, cache_entry: object = None, *, table: str = "words") -> None:
-        super().__init__(file.tables[table])
+        super().__init__(file.tables[table], file.check)
         self.path = file.path
         self.warnings = file.warnings  # what conversion found amiss in the source
         self._file = file
@@ -40,6 +40,7 @@ class MappedVectors(Queries):
         """A real `KeyedVectors` or `FastTextKeyedVectors`. The vectors stay mapped; the keys are copied."""
         from gensim.models.fasttext import FastTextKeyedVectors, KeyedVectors
 
+        self._check()
         table = self._table
         if table.ngrams is None:
             vectors: Any = KeyedVectors(self.vector_size)
@@ -73,7 +74,7 @@ def _reopen(path: str, identity: tuple[int, ...], table: str, is_cached: bool) -
 
         entry = hold(Path(path).parent)
     try:
-        file = map_file(Path(path))
+        file = map_file(Path(path), watched=not is_cached)
     except OSError as error:
         raise FullboreError(f"Cannot open {path} again in this process: {error.strerror}.") from error
     if file.identity != identity:

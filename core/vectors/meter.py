@@ -13,7 +13,8 @@ from ..progress import reporting
 class Meter:
     """Counts vectors. The phase begins only once a reader has seen how many there will be."""
 
-    def __init__(self, phase: str, cleanup: contextlib.ExitStack) -> None:
+    def __init__(self, phase: str, cleanup: contextlib.ExitStack, check: Callable[[], None]) -> None:
+        self._check = check
         self._phase = phase
         self._cleanup = cleanup
         self._show: Callable[[int], Any] = lambda _: None
@@ -30,6 +31,7 @@ class Meter:
 
     def advance(self, n: int) -> None:
         """Call it from the thread that did the work."""
+        self._check()
         reporting.advance(n)
         self._show(n)
 
@@ -42,10 +44,12 @@ class Meter:
         """For blocks that a native loop has already counted into the run."""
         for block in blocks:
             yield block
+            self._check()
             self._show(len(block))
 
 
 @contextlib.contextmanager
-def metering(phase: str) -> Iterator[Meter]:
+def metering(phase: str, check: Callable[[], None]) -> Iterator[Meter]:
+    """`check` is called after each block, and raises if the source has changed."""
     with contextlib.ExitStack() as cleanup:
-        yield Meter(phase, cleanup)
+        yield Meter(phase, cleanup, check)

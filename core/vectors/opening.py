@@ -14,23 +14,29 @@ def open_vectors(
     *,
     cache_dir: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header_lines: int | None = None,
     workers: int | None = None,
 ) -> MappedVectors:
     """Any supported model file, mapped, to be queried like gensim's `KeyedVectors`.
 
     A file in another format is converted once, by `workers` threads, into Fullbore's cache or `cache_dir`.
-    `encoding` is that of its keys, if they are not UTF-8.
+    `encoding` is that of its keys, if they are not UTF-8. `delimiter`, `decimal` and `header_lines` describe
+    a text file, and are detected if None.
     """
     source = model_path(path)
     try:
         with open(source, "rb", buffering=0) as file:
             if file.read(len(MAGIC)) == MAGIC:
-                return MappedVectors(map_file(source))
+                return MappedVectors(map_file(source, watched=True))
     except OSError as error:
         raise FullboreError(f"Cannot read {source}: {error.strerror}.", field="model") from error
+    from ..intake.hints import checked_hints
     from .converting import cached_copy
 
-    return MappedVectors(*cached_copy(source, cache_dir=cache_dir, encoding=encoding, workers=workers))
+    hints = checked_hints(encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines)
+    return MappedVectors(*cached_copy(source, cache_dir=cache_dir, hints=hints, workers=workers))
 
 
 def model_path(name: str | os.PathLike[str]) -> Path:

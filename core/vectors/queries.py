@@ -99,6 +99,7 @@ class Queries(Lookups):
 
     def _direction(self, positive: Any, negative: Any) -> tuple[np.ndarray, set[int]]:
         """A query's unit vector, and the rows of its keys, which are left out of its answer."""
+        self._check()
         terms = [*_weighted(positive, 1.0), *_weighted(negative, -1.0)]
         keys, weights = [key for key, _ in terms], [weight for _, weight in terms]
         direction = self.get_mean_vector(keys, weights, post_normalize=True, ignore_missing=False)

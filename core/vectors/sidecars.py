@@ -21,7 +21,7 @@ from .unpickling import Saved, unpickle
 
 _FIELD = re.compile(r"(?!__)\w+", re.ASCII)
 _PACKED = r"(?:\.(?:gz|bz2|xz|zst))?"
-_MAX_NESTING = 4
+_DEEPEST_PART = 4  # gensim has parts of parts, and no more
 
 
 class Sidecar:
@@ -51,6 +51,9 @@ class Sidecar:
         except (
             ValueError,
             KeyError,
+            TypeError,
+            OverflowError,
+            RuntimeError,
             EOFError,
             SyntaxError,
             tokenize.TokenError,
@@ -113,7 +116,7 @@ def _attach(saved: Saved, path: Path, parents: tuple[str, ...], scratch: Path | 
     unlisted = [name for name, value in saved.fields.items() if isinstance(value, Saved)]
     for name in dict.fromkeys([*names("__recursive_saveloads"), *unlisted]):
         inner = saved.fields.get(name)
-        if not isinstance(inner, Saved) or len(parents) == _MAX_NESTING or not _FIELD.fullmatch(str(name)):
+        if not isinstance(inner, Saved) or len(parents) == _DEEPEST_PART or not _FIELD.fullmatch(str(name)):
             raise FullboreError(f"{path} is damaged: its part {name!r:.40} is missing, or contains itself.")
         _attach(inner, path, (*parents, name), scratch)
     for name in names("__numpys"):

@@ -1,11 +1,10 @@
-"""Text vectors: word2vec's and fastText's, which start with a line of sizes, and GloVe's, which do not."""
+"""Text vectors: word2vec's and fastText's, which start with a line of sizes, GloVe's, and tables of cells."""
 
-import codecs
 import contextlib
+import functools
 import itertools
-import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,22 +12,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import FullboreError
-from ..intake import open_binary, open_text, text_form
-from .detection import MAX_VECTOR_SIZE, read_head
+from ..intake.hints import Hints
+from ..intake.keyed import blocks as cells
+from ..intake.keyed import scanning
+from ..intake.keyed.detection import detect_form, sample_of
+from ..intake.keyed.forms import Form
+from ..limits import MAX_TOKEN_BYTES
+from .detection import SIZES, check_vector_size
 from .key_decoding import decode_keys
 from .keys import Packed, decode_key, join_packed
-from .meter import Meter
+from .text_blocks import below, utf8_blocks
 from .text_rows import IS_SPACED, KEY_END, LINE, START, split_rows
-from .text_shape import Shape, fault_of, is_doubtful, seems_cut, shape_of
+from .text_shape import Shape, check_has_keys, fault_of, is_doubtful, seems_cut, shape_of
 from .writer import Writer
 
-_BLOCK_BYTES = 1 << 20
-_MAX_LINE_BYTES = 32 * MAX_VECTOR_SIZE
 _MAX_BLOCKS_AHEAD = 64
-# The start of a UTF-8 character, at the end of a key.
-_CUT_CHARACTER = re.compile(
-    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})(?=[ \t]|\Z)"
-)
+_LINES_JUDGED = 20
 
 
 class _Rows(NamedTuple):
@@ -60,24 +59,24 @@ class _Tally:
             cut = " The file ends there, so it may be truncated." * (
                 bool(block.unfinished_line) and line >= block.lines
             )
+            if self.rows + row == 0 and "--header-lines" not in problem:
+                cut += " If the line is part of a title or header, give --header-lines."
             raise FullboreError(f"{self.path}, {_place(self.rows + row, self.lines + line)}: {problem}.{cut}")
         self.keys.append(block.keys)
         self.row_lines.append(block.row_lines + self.lines)
         self.spaced_rows.append(block.spaced_rows + self.rows)
         self.rows += len(block.vectors)
         self.lines += block.lines
-        self.unfinished_line = block.unfinished_line
+        self.unfinished_line = block.unfinished_line or self.unfinished_line
         return block.vectors
 
 
-def read_text(path: Path, writer: Writer, encoding: str | None) -> None:
-    with contextlib.closing(_utf8_blocks(path, encoding, writer)) as blocks:
-        first = next(blocks, b"")
-        shape = shape_of(path, first)
-        tally = _Tally(path, first.count(b"\n", 0, shape.header_bytes))
+def read_text(path: Path, writer: Writer, hints: Hints) -> None:
+    with contextlib.closing(utf8_blocks(path, hints.encoding, writer.warn)) as source:
+        shape, parse, blocks = _plan(path, below(source, hints.header_lines or 0), hints, writer)
+        tally = _Tally(path, shape.header_lines)
         writer.meter.begin(shape.promised)
-        parsed = _parse_all(itertools.chain([first[shape.header_bytes :]], blocks), shape, writer)
-        with contextlib.closing(parsed):
+        with contextlib.closing(_parse_all(parse, blocks, writer)) as parsed:
             writer.add_matrix("words.vectors", shape.width, map(tally.add, parsed))
     _check_ending(tally, shape, writer)
     row_lines, (text, offsets) = np.concatenate(tally.row_lines), join_packed(tally.keys)
@@ -87,6 +86,8 @@ def read_text(path: Path, writer: Writer, encoding: str | None) -> None:
     def locate(row: int) -> str:
         return _place(row, row_lines[row])
 
+    if len(too_long := np.flatnonzero(np.diff(offsets) > MAX_TOKEN_BYTES)):
+        raise FullboreError(f"{path}, {locate(too_long[0])}: its key is over {MAX_TOKEN_BYTES:,} bytes long.")
     text, offsets = decode_keys((text, offsets), None, writer, locate)
     writer.warn_of_rows(
         "Some keys hold a space or are empty, so their numbers were taken from the right",
@@ -94,6 +95,32 @@ def read_text(path: Path, writer: Writer, encoding: str | None) -> None:
         lambda row: f"{decode_key(text[offsets[row] : offsets[row + 1]].tobytes())!r:.40} in {locate(row)}",
     )
     writer.end_table("words", (text, offsets), locate=locate)
+
+
+def _plan(
+    path: Path, blocks: Iterator[bytes], hints: Hints, writer: Writer
+) -> tuple[Shape, Callable[[Any], _Rows], Iterator[Any]]:
+    """The file's shape, the parser for it, and the blocks for that to parse."""
+    sample, given = sample_of(blocks), hints.header_lines or 0
+    form, notes = detect_form(path, sample.decode(errors="replace"), hints)
+    blocks = itertools.chain([sample], blocks)
+    # Only the reader of rows divided by blanks takes numbers from the right of a key with spaces in it.
+    is_plain = form.delimiter in " \t" and form.separator == " " and not (form.quoted or form.is_wrapped)
+    if not form.width or (is_plain and hints.header_lines is None and SIZES.match(sample)):
+        shape = shape_of(path, sample, hints)
+        return shape, functools.partial(_parse, shape), below(blocks, shape.header_lines - given)
+    for note in notes:
+        writer.warn(note.replace(f" of {path}", ""))
+    first = next(below(iter([sample]), form.header_lines - given), b"")
+    blocks = below(blocks, form.header_lines - given)
+    if is_plain:
+        shape = shape_of(path, first, hints._replace(header_lines=form.header_lines))
+        return shape._replace(promised=form.promised), functools.partial(_parse, shape), blocks
+    check_vector_size(path, form.width)
+    rows = (line.decode(errors="replace") for line in first.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED])
+    check_has_keys(path, [form.split(row)[0].encode() for row in rows if form.width_of(row)], hints)
+    shape = Shape(form.promised, form.width, form.point.encode(), form.header_lines)
+    return shape, functools.partial(_parse_cells, form), cells.scan(path, blocks, form)
 
 
 def _place(row: int, line: int) -> str:
@@ -116,19 +143,41 @@ def _check_ending(tally: _Tally, shape: Shape, writer: Writer) -> None:
         )
 
 
-def _parse_all(blocks: Iterator[bytes], shape: Shape, writer: Writer) -> Any:
+def _parse_all(
+    parse: Callable[[Any], _Rows], blocks: Iterator[Any], writer: Writer
+) -> Generator[_Rows, None, None]:
     """Parse in parallel and yield in order, while this thread reads ahead and the caller writes."""
+
+    def count(block: Any) -> _Rows:
+        rows = parse(block)
+        writer.meter.advance(len(rows.vectors))
+        return rows
+
     pending: deque[Future[_Rows]] = deque()
     with ThreadPoolExecutor(writer.workers) as pool:
         for block in blocks:
-            pending.append(pool.submit(_parse, block, shape, writer.meter))
+            pending.append(pool.submit(count, block))
             if len(pending) > min(2 * writer.workers + 2, _MAX_BLOCKS_AHEAD):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 
 
-def _parse(block: bytes, shape: Shape, meter: Meter) -> _Rows:
+def _parse_cells(form: Form, block: cells.Block) -> _Rows:
+    content, starts = block.content, block.places[:, scanning.START]
+    vectors, bad = cells.parse(content, np.ascontiguousarray(block.places[:, : scanning.KEY_BYTES]), form)
+    breaks = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    row_lines, fault = np.searchsorted(breaks, starts), None
+    if bad >= 0:
+        row = content[starts[bad] : block.places[bad, scanning.END]].decode(errors="replace")
+        fault = bad, int(row_lines[bad]), form.fault(row, is_first=not (block.offset or bad))
+    keys = block.keys, np.concatenate([[0], block.places[:, scanning.KEY_BYTES].cumsum()])
+    unfinished = content[content.rfind(b"\n") + 1 :].decode(errors="replace")
+    unfinished = " ".join(["key", *form.fields(unfinished)]).encode() if unfinished else b""
+    return _Rows(vectors, keys, row_lines, np.empty(0, np.int64), len(breaks), fault, unfinished)
+
+
+def _parse(shape: Shape, block: bytes) -> _Rows:
     # Each number takes two bytes at least, and the pages of the spare rows are never touched.
     room = len(block) // (2 * shape.width) + 1
     vectors, places = np.empty((room, shape.width), np.float32), np.empty((room, 4), np.int64)
@@ -144,7 +193,6 @@ def _parse(block: bytes, shape: Shape, meter: Meter) -> _Rows:
             break
     offsets = np.concatenate([[0], places[:, KEY_END] - places[:, START]]).cumsum()
     keys, unfinished = (text[: offsets[-1]].copy(), offsets), block[block.rfind(b"\n") + 1 :]
-    meter.advance(rows)
     lines = block.count(b"\n") if fault else lines
     return _Rows(vectors[:rows], keys, places[:, LINE], spaced_rows, lines, fault, unfinished)
 
@@ -152,37 +200,3 @@ def _parse(block: bytes, shape: Shape, meter: Meter) -> _Rows:
 def _line_at(block: bytes, start: int) -> bytes:
     end = block.find(b"\n", start)
     return block[start : end if end >= 0 else None]
-
-
-def _utf8_blocks(path: Path, encoding: str | None, writer: Writer) -> Any:
-    """Blocks of whole lines. UTF-8 is passed on unchecked, as a bad byte in a key is mended later."""
-    is_raw = _is_plain_utf8(path, encoding)
-    with open_binary(path) if is_raw else open_text(path, encoding, announce=writer.warn) as file:
-        for index in itertools.count():
-            block: Any = file.read(_BLOCK_BYTES)
-            rest = file.readline(_MAX_LINE_BYTES)
-            if len(rest) == _MAX_LINE_BYTES:
-                raise FullboreError(
-                    f"{path} has a line of over {_MAX_LINE_BYTES:,} bytes, which is no row of a model."
-                )
-            if not block:
-                return
-            block = block + rest if is_raw else (block + rest).encode("utf-8", "surrogatepass")
-            yield block if index else block.removeprefix(codecs.BOM_UTF8)
-
-
-def _is_plain_utf8(path: Path, encoding: str | None) -> bool:
-    head = read_head(path)
-    if encoding is None and b"\0" not in head and b"\n" in head:
-        # Keys that were cut short would otherwise be taken as signs of a Western code page.
-        with contextlib.suppress(UnicodeError):
-            return bool(head.isascii() or _CUT_CHARACTER.sub(b"", head).decode())
-    try:
-        form = text_form(path, encoding)
-    except FullboreError as error:
-        if encoding is not None:
-            raise
-        raise FullboreError(
-            f"{path} is in no model format that Fullbore reads: it starts with {head[:16]!r}.", field="model"
-        ) from error
-    return form.is_utf8 and form.newline is not None

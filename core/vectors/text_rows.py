@@ -3,23 +3,15 @@
 from typing import Any
 
 import numpy as np
-from numba import types
 
 from ..intake.floats import SPACE, is_blank, parse_row
+from ..intake.keyed.scanning import find_byte
 from ..parallel import compiled
 
 # The columns of `places`, which has a row for each row of vectors.
 LINE, START, KEY_END, IS_SPACED = range(4)
 
 _LF, _CR = b"\n\r"
-_memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
-
-
-@compiled(internal=True)
-def _line_end(data: Any, start: int) -> int:
-    base = np.intp(data.ctypes.data)
-    found = _memchr(base + start, _LF, len(data) - start)
-    return found - base if found else len(data)
 
 
 @compiled(internal=True)
@@ -47,7 +39,7 @@ def split_rows(data: Any, point: int, vectors: Any, places: Any, keys: Any) -> t
     """
     rows = lines = start = packed = np.int64(0)
     while start < len(data):
-        end = stop = _line_end(data, start)
+        end = stop = find_byte(data, _LF, start, len(data))
         while end > start and (is_blank(data[end - 1]) or data[end - 1] == _CR):
             end -= 1
         if end > start:

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FullboreError
+from ..intake.hints import Hints
 from ..units import plural
 from .detection import NUMBER, SIZES, check_vector_size
 
@@ -18,34 +20,40 @@ class Shape(NamedTuple):
     promised: int | None  # the rows that a header counts
     width: int
     point: bytes
-    header_bytes: int
+    header_lines: int
 
 
-def shape_of(path: Path, block: bytes) -> Shape:
-    """The shape of a file that starts with the whole lines in `block`."""
-    sizes = SIZES.match(block)
+def shape_of(path: Path, block: bytes, hints: Hints) -> Shape:
+    """The shape of a file that has the whole lines in `block` just below any `hints.header_lines`."""
+    sizes = SIZES.match(block) if hints.header_lines is None else None
     body = block[sizes.end() :] if sizes else block.lstrip()
     rows = [fields for line in body.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED] if (fields := line.split())]
     widths = Counter(map(_numbers_at_end, rows))
     last_fields = b"".join(field for fields in rows for field in fields[1:][-3:] if NUMBER.fullmatch(field))
     point = b"," if b"," in last_fields and b"." not in last_fields else b"."
+    point = hints.decimal.encode() if hints.decimal else point
     if sizes:
         check_vector_size(path, int(sizes[2]))
-        return Shape(int(sizes[1]), int(sizes[2]), point, sizes.end())
+        return Shape(int(sizes[1]), int(sizes[2]), point, block.count(b"\n", 0, sizes.end() - 1) + 1)
     if 2 * widths.pop(0, 0) > len(rows) or not widths:
         raise FullboreError(
-            f"{path} is no model: it is text, but its lines are not a key and numbers, with spaces between.",
+            f"{path} is no model: it is text, but its lines are not a key and numbers; if they are, give "
+            "--delimiter or --header-lines.",
             field="model",
         )
-    if all(NUMBER.fullmatch(fields[0]) for fields in rows) and any(point in fields[0] for fields in rows):
-        raise FullboreError(
-            f"{path} seems to hold numbers without keys: if the first column is the keys, "
-            "start the file with a line that gives the number of rows and the vector size.",
-            field="model",
-        )
+    check_has_keys(path, [fields[0] for fields in rows], hints)
     width = max(widths, key=widths.__getitem__)
     check_vector_size(path, width)
-    return Shape(None, width, point, 0)
+    return Shape(None, width, point, hints.header_lines or 0)
+
+
+def check_has_keys(path: Path, keys: Sequence[bytes], hints: Hints) -> None:
+    if not hints.delimiter and all(map(NUMBER.fullmatch, keys)) and re.search(rb"[.,]", b"".join(keys)):
+        raise FullboreError(
+            f"{path} seems to hold numbers without keys: if the first column is the keys, give the character "
+            "after it with --delimiter.",
+            field="model",
+        )
 
 
 def is_doubtful(line: bytes, key: bytes, shape: Shape) -> bool:
@@ -72,7 +80,8 @@ def fault_of(line: bytes, shape: Shape) -> str:
     for field in fields:
         shown = repr(field.decode("utf-8", "replace")[:40])
         if not NUMBER.fullmatch(field) or other_point in field:
-            return f"{shown} is not a number"
+            advice = "; if all are written so, give --decimal" * bool(NUMBER.fullmatch(field))
+            return f"{shown} is not a number{advice}"
         if abs(_value(field)) >= _FLOAT32_MAX and field[-1:].isdigit():
             return f"{shown} is too large for a 32-bit number"
     source = "other rows have" if shape.promised is None else "the header says"

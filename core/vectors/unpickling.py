@@ -17,6 +17,7 @@ import numpy as np
 
 from ..errors import FullboreError
 from ..intake import open_binary
+from .pickle_memo import check_memo
 
 _KEYED_VECTORS = (
     "KeyedVectors Word2VecKeyedVectors EuclideanKeyedVectors Doc2VecKeyedVectors FastTextKeyedVectors"
@@ -211,6 +212,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def unpickle(path: Path) -> Saved:
+    check_memo(path)
     with open_binary(path) as file:
         try:
             saved = _Unpickler(file, encoding="latin1").load()

@@ -198,7 +198,7 @@ def test_the_nan_that_python_writes_into_json_is_read(tmp_path):
     ("content", "remark"),
     [
         ("a,b\n1,1\n2,2\nx,3\ny,4\n", "read as text, because line 4 has 'x'"),
-        ('a,b\n"1,200",1\n7,2\n', "read as text"),
+        ('a,b\n"1,2",1.5\n7,2\n', "read as text"),
         ("a;b\n1,5;1.200\n2,5;7\n", "a point is read as a decimal point"),
         ("Sales\na,b\n1,2\n", "line 2 of"),
     ],

@@ -32,7 +32,7 @@ def test_a_full_disk_during_the_copy_fails_the_conversion(fasttext, tmp_path, mo
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr("fullbore.core.vectors.bulk_copy._write", refuse)
-    with pytest.raises(FullboreError, match="No space left"):
+    with pytest.raises(FullboreError, match="no room for"):
         convert(fasttext, tmp_path / "out")
     assert not list(tmp_path.iterdir())
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import FullboreError
+from ...intake.hints import checked_hints
 from ...loaders import ChunkedDataset
 from ...loaders.tables.table import Table
 from ...progress import reporting
@@ -45,7 +46,6 @@ def stream(job: "ChunksJob", workers: int) -> None:
     options: dict[str, Any] = {
         "columns": job.columns or None,
         "types": dict.fromkeys(job.text_columns, "string"),
-        "encoding": job.encoding,
         "row_numbers": _ROW,
         "workers": workers,
     }
@@ -73,6 +73,7 @@ def _in_batches(job: "ChunksJob", options: dict[str, Any], step: Step) -> Tally:
         rank=0,
         world_size=1,
         **options,
+        **job.hints(),
     )
     dataset.prepare()
     tally = _begin(job, dataset.num_rows)
@@ -85,7 +86,7 @@ def _in_batches(job: "ChunksJob", options: dict[str, Any], step: Step) -> Tally:
 
 
 def _row_by_row(job: "ChunksJob", options: dict[str, Any], step: Step) -> Tally:
-    table, workers = Table(job.paths, **options), options["workers"]
+    table, workers = Table(job.paths, hints=checked_hints(**job.hints()), **options), options["workers"]
     if len(table.files) < workers:
         reporting.note(
             f"The rows reader gives whole files to workers, so with {plural(len(table.files), 'file')} the "

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from ...errors import FullboreError
+from ...intake.keyed.forms import Form
 from ...loaders import IndexedRecords
-from ...loaders.records.forms import Form
 from ...loaders.staging import stage
 from ...progress import is_trial, reporting
 from .processes import worker_batches
@@ -83,7 +83,7 @@ class Comparison:
 
 def read_at_random(job: "RecordsJob", workers: int) -> None:
     reporting.phase("indexing")
-    options: dict[str, Any] = {"delimiter": job.delimiter, "encoding": job.encoding}
+    options: dict[str, Any] = job.hints()
     records = IndexedRecords(job.file, cache=False, **options)
     if not records.width:
         raise FullboreError(f"The lines of {job.file} are not a key followed by numbers.", field="file")
@@ -131,7 +131,11 @@ def _seek_and_parse(file: BinaryIO, offsets: np.ndarray, form: Form, positions: 
     with warnings.catch_warnings(action="ignore"):
         for row, position in zip(values, positions, strict=True):
             with contextlib.suppress(ValueError, OSError):
-                file.seek(int(offsets[position]))
-                text = form.values(file.readline().decode()).replace(form.point, ".")
-                row[:] = np.fromstring(text, sep=form.separator).reshape(form.width)
+                start, end = offsets[position].tolist()
+                file.seek(start)
+                line = file.readline()
+                while len(line) < end - start and line.count(b'"') % 2 and (more := file.readline()):
+                    line += more  # a quoted line break
+                text = form.numbers(line.decode()).replace(form.point, ".")
+                row[:] = np.fromstring(text, sep=" " if form.separator == " " else ";").reshape(form.width)
     return values

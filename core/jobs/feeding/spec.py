@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from ..options import option
-from ..spec import JobSpec
+from ..text_options import RowReadingJob
 
 StepMs = Annotated[
     float,
@@ -14,9 +14,8 @@ StepMs = Annotated[
 Epochs = Annotated[int, option("Passes over the data.", at_least=1)]
 
 
-class FeedingJob(JobSpec, frozen=True, kw_only=True):
+class FeedingJob(RowReadingJob, frozen=True, kw_only=True):
     batch_size: Annotated[int, option("Rows in a batch.", main=True, at_least=1)] = 256
     step_ms: StepMs = 0
     epochs: Epochs = 1
     seed: Annotated[int, option("Decides the order.", at_least=0)] = 0
-    encoding: Annotated[str | None, option("The encoding of text files.", unset="detected")] = None

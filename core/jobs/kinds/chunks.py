@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from ...intake import check_encoding, expand_paths
+from ...intake import expand_paths
 from ..feeding.spec import FeedingJob
 from ..options import option
 
@@ -32,7 +32,7 @@ class ChunksJob(FeedingJob, frozen=True, kw_only=True, tag="chunks"):
     memory_mb: Annotated[int, option("The memory budget of the batches reader.", at_least=1)] = 512
 
     def check(self) -> None:
-        check_encoding(self.encoding)
+        self.hints()
         expand_paths(self.paths, field="paths")
 
     def execute(self, *, workers: int, scratch: Path) -> None:

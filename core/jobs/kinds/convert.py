@@ -7,10 +7,11 @@ import msgspec
 
 from ...progress import reporting
 from ..options import option
-from ..spec import JobSpec, check_readable
+from ..spec import check_readable
+from ..text_options import RowReadingJob
 
 
-class ConvertJob(JobSpec, frozen=True, kw_only=True, tag="convert"):
+class ConvertJob(RowReadingJob, frozen=True, kw_only=True, tag="convert"):
     """Convert an embedding model, so that it opens at once and is shared between processes.
 
     It reads gensim saves, fastText .bin and .vec, word2vec text and binary, and GloVe, compressed or not.
@@ -25,13 +26,13 @@ class ConvertJob(JobSpec, frozen=True, kw_only=True, tag="convert"):
         Literal["mapped", "gensim"],
         option("mapped is for open_vectors, and gensim for stock gensim's load with mmap.", main=True),
     ] = "mapped"
-    encoding: Annotated[str | None, option("The encoding of the model's keys.", unset="detected")] = None
 
     def check(self) -> None:
         from ...vectors.converting import check_conversion
 
         check_readable(self.model, field="model")
-        check_conversion(Path(self.model), Path(self.output), self.to, self.encoding)
+        self.hints()
+        check_conversion(Path(self.model), Path(self.output), self.to)
 
     def for_trial(self, scratch: Path) -> Self:
         return msgspec.structs.replace(self, output=str(scratch / "model"))
@@ -40,6 +41,6 @@ class ConvertJob(JobSpec, frozen=True, kw_only=True, tag="convert"):
         from ...vectors import convert
         from ...vectors.sidecars import files_of_save
 
-        path = convert(self.model, self.output, to=self.to, encoding=self.encoding, workers=workers)
+        path = convert(self.model, self.output, to=self.to, workers=workers, **self.hints())
         files = files_of_save(path) if self.to == "gensim" else [path]
         reporting.details(output=str(path), output_bytes=sum(file.stat().st_size for file in files))

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from ..options import option
-from ..spec import JobSpec, check_readable
+from ..spec import check_readable
+from ..text_options import RowReadingJob
 
 
-class LoadJob(JobSpec, frozen=True, kw_only=True, tag="load"):
+class LoadJob(RowReadingJob, frozen=True, kw_only=True, tag="load"):
     """Open an embedding model in several processes, and see how long it takes and what each one costs.
 
     Each process opens the model, looks up a word, and answers its share of the similarity searches.
@@ -22,13 +23,12 @@ class LoadJob(JobSpec, frozen=True, kw_only=True, tag="load"):
         option("Open it with Fullbore, with gensim, or with gensim's mmap option.", main=True),
     ] = "mapped"
     queries: Annotated[int, option("Similarity searches, over all processes.", at_least=0)] = 1000
-    encoding: Annotated[str | None, option("The encoding of the model's keys.", unset="detected")] = None
 
     def check(self) -> None:
         from ..serving.methods import check_method
 
         check_readable(self.model, field="model")
-        check_method(Path(self.model), self.method, self.encoding)
+        check_method(Path(self.model), self.method, self.hints())
 
     def execute(self, *, workers: int, scratch: Path) -> None:
         from ..serving.fleet import serve
@@ -36,7 +36,7 @@ class LoadJob(JobSpec, frozen=True, kw_only=True, tag="load"):
         serve(
             Path(self.model),
             self.method,
-            self.encoding,
+            self.hints(),
             processes=workers,
             queries=self.queries,
             threads=self.blas_threads,

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from ...errors import FullboreError
-from ...intake import check_encoding
 from ..feeding.spec import FeedingJob
 from ..options import option
 from ..spec import check_readable
@@ -29,10 +28,9 @@ class RecordsJob(FeedingJob, frozen=True, kw_only=True, tag="records"):
             main=True,
         ),
     ] = "cached"
-    delimiter: Annotated[str | None, option("The character after the key.", unset="detected")] = None
 
     def check(self) -> None:
-        check_encoding(self.encoding)
+        self.hints()
         check_readable(self.file, field="file")
         if self.reader == "shared-handle" and not hasattr(os, "fork"):
             raise FullboreError("This system cannot fork, so workers cannot share a handle.", field="reader")

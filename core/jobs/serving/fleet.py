@@ -54,13 +54,13 @@ class _Fleet:
 
 
 def serve(
-    path: Path, method: str, encoding: str | None, *, processes: int, queries: int, threads: int | None
+    path: Path, method: str, hints: dict[str, Any], *, processes: int, queries: int, threads: int | None
 ) -> None:
-    with _prepared(path, method, encoding) as path:
+    with _prepared(path, method, hints) as path:
         reporting.phase("starting")
         threads = threads or max(1, usable_cores() // processes)
         shares = [len(range(index, queries, processes)) for index in range(processes)]
-        with _started([Order(path, method, encoding, share, threads) for share in shares]) as fleet:
+        with _started([Order(path, method, hints["encoding"], share, threads) for share in shares]) as fleet:
             # Memory is read in steps of its own, while all are alive and idle, so that the shares add up.
             fleet.answers()
             before = fleet.step()
@@ -73,10 +73,10 @@ def serve(
 
 
 @contextlib.contextmanager
-def _prepared(path: Path, method: str, encoding: str | None) -> Iterator[Path]:
+def _prepared(path: Path, method: str, hints: dict[str, Any]) -> Iterator[Path]:
     """The file for the processes to open: a mapped copy, or else a file that is safe to give to gensim."""
     if method == "mapped":
-        vectors = open_vectors(path, encoding=encoding)  # holds a cached copy in place
+        vectors = open_vectors(path, **hints)  # holds a cached copy in place
         reporting.release_slot()
         yield vectors.path
         return

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import FullboreError
-from ...intake import check_encoding, compression_of
+from ...intake import compression_of
 from ...vectors.detection import SIZES, Format, detect_format, read_head
 from ...vectors.opening import open_vectors
 
 
-def check_method(path: Path, method: str, encoding: str | None) -> None:
-    check_encoding(encoding)
+def check_method(path: Path, method: str, hints: dict[str, Any]) -> None:
+    for name in ("delimiter", "decimal", "header_lines"):
+        if method != "mapped" and hints[name] is not None:
+            raise FullboreError(f"gensim has no such option as {name}: use --method mapped.", field=name)
     found = detect_format(path)
     if method != "mapped" and found == Format.MAPPED:
         raise FullboreError(

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import FullboreError
+from ...intake.hints import checked_hints
+from ...limits import check_workers
 from ...machine import usable_cores
 from ...progress.reporting import note
 from ...units import plural
@@ -37,7 +39,8 @@ class ChunkedDataset:
     the budget of each process. `batch_size=None` yields single rows. `transform` is applied to whatever is
     yielded, on the `workers` threads. `types` changes the types of columns, as in
     `{"zip": "string", "embedding": "float32[64]"}`. `row_numbers` names an added column that holds each row's
-    place in the files.
+    place in the files. `encoding`, `delimiter`, `decimal` and `header_lines` describe text files, and are
+    detected if None.
 
     Ranks get equally many rows, so up to `world_size - 1` rows arrive twice (`padded_rows`). With `drop_last`
     they get whole batches only, and the rest of the epoch is left out (`dropped_rows`).
@@ -59,12 +62,16 @@ class ChunkedDataset:
         drop_last: bool = False,
         types: Mapping[str, Any] | None = None,
         encoding: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        header_lines: int | None = None,
         row_numbers: str | None = None,
     ) -> None:
         if transform is not None and not callable(transform):
             raise FullboreError(f"transform must be a function, not {transform!r:.60}.", field="transform")
         self._batch_size = None if batch_size is None else whole_number(batch_size, "batch_size", at_least=1)
-        self._workers = usable_cores() if workers is None else whole_number(workers, "workers", at_least=1)
+        workers = usable_cores() if workers is None else whole_number(workers, "workers", at_least=1)
+        self._workers = check_workers(workers)
         self._memory_bytes = whole_number(memory_bytes, "memory_bytes", at_least=1000)
         self._seed = whole_number(seed, "seed")
         self._shuffle, self._drop_last, self._transform = bool(shuffle), bool(drop_last), transform
@@ -74,7 +81,9 @@ class ChunkedDataset:
             paths,
             columns=columns,
             types=types,
-            encoding=encoding,
+            hints=checked_hints(
+                encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines
+            ),
             row_numbers=row_numbers,
             workers=self._threads or 1,
         )

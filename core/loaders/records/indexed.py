@@ -12,12 +12,15 @@ import numpy as np
 
 from ...errors import FullboreError
 from ...intake import expand_paths
+from ...intake.changes import Stamp
+from ...intake.hints import checked_hints
+from ...intake.keyed.forms import Form
 from ...progress.reporting import advance, note
 from ...units import plural
 from ...vectors.keys import KeyIndex
-from ..staging import Staged, Stamp, stage
+from ..staging import Staged, stage
 from . import indexing
-from .forms import Form
+from .text import Text, damaged_index
 
 
 class PositionError(FullboreError, IndexError):
@@ -31,9 +34,11 @@ class UnknownKeyError(FullboreError, KeyError):
 class IndexedRecords:
     """The records of a file of lines like `id<TAB>0.1 0.2 ...`, by position or by key. A map-style dataset.
 
-    `delimiter` ends the key, and is detected if None. Blank lines and a header are no records. The index is
-    built once and kept in the cache. With `cache`, so is a float32 copy of the numbers, and reading parses
-    nothing. Both are mapped, so all threads and processes share them, and none shares a file position.
+    `delimiter` ends the key, `decimal` starts a fraction, `header_lines` counts the lines above the first
+    record, and `quoted` says whether quotes enclose cells, as in CSV. Each is detected if None. Blank lines
+    are no records. The index is built once and kept in the cache. With `cache`, so is a float32 copy of the
+    numbers, and reading parses nothing. Both are mapped, so all threads and processes share them, and none
+    shares a file position.
     """
 
     def __init__(
@@ -43,18 +48,20 @@ class IndexedRecords:
         delimiter: str | None = None,
         cache: bool = True,
         encoding: str | None = None,
+        decimal: str | None = None,
+        header_lines: int | None = None,
+        quoted: bool | None = None,
     ) -> None:
-        if delimiter is not None and not _is_one_mark(delimiter):
-            raise FullboreError(
-                f"delimiter must be one ASCII character, not {delimiter!r}.", field="delimiter"
-            )
+        hints = checked_hints(
+            encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines, quoted=quoted
+        )
         self.path = _one_file(path)
         self._stamp = Stamp(self.path)
         self._index = stage(
             "records",
-            lambda folder: indexing.write_index(folder, self.path, delimiter, encoding),
+            lambda folder: indexing.write_index(folder, self.path, hints),
             sources=[self.path],
-            key=[indexing.LAYOUT, delimiter, encoding],
+            key=[indexing.LAYOUT, hints],
         )
         self._copy: Staged | None = None
         self._map()
@@ -68,6 +75,7 @@ class IndexedRecords:
                 key=self._index.path.name.split("-")[1],
             )
             self._map()
+        self._stamp.check()
 
     @property
     def width(self) -> int:
@@ -113,16 +121,18 @@ class IndexedRecords:
     def read(self, indices: Any) -> np.ndarray:
         """As `take`, for a caller that counts its own progress."""
         if not self.width:
+            self._stamp.check()
             raise FullboreError(
                 f"{self._text.place(self._spans[0, 0])}: the records hold text, not a key and numbers; read "
-                "them with line() or text(), or give the right delimiter."
+                "them with line() or text(), or give the right delimiter or decimal."
             )
-        self._stamp.check()
         positions = self._check(indices)
         if self._values is not None:
+            self._stamp.check()
             return self._values.take(positions, axis=0)
         spans = self._spans.take(positions.ravel(), axis=0)
-        return self._text.parse(spans, self._facts.form).reshape(*positions.shape, self.width)
+        values = self._text.parse(spans, self._facts.form, first_start=self._spans[0, 0])
+        return values.reshape(*positions.shape, self.width)
 
     def by_key(self, key: str | int) -> np.ndarray:
         return self.take(self.position(key))
@@ -140,13 +150,13 @@ class IndexedRecords:
         return self._text.decode(start, end)
 
     def text(self, position: SupportsIndex) -> str:
-        """What follows a record's key."""
+        """What follows a record's key, without any quotes around its cells."""
         _, start, end = self._span(position)
-        return self._text.decode(start, end)
+        return self._facts.form.text(self._text.decode(start, end))
 
     def line_offsets(self) -> tuple[Path, np.ndarray]:
-        """The plain text, which is the file or its unpacked copy, and where each record starts in it."""
-        return self._text.plain, self._spans[:, 0]
+        """The plain text, which is the file or its unpacked copy, and where each record starts and ends."""
+        return self._text.plain, self._spans[:, ::2]
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.path, self._stamp, self._index, self._copy
@@ -159,20 +169,16 @@ class IndexedRecords:
         folder = self._index.path
         try:
             self._facts = msgspec.json.decode((folder / indexing.FACTS).read_bytes(), type=indexing.Facts)
-            self._text = indexing.Text(self.path, folder)
+            self._text = Text(self.path, folder, self._stamp)
             self._keys = KeyIndex.load(folder)
             self._spans = np.asarray(np.load(folder / indexing.SPANS, mmap_mode="r"))
             self._values = self._copy and np.asarray(
                 np.memmap(self._copy.path / indexing.COPY, np.float32, "r", shape=(len(self), self.width))
             )
         except (OSError, ValueError, EOFError, msgspec.DecodeError) as error:
-            raise FullboreError(
-                f"The index of {self.path} is gone or damaged ({error}): run `fullbore cache --clear`, and "
-                "open the file again."
-            ) from error
+            raise damaged_index(self.path, error) from error
 
     def _span(self, position: SupportsIndex) -> list[int]:
-        self._stamp.check()
         return self._spans[self._check(operator.index(position))].tolist()
 
     def _check(self, indices: Any) -> np.ndarray:
@@ -189,12 +195,6 @@ class IndexedRecords:
                         f"{self.path} has {plural(len(self), 'record')}, and none at {extreme}."
                     )
         return positions.astype(np.intp, copy=False)
-
-
-def _is_one_mark(delimiter: object) -> bool:
-    return (
-        isinstance(delimiter, str) and len(delimiter) == 1 and delimiter.isascii() and delimiter not in "\r\n"
-    )
 
 
 def _one_file(path: str | os.PathLike[str]) -> Path:

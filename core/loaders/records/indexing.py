@@ -1,27 +1,31 @@
 """Writing a record file's index, and its float32 copy, into folders of the cache."""
 
 import itertools
-import mmap
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from ...errors import FullboreError
+from ...intake.changes import Stamp
+from ...intake.hints import Hints
+from ...intake.keyed.detection import detect_form, sample_of
+from ...intake.keyed.forms import Form
+from ...limits import MAX_VECTOR_SIZE
 from ...machine import usable_cores
 from ...units import plural
 from ...vectors.keys import KeyIndex, unpack_keys
-from ..staging import in_threads, start_of_line, unpack_text
-from .forms import Form, detect_form
+from ..staging import check_utf8, in_threads, plain_text, start_of_line
+from .text import PLAIN, Text
 
-LAYOUT = 1
-FACTS, SPANS, PLAIN, COPY = "facts.json", "spans.npy", "plain.txt", "values.f32"
+LAYOUT = 2
+FACTS, SPANS, COPY = "facts.json", "spans.npy", "values.f32"
 
-_STEP_BYTES = 8 << 20
-_SAMPLE_LINES = 12
+_STEP_BYTES = 4 << 20
+_KEYS_JUDGED = 12
 
 
 class Facts(msgspec.Struct):
@@ -30,85 +34,95 @@ class Facts(msgspec.Struct):
     notes: list[str]
 
 
-class Text:
-    """A mapped record file. A map has no position that processes or threads could share."""
+class _Scan(NamedTuple):
+    spans: np.ndarray  # where each record starts, where its values start, and where it ends
+    key_bytes: np.ndarray
+    key_text: np.ndarray
+    quotes: np.ndarray
 
-    def __init__(self, path: Path, index_folder: Path) -> None:
-        self.path = path
-        self.plain = index_folder / PLAIN if (index_folder / PLAIN).exists() else path
-        with self.plain.open("rb") as file:
-            is_empty = os.fstat(file.fileno()).st_size == 0
-            self.content = b"" if is_empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self.data = np.frombuffer(self.content, np.uint8)
 
-    def decode(self, start: int, end: int) -> str:
-        try:
-            return self.content[start:end].decode()
-        except UnicodeDecodeError:
-            raise FullboreError(
-                f"{self.place(start)}: the text is not UTF-8; give the file's real encoding.",
-                field="encoding",
-            ) from None
-
-    def parse(self, spans: np.ndarray, form: Form) -> np.ndarray:
-        """The numbers of these records."""
-        from .scanning import parse_records
-
-        values = np.empty((len(spans), form.width), np.float32)
-        bad = parse_records(self.data, spans, ord(form.separator), ord(form.point), values)
-        if bad >= 0:
-            start, _, end = spans[bad]
-            raise FullboreError(f"{self.place(start)}: {form.fault(self.decode(start, end))}.")
-        return values
-
-    def place(self, offset: int) -> str:
-        """The file and line, for a message. It counts lines, so it is slow."""
-        before = self.data[:offset]
-        steps = range(0, offset, _STEP_BYTES)
-        return (
-            f"{self.path}, line {1 + sum(np.count_nonzero(before[i : i + _STEP_BYTES] == 10) for i in steps)}"
+def write_index(folder: Path, path: Path, hints: Hints) -> None:
+    plain, notes = plain_text(path, hints.encoding, folder / PLAIN)
+    text = Text(path, folder, Stamp(path))
+    sample = sample_of(_pieces(plain, start_of_line(plain, hints.header_lines or 0)))
+    form, guesses = detect_form(path, sample.decode(errors="replace"), hints)
+    if form.width > MAX_VECTOR_SIZE:
+        raise FullboreError(
+            f"{path} has {form.width:,} numbers a record, and the most is {MAX_VECTOR_SIZE:,}."
         )
-
-
-def write_index(folder: Path, path: Path, delimiter: str | None, encoding: str | None) -> None:
-    from .scanning import find_records
-
-    unpack_text(path, encoding, folder / PLAIN)
-    text = Text(path, folder)
-    with text.plain.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
-        form = detect_form([line.rstrip("\r\n") for line in itertools.islice(file, _SAMPLE_LINES)], delimiter)
-    start, size = start_of_line(text.plain, form.header_lines), len(text.data)
-    parts = []
-    for step in range(start, max(size, start + 1), _STEP_BYTES):
-        line_ends = step + np.flatnonzero(text.data[step : step + _STEP_BYTES] == ord("\n"))
-        if step + _STEP_BYTES >= size:
-            line_ends = np.append(line_ends, size)
-        parts.append(find_records(text.data, start, line_ends, ord(form.delimiter)))
-        start = int(line_ends[-1]) + 1 if len(line_ends) else start
-    spans, key_text, key_lengths = map(np.concatenate, zip(*parts, strict=True))
-    if not len(spans):
+    found = _scan(text, form)
+    if form.quoted and not form.width and hints.quoted is None and not _has_csv_quotes(text, form, found):
+        form = msgspec.structs.replace(form, quoted=False)
+        found = _scan(text, form)
+    if not len(found.spans):
         raise FullboreError(f"{path} holds no records.")
-    keys = KeyIndex.build(key_text, np.concatenate([[0], key_lengths.cumsum()]))
-    repeats = keys.repeats()
-    facts = Facts(form, repeats, list(_remarks(text, form, spans, keys, repeats)))
+    if len(found.spans) < (form.promised or 0):
+        raise FullboreError(
+            f"{path} is truncated: it ends after {plural(len(found.spans), 'record')}, and its header counts "
+            f"{form.promised:,}; give --header-lines to read it as it is."
+        )
+    keys = KeyIndex.build(found.key_text, np.concatenate([[0], found.key_bytes.cumsum()]))
+    facts = Facts(form, keys.repeats(), notes + guesses)
+    facts.notes += _remarks(text, facts, hints, found, keys)
     keys.save(folder)
-    np.save(folder / SPANS, spans)
+    np.save(folder / SPANS, found.spans)
     (folder / FACTS).write_bytes(msgspec.json.encode(facts))
 
 
-def _remarks(
-    text: Text, form: Form, spans: np.ndarray, keys: KeyIndex, repeats: list[tuple[int, int]]
-) -> Iterator[str]:
-    if form.header_lines:
-        yield f"Taking line {form.header_lines} of {text.path} for a header."
-    first_keys = unpack_keys(keys.arrays["text"], keys.arrays["offsets"][: _SAMPLE_LINES + 1])
-    if form.width and all(re.fullmatch(rb"-?\d*\.\d+(e[-+]?\d+)?", key) for key in first_keys):
+def _pieces(plain: Path, start: int) -> Iterator[bytes]:
+    with plain.open("rb") as file:
+        file.seek(start)
+        while piece := file.read(_STEP_BYTES):
+            yield piece + file.readline()
+
+
+def _scan(text: Text, form: Form) -> _Scan:
+    from ...intake.keyed.blocks import scan
+    from ...intake.keyed.scanning import KEY_BYTES, QUOTES
+
+    start, parts = start_of_line(text.plain, form.header_lines), []
+    for block in scan(text.path, _pieces(text.plain, start), form):
+        check_utf8(text.path, block.content, block.lines_before + 1)
+        spans, lengths = block.places[:, :KEY_BYTES] + start + block.offset, block.places[:, KEY_BYTES].copy()
+        parts.append((spans, lengths, block.keys, block.places[:, QUOTES].astype(np.uint8)))
+    return _Scan(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _has_csv_quotes(text: Text, form: Form, found: _Scan) -> bool:
+    """Whether quotes enclose cells. Files with tabs are often written with no regard to quotes."""
+    from ...intake.keyed.scanning import BREAK, BREAK_AND_DELIMITER, STRAY
+
+    has_strays, has_tabs = (found.quotes & STRAY).any(), form.delimiter == "\t"
+    if has_tabs:
+        doubtful = found.quotes & (BREAK if has_strays else BREAK_AND_DELIMITER)
+    else:
+        doubtful = found.quotes & (BREAK | BREAK_AND_DELIMITER if has_strays else 0)
+    if doubtful.any():
+        raise FullboreError(
+            f"{text.place(found.spans[doubtful.argmax(), 0])}: a quote may open a cell of several lines, "
+            "or be part of the text; give IndexedRecords quoted=True for the first, or quoted=False.",
+            field="quoted",
+        )
+    return not (has_strays and has_tabs)
+
+
+def _remarks(text: Text, facts: Facts, hints: Hints, found: _Scan, keys: KeyIndex) -> Iterator[str]:
+    form = facts.form
+    first_keys = itertools.islice(unpack_keys(keys.arrays["text"], keys.arrays["offsets"]), _KEYS_JUDGED)
+    if form.width and all(re.fullmatch(rb"-?\d*[.,]\d+(e[-+]?\d+)?", key) for key in first_keys):
         yield f"The first number on each line of {text.path} is taken for its key, not for a value."
-    if repeats:
-        row = repeats[0][0]
+    if form.promised is not None and len(keys) > form.promised:
+        yield f"The header of {text.path} counts {form.promised:,} records, but all {len(keys):,} are read."
+    if not form.width and form.delimiter == "\t" and hints.quoted is None and found.quotes.any():
         yield (
-            f"{text.place(spans[row, 0])}: the key {keys[row]!r:.40} is repeated "
-            f"({plural(len(repeats), 'repeat')} in all). A key finds its first record."
+            f"{text.place(found.spans[found.quotes.argmax(), 0])}: quotes around a cell are taken for no "
+            "part of it; give quoted=False to keep them."
+        )
+    if facts.repeats:
+        row = facts.repeats[0][0]
+        yield (
+            f"{text.place(found.spans[row, 0])}: the key {keys[row]!r:.40} is repeated "
+            f"({plural(len(facts.repeats), 'repeat')} in all). A key finds its first record."
         )
 
 
@@ -118,9 +132,10 @@ def write_copy(folder: Path, text: Text, spans: np.ndarray, form: Form) -> None:
     step = max(_STEP_BYTES // row_bytes, 1)
 
     def write(first: int) -> None:
+        values = text.parse(spans[first : first + step], form, first_start=spans[0, 0])
         with (folder / COPY).open("r+b") as file:
             file.seek(first * row_bytes)
-            file.write(text.parse(np.array(spans[first : first + step]), form).data)
+            file.write(values.data)
 
     (folder / COPY).touch()
     in_threads(write, range(0, len(spans), step), usable_cores())

@@ -30,6 +30,7 @@ class RetrievalSamples:
 
     A sample's negatives are distinct, are never relevant to its query, and depend only on `seed`, the epoch
     and its position. An id that has no query or record is an error, unless `missing` is "skip".
+    `encoding` is that of the files given by name.
     """
 
     def __init__(
@@ -41,23 +42,24 @@ class RetrievalSamples:
         negatives: int = 4,
         seed: int = 0,
         missing: Literal["error", "skip"] = "error",
+        encoding: str | None = None,
     ) -> None:
         if missing not in ("error", "skip"):
             raise FullboreError(f"missing must be 'error' or 'skip', not {missing!r:.60}.", field="missing")
         self._negatives = whole_number(negatives, "negatives")
         self._seed = whole_number(seed, "seed")
         self._epoch = Epoch()
-        self._records = _open(records, "records")
+        self._records = _open(records, "records", encoding)
         self._queries: IndexedRecords | list[Any]
         if isinstance(queries, Mapping):
             self._queries = [q if isinstance(q, str) else _vector(q) for q in queries.values()]
             self._query_ids: Sequence[str] = list(map(str, queries))
             query_places = {key: place for place, key in enumerate(self._query_ids)}
         else:
-            self._queries = _open(queries, "queries")
+            self._queries = _open(queries, "queries", encoding)
             self._query_ids = self._queries.keys
             query_places = {key: place for place, key in reversed(list(enumerate(self._query_ids)))}
-        relevant = relevant_documents(relevance)
+        relevant = relevant_documents(relevance, encoding)
         self.missing_queries = [key for key in relevant if key not in query_places]
         documents = dict.fromkeys(key for keys in relevant.values() for key in keys)
         self.missing_documents = [key for key in documents if key not in self._records.keys]
@@ -147,10 +149,10 @@ class RetrievalSamples:
         return [query, positive, *(rank + bisect.bisect_right(barred, rank) for rank in chosen)]
 
 
-def _open(source: Source, field: str) -> IndexedRecords:
+def _open(source: Source, field: str, encoding: str | None) -> IndexedRecords:
     if not isinstance(source, IndexedRecords | str | os.PathLike):
         raise FullboreError(f"{field} cannot be read from {source!r:.60}.", field=field)
-    return source if isinstance(source, IndexedRecords) else IndexedRecords(source)
+    return source if isinstance(source, IndexedRecords) else IndexedRecords(source, encoding=encoding)
 
 
 def _vector(query: Any) -> Any:

@@ -21,17 +21,30 @@ TYPES = {
     "unsigned": pa.uint64(),
     "float": pa.float64(),
     "decimal comma": pa.float64(),
+    "thousands commas": pa.float64(),
+    "thousands points": pa.float64(),
     "boolean": pa.bool_(),
     "date": pa.date32(),
     "time": pa.timestamp("us"),
     "zoned time": pa.timestamp("us", "UTC"),
     "text": pa.large_string(),
 }
-NUMERIC = ("integer", "unsigned", "float", "decimal comma")
+NUMERIC = ("integer", "unsigned", "float", "decimal comma", "thousands commas", "thousands points")
 
 _MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N")
 _NUMBER = r"(?i)^\s*[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)\s*$"
+# Thousands may be set off only where the user has said what starts a fraction.
+_GROUPED = {
+    "thousands commas": (".", r"^[-+]?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?$", ","),
+    "thousands points": (
+        ",",
+        r"^[-+]?(\d+|[1-9]\d{0,2}([. \xa0\x{202f}]\d{3})+)(,\d*)?$",
+        r"[. \xa0\x{202f}]",
+    ),
+}
 _WIDER = {
+    **{frozenset({form, "thousands commas"}): "thousands commas" for form in ("integer", "float")},
+    **{frozenset({form, "thousands points"}): "thousands points" for form in ("integer", "decimal comma")},
     frozenset({"integer", "unsigned"}): "unsigned",
     frozenset({"integer", "float"}): "float",
     frozenset({"integer", "decimal comma"}): "decimal comma",
@@ -46,28 +59,32 @@ def convert(cells: pa.Array, form: str) -> pa.Array:
         return cells
     if form == "empty":
         return pa.nulls(len(cells))
-    if form == "decimal comma":
+    if form in _GROUPED:
+        cells = pc.replace_substring_regex(cells, _GROUPED[form][2], "")
+    if form in ("decimal comma", "thousands points"):
         cells = pc.replace_substring(cells, ",", ".")
     with contextlib.suppress(pa.ArrowInvalid):
         return cells.cast(kind)
     return pc.ascii_ltrim(_tidy(cells), "+").cast(kind)
 
 
-def recognise(cells: pa.Array, *, decimal_comma: bool) -> tuple[str, pa.Array]:
+def recognise(cells: pa.Array, *, decimal: str | None) -> tuple[str, pa.Array]:
     """The first form that fits all these cells, and their values."""
     present = _tidy(cells).drop_null()
     if not len(present):
         return "empty", pa.nulls(len(cells))
     forms = list(TYPES)[1:-1]
-    if not decimal_comma or _any_match(present, r"\."):
-        forms.remove("decimal comma")
+    if decimal == ",":
+        forms.remove("float")
     if _any_match(present, r"^0[\dxX]"):
         forms = [form for form in forms if form not in NUMERIC]
     for form in forms:
         with contextlib.suppress(pa.ArrowInvalid):
             convert(present[:16], form)  # a cast is slow to fail on many cells
+            if not _is_spelt_as(present, form, decimal):
+                continue
             values = convert(cells, form)
-            if form not in ("float", "decimal comma") or not _are_long_integers(present, values):
+            if TYPES[form] != pa.float64() or not _are_long_integers(present, values):
                 return form, values
     return "text", cells
 
@@ -85,6 +102,20 @@ def non_numbers(cells: pa.Array) -> tuple[int, pa.Array]:
     return pc.sum(is_number).as_py() or 0, pc.indices_nonzero(pc.invert(is_number))
 
 
+def has_sure_decimal_comma(cells: pa.Array) -> bool:
+    """Whether a comma among these numbers cannot be one that sets off thousands."""
+    return _any_match(cells, r",(\d{0,2}|\d{4,})(\D|$)|(^|\D)0?,|\d{4},")
+
+
+def _is_spelt_as(cells: pa.Array, form: str, decimal: str | None) -> bool:
+    if form in _GROUPED:
+        return (
+            decimal == _GROUPED[form][0]
+            and pc.all(pc.match_substring_regex(cells, _GROUPED[form][1])).as_py()
+        )
+    return form != "decimal comma" or (decimal != "." and not _any_match(cells, r"\."))
+
+
 def _tidy(cells: pa.Array) -> pa.Array:
     cells = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.is_in(cells, pa.array(_MISSING, cells.type)), None, cells)
@@ -95,4 +126,4 @@ def _any_match(cells: pa.Array, pattern: str) -> bool:
 
 
 def _are_long_integers(cells: pa.Array, values: pa.Array) -> bool:
-    return pc.max(pc.abs(values)).as_py() > LARGEST_EXACT_FLOAT and not _any_match(cells, r"[^-+\d]")
+    return (pc.max(pc.abs(values)).as_py() or 0) > LARGEST_EXACT_FLOAT and not _any_match(cells, r"[^-+\d]")

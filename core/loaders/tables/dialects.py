@@ -1,25 +1,36 @@
-"""Cutting CSV text into rows and cells, and finding its header."""
+"""Cutting CSV text into rows and cells."""
 
 import contextlib
 import csv
-import itertools
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.csv
 
-from ...intake import TableLayout, sniff_table
-from . import cells
-
-_SAMPLE_LINES = 200
-
 
 class Dialect(NamedTuple):
     delimiter: str
     width: int
+    has_crlf: bool = False
+    is_padded: bool = False  # with a space after each delimiter
+
+    def tidied(self, content: bytes) -> tuple[bytes, int]:
+        """The same lines without what saving them added, and the number of rows of empty cells among them."""
+        mark = re.escape(self.delimiter.encode())
+        quoted = rb'(?<![^\n%s]) *+("(?:[^"]++|"")*+")' % mark
+        if self.has_crlf and b'"' in content:
+            content = content.replace(b"\r\n", b"\n")
+        if self.is_padded:
+            content = re.sub(quoted + rb"|(?<=%s) ++" % mark, rb"\1", content)
+        empty = self.delimiter.encode() * (self.width - 1)
+        if not empty or not (content.startswith(empty) or b"\n" + empty in content):
+            return content, 0
+        rows = re.compile(quoted + rb"|(?<![^\n])%s\r?(?![^\n])" % re.escape(empty))
+        return rows.sub(lambda found: found[0] if found[1] else b"", content), rows.findall(content).count(
+            b""
+        )
 
     def whole_rows(self, text: bytes) -> int:
         """Where the last line that ends outside quotes ends. A quote opens only at the start of a cell."""
@@ -64,38 +75,3 @@ class Dialect(NamedTuple):
                 if row and (len(row) > 1 or self.width == 1 or row[0].strip()):
                     yield first_line + start, row
                 start = reader.line_num
-
-
-def find_layout(path: Path, plain: Path, columns: Sequence[str]) -> tuple[TableLayout | None, str | None]:
-    """The layout of the table in `plain`, or None if it is empty, and what the user should know about it."""
-    with plain.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
-        lines = list(itertools.islice(file, _SAMPLE_LINES))
-    layout = sniff_table(lines, columns=columns)
-    if layout is None:
-        return None, f"{path} is empty."
-    top = [
-        (line, tuple(map(str.strip, row)))
-        for line, row in Dialect(layout.delimiter, layout.width).rows("".join(lines).encode(), 1)
-        if "".join(row).strip() and not (line == 1 and row[0].startswith("sep="))
-    ]
-    if not top or top[0][1] == layout.header:
-        return layout, None
-    if layout.header:
-        return (
-            layout,
-            f"Taking line {layout.data_line} of {path} for its header, and what is above for a title.",
-        )
-    # Lines above records with no header are no title: the first is the header, and the rest must fit it.
-    line, first = top[0]
-    if line <= layout.data_line or _names_columns(first, [row for _, row in top[1:]]):
-        return TableLayout(layout.delimiter, first, line, len(first)), None
-    return layout, f"{path} has no header, so its columns are named column_0, column_1 and so on."
-
-
-def _names_columns(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
-    """Whether a row with numbers in it is a header all the same, like `id,2023,2024` or pandas' `0,1,2`."""
-    named = list(first[1:] if first[0] == "" else first)
-    if len(named) > 1 and named == [str(index) for index in range(len(named))]:
-        return True
-    columns = (pa.array(column, pa.large_string()) for column in zip(first, *rest, strict=False))
-    return any(numbers and others.to_pylist() == [0] for numbers, others in map(cells.non_numbers, columns))

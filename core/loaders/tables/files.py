@@ -1,6 +1,7 @@
 """What every format of table file offers."""
 
 import bisect
+import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -11,9 +12,13 @@ import pyarrow.compute as pc
 
 from ...errors import FullboreError
 from ...intake import find_column
-from ..staging import Stamp
+from ...intake.changes import Stamp
+from ...intake.hints import Hints
+from ...limits import MAX_NESTING
 
 LARGEST_EXACT_FLOAT = 2**53
+# What pyarrow raises for a damaged file.
+UNREADABLE = (pa.ArrowException, OSError, ValueError, OverflowError, RecursionError)
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -21,7 +26,10 @@ class Request(msgspec.Struct, frozen=True):
 
     columns: tuple[str, ...] | None
     as_text: tuple[str, ...]  # columns whose type is not to be guessed
-    encoding: str | None
+    hints: Hints
+
+    def wants_text(self, name: str) -> bool:
+        return folded(name) in map(folded, self.as_text)
 
     def choose(self, names: Sequence[str], path: Path) -> dict[str, int]:
         """The wanted columns, by the names that batches give them, with their positions among `names`."""
@@ -39,7 +47,14 @@ class Survey(msgspec.Struct):
     with_nulls: set[str] = set()
     with_huge_integers: set[str] = set()  # which a float64 would round
     positions: list[int] = []  # of the wanted columns among the file's own
-    dialect: tuple[str, int] = (",", 0)  # of a CSV file, as are the forms of its columns
+    own_names: list[str] = []  # of those columns, in a JSON file
+    only_missing: set[str] = set()  # text columns with nothing but `NA` and the like, which may mean null
+    dialect: tuple[str, int, bool, bool] = (
+        ",",
+        0,
+        False,
+        False,
+    )  # of a CSV file, as are the forms of its columns
     forms: list[str] = []
     notes: list[str] = []
 
@@ -77,7 +92,6 @@ class TableFile:
 
     def read(self, start: int, stop: int, names: Sequence[str]) -> Iterator[tuple[int, pa.Table]]:
         """The rows from `start` to `stop`, in pieces, each with the number of its first row."""
-        self.stamp.check()
         for segment in range(
             bisect.bisect_right(self.starts, start) - 1, bisect.bisect_left(self.starts, stop)
         ):
@@ -85,13 +99,22 @@ class TableFile:
             low, high = max(start - first, 0), min(stop - first, self.survey.rows[segment])
             if low == high:
                 continue
-            try:
+            with self.reading(segment):
                 piece = self.read_segment(segment, low, high, names)
-            except (pa.ArrowException, OSError, ValueError) as error:
-                raise self.damaged(segment, error) from error
             if piece.num_rows != high - low:
                 raise self.damaged(segment, f"{piece.num_rows:,} rows in place of {high - low:,}")
             yield first + low, piece
+
+    @contextlib.contextmanager
+    def reading(self, segment: int) -> Iterator[None]:
+        """What the block reads counts only if the file is the same before and after."""
+        self.stamp.check()
+        try:
+            yield
+        except UNREADABLE as error:
+            raise self.damaged(segment, error) from error
+        finally:
+            self.stamp.check()
 
     def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
         """Rows of one segment, with at least these columns, which keep no other row in memory."""
@@ -102,6 +125,20 @@ class TableFile:
         return FullboreError(
             f"{self.path} is damaged in {self.segment_noun} {segment}, {rows} ({one_line(problem)})."
         )
+
+
+def folded(name: str) -> str:
+    """A column's name without its case and stray spaces."""
+    return " ".join(name.split()).casefold()
+
+
+def check_nesting(schema: pa.Schema, path: Path) -> None:
+    for field in schema:
+        kinds = [field.type]
+        for _ in range(MAX_NESTING):
+            kinds = [kind.field(index).type for kind in kinds for index in range(kind.num_fields)]
+        if kinds:
+            raise FullboreError(f"{path}: the column {field.name!r:.40} is nested over {MAX_NESTING} deep.")
 
 
 def one_line(problem: object) -> str:

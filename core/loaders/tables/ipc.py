@@ -7,7 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from ...errors import FullboreError
-from .files import Request, Survey, TableFile, copy_rows, one_line, plain_type
+from ...intake.changes import unchanging
+from .files import UNREADABLE, Request, Survey, TableFile, check_nesting, copy_rows, one_line, plain_type
 
 FILE_MAGIC = b"ARROW1"
 STREAM_MAGIC = b"\xff\xff\xff\xff"
@@ -21,13 +22,15 @@ class ArrowFile(TableFile):
     def scan(path: Path, request: Request) -> Survey:
         survey = Survey()
         try:
-            with pa.memory_map(str(path)) as file:
+            with unchanging([path], mapped=True) as check, pa.memory_map(str(path)) as file:
                 reader = _open(file)
+                check_nesting(reader.schema, path)
                 chosen = request.choose(reader.schema.names, path)
                 schema = pa.schema([(name, plain_type(reader.schema.types[i])) for name, i in chosen.items()])
                 survey.positions = list(chosen.values())
                 survey.offsets.append(file.tell())
                 for batch in _batches(reader):
+                    check()
                     batch.validate(full=True)
                     survey.add(
                         pa.table(batch.select(survey.positions).columns, names=schema.names).cast(schema)
@@ -35,7 +38,7 @@ class ArrowFile(TableFile):
                     survey.offsets.append(file.tell())
                 if isinstance(reader, pa.ipc.RecordBatchStreamReader):
                     _check_end(file, path, survey)
-        except (pa.ArrowException, OSError) as error:
+        except UNREADABLE as error:
             raise FullboreError(
                 f"{path} is a damaged Arrow file: it cannot be read from row {sum(survey.rows) + 1:,} on "
                 f"({one_line(error)})."
@@ -44,7 +47,9 @@ class ArrowFile(TableFile):
         return survey
 
     def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
-        with pa.memory_map(str(self.path)) as file:
+        # Mapped, since one record batch may be larger than memory.
+        with unchanging([self.path], mapped=True), pa.memory_map(str(self.path)) as file:
+            self.stamp.check()
             reader = _open(file)
             if isinstance(reader, pa.ipc.RecordBatchFileReader):
                 batch = reader.get_batch(segment)

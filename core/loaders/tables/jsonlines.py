@@ -5,25 +5,36 @@ import json
 import re
 from pathlib import Path
 
+import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
 from ...errors import FullboreError
+from ...intake import find_column
+from ...limits import MAX_NESTING
 from ..staging import start_of_line
-from .files import Request, Survey, first_failure, one_line
+from .files import Request, Survey, first_failure, folded, one_line
 from .lines import Block, TextFile, blocks
 
 _TEXT_OR_NAN = re.compile(rb'("(?:[^"\\\n]++|\\.)*+")|NaN')
+_SAMPLE_LINES = 20
+# An opening bracket becomes 1, a closing one -1, and a quote 0.
+_STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
+_NO_MARKS = bytes(set(range(256)) - set(b'[{]}"'))
+_TOO_DEEP = f"its lists and objects are nested over {MAX_NESTING} deep"
 
 
 class JsonLinesFile(TextFile):
     @staticmethod
     def scan(path: Path, plain: Path, request: Request) -> Survey:
-        survey = Survey(offsets=[start_of_line(plain, 0)])
-        schema = pa.schema([])
+        survey = Survey(offsets=[start_of_line(plain, request.hints.header_lines or 0)])
+        schema, given_names = pa.schema([]), request.columns
         rows_with: dict[str, int] = {}
-        for block in blocks(path, plain, 0, lambda text: text.rfind(b"\n") + 1):
+        for block in blocks(path, plain, request.hints.header_lines or 0, lambda text: text.rfind(b"\n") + 1):
+            if not survey.rows:
+                request = _as_spelt(request, block.content, path)
             try:
                 schema, table = _learn(schema, block.content, request)
             except (pa.ArrowException, ValueError) as error:
@@ -38,15 +49,45 @@ class JsonLinesFile(TextFile):
             if name not in schema.names:
                 raise FullboreError(f"No line of {path} has the key {name!r}.", field="columns")
         survey.with_nulls |= {name for name, rows in rows_with.items() if rows < sum(survey.rows)}
-        survey.set_schema(pa.schema([schema.field(name) for name in request.columns or schema.names]))
+        survey.own_names = list(request.columns or schema.names)
+        names = dict(zip(survey.own_names, given_names or survey.own_names, strict=True))
+        survey.with_nulls = {names[own] for own in survey.with_nulls}
+        survey.with_huge_integers = {names[own] for own in survey.with_huge_integers}
+        survey.set_schema(pa.schema([schema.field(own).with_name(name) for own, name in names.items()]))
         return survey
 
     def parse(self, content: bytes) -> pa.Table:
-        schema = self.survey.schema
+        names, types = self.survey.schema.names, self.survey.schema.types
+        schema = pa.schema(zip(self.survey.own_names, types, strict=True))
         # A key that is always null has nothing to read, and pyarrow cannot be asked for it.
         table = _read(content, pa.schema([field for field in schema if field.type != pa.null()]), "ignore")
         columns = [pa.nulls(len(table)) if f.type == pa.null() else table[f.name] for f in schema]
-        return pa.table(columns, names=schema.names)
+        return pa.table(columns, names=names)
+
+
+def _as_spelt(request: Request, content: bytes, path: Path) -> Request:
+    """The request, with the case and spaces that the first lines give its keys."""
+    keys: dict[str, None] = {}
+    for line in content.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if request.columns else ():
+        with contextlib.suppress(ValueError, RecursionError, TypeError):
+            keys |= dict.fromkeys({**json.loads(line)})
+    known, spelt = list(keys), set(map(folded, keys))
+    own = [
+        known[find_column(known, name, path=path, field="columns")] if folded(name) in spelt else name
+        for name in request.columns or ()
+    ]
+    return (
+        msgspec.structs.replace(request, columns=tuple(own)) if own and len(set(own)) == len(own) else request
+    )
+
+
+def _depth(content: bytes) -> int:
+    """How deep its lists and objects go. pyarrow would follow them until its stack overflowed."""
+    if b"\\" in content:
+        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(content.translate(_STEPS, _NO_MARKS), np.int8)
+    is_outside = ~np.logical_xor.accumulate(marks == 0)
+    return int(marks[is_outside].cumsum(dtype=np.int32).max(initial=0))
 
 
 def _read(content: bytes, schema: pa.Schema | None = None, other_keys: str = "infer") -> pa.Table:
@@ -63,6 +104,8 @@ def _learn(schema: pa.Schema, content: bytes, request: Request) -> tuple[pa.Sche
     """The schema that fits earlier lines and these, and the wanted columns of these."""
     if re.search(rb"\n[ \t]*[^{\s]", b"\n" + content):
         raise ValueError("the line is not a JSON object")
+    if _depth(content) > MAX_NESTING:
+        raise ValueError(_TOO_DEEP)
     try:
         table = _read(content)
     except pa.ArrowInvalid:
@@ -104,6 +147,8 @@ def _locate(path: Path, block: Block, schema: pa.Schema, request: Request, error
     lines = block.content.split(b"\n")
     index = first_failure(len(lines), lambda n: _learn(schema, b"\n".join(lines[:n]) + b"\n", request))
     problem = re.sub(r" in row \d+|^JSON parse error: ", "", one_line(error)).rstrip(".")
+    if _depth(lines[index]) > MAX_NESTING:
+        return FullboreError(f"{path}, line {block.line + index}: {_TOO_DEEP}.")
     try:
         constants: list[str] = []
         json.loads(lines[index], parse_constant=constants.append)
@@ -112,6 +157,8 @@ def _locate(path: Path, block: Block, schema: pa.Schema, request: Request, error
         problem = "the line is not a whole JSON object"
     if block.line + index == 1 and lines[0].lstrip().startswith(b"["):
         problem = "the file is one JSON array"
+    elif block.line + index == 1 and not lines[0].lstrip().startswith(b"{"):
+        problem += " (give --header-lines if it is a title)"
     return FullboreError(
         f"{path}, line {block.line + index}: {problem}; JSON Lines has one object a line, and one type a key."
     )

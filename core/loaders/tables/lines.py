@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ...errors import FullboreError
-from ..staging import start_of_line
+from ...limits import MAX_ROW_BYTES
+from ..staging import check_utf8, start_of_line
 from .files import Survey, TableFile, copy_rows
 
 BLOCK_BYTES = 1 << 20
@@ -45,23 +46,16 @@ def blocks(path: Path, plain: Path, lines_before: int, whole_rows: Callable[[byt
     end, line, rest = start_of_line(plain, lines_before), lines_before + 1, b""
     with plain.open("rb") as file:
         file.seek(end)
-        while text := rest + file.read(max(BLOCK_BYTES, len(rest))):
+        while text := rest + file.read(max(BLOCK_BYTES, len(rest) // 2)):
             cut = whole_rows(text) if file.peek(1) else len(text)
             content, rest = text[:cut], text[cut:]
+            if not content and len(rest) > MAX_ROW_BYTES:
+                raise FullboreError(
+                    f"{path}, line {line}: a quote opens a cell, and is not closed within "
+                    f"{MAX_ROW_BYTES:,} bytes."
+                )
             if content:
-                _check_utf8(path, content, line)
+                check_utf8(path, content, line)
                 end += cut
                 yield Block(content, end, line)
                 line += content.count(b"\n")
-
-
-def _check_utf8(path: Path, content: bytes, line: int) -> None:
-    try:
-        content.decode()
-    except UnicodeDecodeError as error:
-        line += content.count(b"\n", 0, error.start)
-        raise FullboreError(
-            f"{path}, line {line}: the byte 0x{content[error.start]:02X} is not UTF-8; give the file's real "
-            "encoding, or the encoding utf-8+cp1252 to read stray bytes as Western text.",
-            field="encoding",
-        ) from None

@@ -10,9 +10,10 @@ import msgspec
 
 from ...errors import FullboreError
 from ...intake import content_suffix, expand_paths, open_binary, open_text
+from ...intake.changes import unchanging
 from ...progress.reporting import note
 from ...units import plural
-from ..staging import Staged, in_threads, stage, unpack_text
+from ..staging import Staged, in_threads, plain_text, stage
 from .delimited import DelimitedFile
 from .files import Request, Survey, TableFile
 from .ipc import FILE_MAGIC, STREAM_MAGIC, ArrowFile
@@ -21,7 +22,8 @@ from .parquet import ParquetFile
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_LAYOUT = 1
+_LAYOUT = 2
+_GLANCE_CHARS = 1 << 20
 _BY_MAGIC = {b"PAR1": ParquetFile, FILE_MAGIC: ArrowFile, STREAM_MAGIC: ArrowFile}
 _BY_SUFFIX = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), ParquetFile),
@@ -67,13 +69,14 @@ def open_tables(
     paths: Sequence[Path], request: Request, workers: int
 ) -> tuple[list[TableFile], Staged | None]:
     """Each file surveyed, and the cached folder that they need. Only parquet is not read through once."""
-    formats = {path: format_of(path, request.encoding) for path in paths}
-    parquet = [path for path in paths if formats[path] is ParquetFile]
-    files: list[TableFile] = in_threads(lambda path: ParquetFile(path, request), parquet, workers)
-    staged = None
-    if others := {path: kind for path, kind in formats.items() if kind is not ParquetFile}:
-        scanned, staged = _open_scanned(others, request, workers)
-        files += scanned
+    with unchanging(paths):
+        formats = {path: format_of(path, request.hints.encoding) for path in paths}
+        parquet = [path for path in paths if formats[path] is ParquetFile]
+        files: list[TableFile] = in_threads(lambda path: ParquetFile(path, request), parquet, workers)
+        staged = None
+        if others := {path: kind for path, kind in formats.items() if kind is not ParquetFile}:
+            scanned, staged = _open_scanned(others, request, workers)
+            files += scanned
     by_path = {file.path: file for file in files}
     return [by_path[path] for path in paths], staged
 
@@ -88,14 +91,17 @@ def _open_scanned(
         path, copy = paths[index], folder / f"{index}.txt"
         if formats[path] is ArrowFile:
             return ArrowFile.scan(path, request)
-        return formats[path].scan(path, copy if unpack_text(path, request.encoding, copy) else path, request)
+        plain, notes = plain_text(path, request.hints.encoding, copy)
+        survey = formats[path].scan(path, plain, request)
+        survey.notes[:0] = notes
+        return survey
 
     def build(folder: Path) -> None:
         surveys = in_threads(lambda index: scan(folder, index), range(len(paths)), workers)
         (folder / "surveys").write_bytes(msgspec.msgpack.encode(surveys))
 
     staged = stage("tables", build, sources=paths, key=[_LAYOUT, msgspec.to_builtins(request)])
-    surveys = msgspec.msgpack.decode((staged.path / "surveys").read_bytes(), type=list[Survey])
+    surveys = staged.read("surveys", list[Survey])
     files = []
     for index, (path, survey) in enumerate(zip(paths, surveys, strict=True)):
         copy = staged.path / f"{index}.txt"
@@ -114,13 +120,14 @@ def _by_magic(path: Path) -> type[TableFile] | None:
 
 def _first_line(path: Path, encoding: str | None = None) -> str:
     with open_text(path, encoding, announce=lambda _: None) as text:
-        return next(filter(None, map(str.strip, text)), "")
+        return text.read(_GLANCE_CHARS).lstrip().partition("\n")[0]
 
 
 def _looks_like_table(path: Path) -> bool:
     if content_suffix(path) != ".json":
         return content_suffix(path) in _BY_SUFFIX or _by_magic(path) is not None
+    line = _first_line(path)
     try:  # Spark's JSON Lines, and not a description of the dataset
-        return isinstance(json.loads(_first_line(path)), dict)
-    except ValueError:
-        return False
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return line.startswith("{") and len(line) > _GLANCE_CHARS // 2

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from .thrift import read_struct
 
 # From parquet.thrift: the fields of PageHeader, and the encodings that refer to the dictionary.
-_COMPRESSED_SIZE, _DATA_V1, _DICTIONARY, _DATA_V2 = 3, 5, 7, 8
+_SIZE, _COMPRESSED_SIZE, _DATA_V1, _DICTIONARY, _DATA_V2 = 2, 3, 5, 7, 8
 _DICTIONARY_ENCODINGS = (2, 8)
 
 _STEP_BYTES = 1 << 20
@@ -39,11 +39,12 @@ class _Page(NamedTuple):
     values: int
     rows: int | None
     uses_dictionary: bool
+    size_bytes: int  # unpacked, with its header and any dictionary just before it
 
 
 def map_pages(path: Path, footer: pq.FileMetaData, group: int, leaf: int) -> PageMap:
     """Find the pages of a column that is flat or one list deep."""
-    pages = list(_data_pages(path, footer.row_group(group).column(leaf)))
+    pages = list(data_pages(path, footer.row_group(group).column(leaf)))
     values_before = np.cumsum([0, *(page.values for page in pages)])
     if footer.schema.column(leaf).max_repetition_level == 0:
         rows = values_before
@@ -51,7 +52,7 @@ def map_pages(path: Path, footer: pq.FileMetaData, group: int, leaf: int) -> Pag
         rows = np.cumsum([0, *(page.rows or 0 for page in pages)])
     else:
         rows = _rows_at(values_before, decode(path, footer, group, [leaf]))
-    if rows[-1] != footer.row_group(group).num_rows:
+    if not pages or rows[-1] != footer.row_group(group).num_rows:
         raise ValueError("its pages do not hold the rows that the footer counts")
     offsets = np.array([*(page.offset for page in pages), pages[-1].end])
     last = max((index for index, page in enumerate(pages) if page.uses_dictionary), default=-1)
@@ -65,7 +66,7 @@ def read_pages(
     """Rows `low` to `high` of one column of a row group."""
     first, last = bisect.bisect_right(pages.rows, low) - 1, bisect.bisect_left(pages.rows, high)
     column = footer.row_group(group).column(leaf)
-    start = _start(column)
+    start = start_of(column)
     dictionary_bytes = pages.offsets[0] - start if pages.rows[first] < pages.dictionary_rows else 0
     content = memoryview(pa.allocate_buffer(dictionary_bytes + pages.offsets[last] - pages.offsets[first]))
     with path.open("rb") as file:
@@ -111,23 +112,26 @@ def _open(source: object, footer: pq.FileMetaData, buffer_bytes: int = 0) -> pq.
     return reader
 
 
-def _start(column: pq.ColumnChunkMetaData) -> int:
+def start_of(column: pq.ColumnChunkMetaData) -> int:
     return min(column.data_page_offset, column.dictionary_page_offset or column.data_page_offset)
 
 
-def _data_pages(path: Path, column: pq.ColumnChunkMetaData) -> Iterator[_Page]:
-    offset, values_left = _start(column), column.num_values
+def data_pages(path: Path, column: pq.ColumnChunkMetaData) -> Iterator[_Page]:
+    offset, values_left = start_of(column), column.num_values
+    size_bytes = 0
     with path.open("rb", buffering=1024) as file:
         while values_left > 0:
             file.seek(offset)
             header = read_struct(file)
             try:
                 end = file.tell() + max(header[_COMPRESSED_SIZE], 0)
+                size_bytes += file.tell() - offset + header[_SIZE]
                 if _DICTIONARY not in header:
                     data = header.get(_DATA_V2) or header[_DATA_V1]
                     rows, encoding = (data[3], data[4]) if _DATA_V2 in header else (None, data[2])
                     values_left -= data[1]
-                    yield _Page(offset, end, data[1], rows, encoding in _DICTIONARY_ENCODINGS)
+                    yield _Page(offset, end, data[1], rows, encoding in _DICTIONARY_ENCODINGS, size_bytes)
+                    size_bytes = 0
             except (KeyError, TypeError):
                 raise ValueError(f"the page header at byte {offset:,} cannot be read") from None
             offset = end

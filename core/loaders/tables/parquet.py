@@ -10,7 +10,19 @@ import pyarrow.parquet as pq
 
 from ...errors import FullboreError
 from . import pages
-from .files import LARGEST_EXACT_FLOAT, Request, Survey, TableFile, copy_rows, is_list, one_line, plain_type
+from .claims import check_claims
+from .files import (
+    LARGEST_EXACT_FLOAT,
+    UNREADABLE,
+    Request,
+    Survey,
+    TableFile,
+    check_nesting,
+    copy_rows,
+    is_list,
+    one_line,
+    plain_type,
+)
 
 _VALUE_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "FIXED_LEN_BYTE_ARRAY": 16}
 _SAMPLE_ROWS = 64
@@ -22,13 +34,16 @@ class ParquetFile(TableFile):
     def __init__(self, path: Path, request: Request) -> None:
         super().__init__(path, Survey())
         try:
-            footer = self._footer()
-            reader = pq.ParquetReader()
-            with pa.OSFile(str(path)) as file:
-                reader.open(file, metadata=footer)
-                schema, leaf_paths = reader.schema_arrow, reader.column_paths
-        except (pa.ArrowException, OSError, ValueError) as error:
+            self._open(request)
+        except (*UNREADABLE, KeyError) as error:
             raise FullboreError(f"{path} is not a whole parquet file ({one_line(error)}).") from error
+
+    def _open(self, request: Request) -> None:
+        path, footer, reader = self.path, self._footer(), pq.ParquetReader()
+        with pa.OSFile(str(path)) as file:
+            reader.open(file, metadata=footer)
+            schema, leaf_paths = reader.schema_arrow, reader.column_paths
+        check_nesting(schema, path)
         chosen = {name: schema.field(index) for name, index in request.choose(schema.names, path).items()}
         leaves_of: dict[str, list[int]] = {}
         for leaf, parts in enumerate(leaf_paths):
@@ -37,16 +52,15 @@ class ParquetFile(TableFile):
         self._leaves = {name: leaves_of[field.name] for name, field in chosen.items()}
         self._mappable = [self._leaves[name][0] for name, field in chosen.items() if _is_mappable(field.type)]
         self.page_maps: dict[int, dict[int, pages.PageMap]] = {}
+        check_claims(path, footer, [leaf for leaves in self._leaves.values() for leaf in leaves])
         survey = self._survey(footer)
         survey.set_schema(pa.schema([(name, field.type) for name, field in chosen.items()]))
         super().__init__(path, survey)
 
     def map_pages(self, group: int) -> dict[int, pages.PageMap]:
         """What `page_maps` needs for a part of this row group to be read without the rows before it."""
-        try:
+        with self.reading(group):
             return {leaf: pages.map_pages(self.path, self._footer(), group, leaf) for leaf in self._mappable}
-        except (pa.ArrowException, OSError, ValueError, RecursionError) as error:
-            raise self.damaged(group, error) from error
 
     def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
         footer, wanted = self._footer(), {name: self._leaves[name] for name in names}
@@ -95,9 +109,9 @@ class ParquetFile(TableFile):
         for name, leaves in self._leaves.items():
             if footer.num_rows and any(footer.schema.column(i).physical_type == "BYTE_ARRAY" for i in leaves):
                 # Damage is reported, with its position, when its rows are read.
-                with contextlib.suppress(pa.ArrowException, OSError, StopIteration):
+                with contextlib.suppress(*UNREADABLE, StopIteration):
                     sample = next(pages.decode(self.path, footer, 0, leaves, _SAMPLE_ROWS)).column(0)
-                    sizes[name] = sample.cast(plain_type(sample.type)).nbytes // len(sample)
+                    sizes[name] = sample.cast(plain_type(sample.type)).nbytes // max(len(sample), 1)
         return sizes
 
 

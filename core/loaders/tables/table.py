@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import FullboreError
+from ...intake.hints import Hints
 from ...progress.reporting import note
 from ..staging import in_threads, stage
-from .files import Request, TableFile, first_failure, plain_type
+from .files import Request, TableFile, first_failure, folded, plain_type
 from .opening import Paths, find_tables, open_tables
 from .pages import PageMap
 from .parquet import ParquetFile
@@ -28,15 +29,17 @@ class Table:
         *,
         columns: Sequence[str] | None,
         types: Mapping[str, Any] | None,
-        encoding: str | None,
+        hints: Hints,
         row_numbers: str | None = None,
         workers: int,
     ) -> None:
         wanted = {name: _parse_type(name, kind) for name, kind in (types or {}).items()}
         as_text = tuple(name for name, kind in wanted.items() if kind == pa.large_string())
-        request = Request(_check_columns(columns), as_text, encoding)
+        request = Request(_check_columns(columns), as_text, hints)
         found = find_tables(paths)
         files, self._staged = open_tables(found, request, workers)
+        if names := _common_spelling(files):
+            files, self._staged = open_tables(found, msgspec.structs.replace(request, columns=names), workers)
         for message in [message for file in files for message in file.survey.notes][:10]:
             note(message, warning=True)
         self.files = [file for file in files if file.survey.packed_schema]
@@ -65,7 +68,10 @@ class Table:
         pieces: dict[str, list[pa.Array]] = {name: [] for name in stored}
         for first, table in source.read(start, stop, stored):
             for name in stored:
-                pieces[name] += _cast(table[name], self.schema.field(name), source.path, first).chunks
+                column, field = table[name], self.schema.field(name)
+                if name in source.survey.only_missing and field.type != column.type:
+                    column = pa.chunked_array([pa.nulls(len(column))])
+                pieces[name] += _cast(column, field, source.path, first).chunks
         if self._row_numbers is not None and self._row_numbers in names:
             numbers = np.arange(start, stop, dtype=np.int64) + self._rows_before[file]
             pieces[self._row_numbers] = [pa.array(numbers)]
@@ -88,7 +94,7 @@ class Table:
         sources = list(dict.fromkeys(file.path for file, _ in groups))
         key = [_MAP_LAYOUT, self.schema.names, [(str(file.path), group) for file, group in groups]]
         staged = stage("pages", build, sources=sources, key=key)
-        maps = msgspec.msgpack.decode((staged.path / "maps").read_bytes(), type=list[dict[int, PageMap]])
+        maps = staged.read("maps", list[dict[int, PageMap]])
         for (file, group), columns in zip(groups, maps, strict=True):
             file.page_maps[group] = columns
 
@@ -100,6 +106,13 @@ def _check_columns(columns: Sequence[str] | None) -> tuple[str, ...] | None:
     if not names or not all(isinstance(name, str) for name in names):
         raise FullboreError(f"columns must be a list of names, not {columns!r:.60}.", field="columns")
     return tuple(dict.fromkeys(map(str, names)))
+
+
+def _common_spelling(files: Sequence[TableFile]) -> tuple[str, ...] | None:
+    """The first file's column names, if the others have the same but for case and spaces."""
+    headers = [file.survey.schema.names for file in files if file.survey.packed_schema]
+    is_alike = len({tuple(sorted(map(folded, names))) for names in headers}) == 1
+    return tuple(headers[0]) if is_alike and len(set(map(frozenset, headers))) > 1 else None
 
 
 def _parse_type(name: str, kind: Any) -> pa.DataType:
@@ -119,9 +132,12 @@ def _parse_type(name: str, kind: Any) -> pa.DataType:
 def _agree(files: Sequence[TableFile], wanted: Mapping[str, pa.DataType]) -> pa.Schema:
     """The columns that all files have. Only types that were guessed or are to be changed may differ."""
     first = files[0].survey.schema
-    for name in wanted.keys() - set(first.names):
-        raise FullboreError(f"types names {name!r}, which is not among the columns.", field="types")
-    agreed = {field.name: (plain_type(field.type), files[0]) for field in first}
+    spellings = {folded(name): name for name in first.names} | {name: name for name in first.names}
+    for name in wanted:
+        if name not in spellings and folded(name) not in spellings:
+            raise FullboreError(f"types names {name!r}, which is not among the columns.", field="types")
+    wanted = {spellings.get(name) or spellings[folded(name)]: kind for name, kind in wanted.items()}
+    agreed = {name: (_type_in(files[0], first, name), files[0]) for name in first.names}
     for file in files[1:]:
         schema = file.survey.schema
         for name in sorted(agreed.keys() ^ set(schema.names)):
@@ -132,10 +148,17 @@ def _agree(files: Sequence[TableFile], wanted: Mapping[str, pa.DataType]) -> pa.
                 field="columns",
             )
         for name in schema.names:
-            (kind, source), own = agreed[name], plain_type(schema.field(name).type)
+            (kind, source), own = agreed[name], _type_in(file, schema, name)
             if own != kind and name not in wanted:
                 agreed[name] = _reconcile(name, (kind, source), (own, file))
-    return pa.schema([(name, wanted.get(name, kind)) for name, (kind, _) in agreed.items()])
+    # Where no file has a value beside it, `NA` may as well be Namibia.
+    texts = {name for file in files for name in file.survey.only_missing if agreed[name][0] == pa.null()}
+    kinds = {name: pa.large_string() if name in texts else kind for name, (kind, _) in agreed.items()}
+    return pa.schema(list((kinds | wanted).items()))
+
+
+def _type_in(file: TableFile, schema: pa.Schema, name: str) -> pa.DataType:
+    return pa.null() if name in file.survey.only_missing else plain_type(schema.field(name).type)
 
 
 def _reconcile(
@@ -148,7 +171,7 @@ def _reconcile(
     except pa.ArrowException:
         raise FullboreError(
             f"The column {name!r} is {_spell(other[0])} in {other[1].path} but {_spell(one[0])} in "
-            f"{one[1].path}: give it one type with types=, or leave it out.",
+            f"{one[1].path}: give it one type with types= or --text-column, or leave it out.",
             field="types",
         ) from None
     if {one[0], other[0]} == {pa.int64(), pa.uint64()}:

@@ -1,0 +1,124 @@
+"""Files of relevance judgements: TREC's, BEIR's, bare pairs, or any table that names its columns."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from ...errors import FullboreError
+from ...intake import open_text
+from ...intake.changes import unchanging
+from ...limits import MAX_ROW_BYTES
+from ...progress.reporting import note
+
+Judgement = tuple[str, str, float]  # a query, a document and a grade
+
+_SAMPLE_LINES = 20
+_MARKS = "\t;|, "
+_GRADE = re.compile(r"[-+]?(\d++([.,]\d*+)?|[.,]\d++)([eE][-+]?\d++)?", re.ASCII)
+_HEADINGS = (
+    r"(query|question|topic)(id)?|qid",
+    r"(corpus|doc|document|passage|positive)(id)?|[dp]id|docno",
+    r"score|grade|rel|relevance|label|judge?ment",
+)
+_SHAPES = {2: (0, 1, None), 3: (0, 1, 2), 4: (0, 2, 3)}
+
+
+class _Layout(NamedTuple):
+    mark: str
+    lines_above: int
+    columns: tuple[int | None, ...] | None  # of the query, the document and the grade, if a header names them
+
+
+def read_qrels(path: Path, encoding: str | None) -> Iterator[Judgement]:
+    with unchanging([path]), open_text(path, encoding) as text:
+        lines = _lines(path, text)
+        sample = list(itertools.islice(lines, _SAMPLE_LINES))
+        layout = _layout(sample)
+        if sum(bool(line.strip()) for line in sample[: layout.lines_above]) > bool(layout.columns):
+            note(f"Taking the top of {path}, down to line {layout.lines_above}, for a title.", warning=True)
+        width = 0
+        for number, cells in _rows(path, itertools.chain(sample[layout.lines_above :], lines), layout):
+            width = width or len(cells)
+            columns = layout.columns or (_SHAPES.get(width) if len(cells) == width else None)
+            chosen = [
+                "1" if at is None else cells[at] if at < len(cells) else "" for at in columns or [len(cells)]
+            ]
+            if not all(chosen):
+                raise FullboreError(
+                    f"{path}, line {number}: {layout.mark.join(cells)!r:.60} is not like `query 0 document "
+                    "grade`, `query document grade` or `query document`, the same on every line.",
+                    field="relevance",
+                )
+            query, document, grade = chosen
+            if not _GRADE.fullmatch(grade):
+                raise FullboreError(
+                    f"{path}, line {number}: the grade {grade!r:.40} is not a number.", field="relevance"
+                )
+            yield query, document, float(grade.replace(",", "."))
+
+
+def _lines(path: Path, text: TextIO) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_BYTES + 1), ""), 1):
+        if len(line) > MAX_ROW_BYTES:
+            raise FullboreError(
+                f"{path}, line {number} is over {MAX_ROW_BYTES:,} bytes long.", field="relevance"
+            )
+        yield line
+
+
+def _layout(sample: Sequence[str]) -> _Layout:
+    for index, line in enumerate(sample):
+        for mark in _MARKS:
+            names = [re.sub(r'[-_\s"]', "", name).lower() for name in _split(line[:1000], mark)]
+            found = [next((at for at, n in enumerate(names) if re.fullmatch(h, n)), None) for h in _HEADINGS]
+            # A last column of unknown name is taken for the grade, which is refused if it is no number.
+            if None not in found[:2]:
+                others = [at for at, name in enumerate(names) if name and at not in found]
+                grade = others[-1] if found[2] is None and others else found[2]
+                return _Layout(mark, index + 1, (*found[:2], grade))
+    filled = [line for line in sample if line.strip(_MARKS + "\r\n") and not line.startswith("#")]
+    last = filled[-1].strip() if filled else ""
+    # A tab lets ids hold anything. Another mark counts if it gives judgements, and blanks do not.
+    marks = (mark for mark in "\t; |," if _is_judgement(last, mark))
+    mark = next(marks, "\t" if "\t" in last else " ")
+    top = itertools.takewhile(lambda line: _is_title(line, mark, len(_split(last, mark))), sample[:-1])
+    return _Layout(mark, len(list(top)), None)
+
+
+def _is_judgement(line: str, mark: str) -> bool:
+    cells = _split(line, mark)
+    is_cut_well = mark != " " or not any(cell.endswith(",") for cell in cells)
+    return is_cut_well and len(cells) in _SHAPES and (len(cells) == 2 or bool(_GRADE.fullmatch(cells[-1])))
+
+
+def _is_title(line: str, mark: str, width: int) -> bool:
+    """A bad judgement is no title, so that it is refused."""
+    cells = _split(line, mark)
+    if len(cells) < 2:
+        return True
+    return not any(map(str.isdigit, line)) and (len(cells) != width or width > 2)
+
+
+def _split(line: str, mark: str) -> list[str]:
+    line = line.strip(mark + " \r\n")
+    return line.split() if mark == " " else [cell.strip(' "') for cell in line.split(mark)]
+
+
+def _rows(path: Path, lines: Iterable[str], layout: _Layout) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not blank or comments, each with its line, and without empty cells at its end."""
+    reader = csv.reader(lines, delimiter=layout.mark, skipinitialspace=True)
+    number = layout.lines_above + 1
+    try:
+        for index, row in enumerate(map(str.split, lines) if layout.mark == " " else reader, 1):
+            cells = [cell.strip().replace("\r\n", "\n") for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            # An id may start with the sign of a comment, as a hashtag does.
+            if cells and not (cells[0].startswith("#") and (len(cells) == 1 or not cells[0][1:2].isalnum())):
+                yield number, cells
+            number = layout.lines_above + max(reader.line_num, index) + 1
+    except csv.Error as error:
+        raise FullboreError(f"{path}, line {number}: {error}.", field="relevance") from None

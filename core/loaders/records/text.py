@@ -1,0 +1,70 @@
+"""Reading records from the text of their file."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from ...errors import FullboreError
+from ...intake.changes import Stamp
+from ...intake.keyed.forms import Form
+from ..staging import line_at
+
+PLAIN = "plain.txt"
+
+
+class Text:
+    """Each read opens the file anew, so no position is shared. A map would crash if the file shrank."""
+
+    def __init__(self, path: Path, index_folder: Path, stamp: Stamp) -> None:
+        self.path = path
+        self.plain = index_folder / PLAIN if (index_folder / PLAIN).exists() else path
+        self._stamp = stamp
+
+    def decode(self, start: int, end: int) -> str:
+        with self._open() as file:
+            file.seek(start)
+            return file.read(end - start).decode(errors="replace")
+
+    def parse(self, spans: np.ndarray, form: Form, *, first_start: int) -> np.ndarray:
+        """The numbers of these records. `first_start` is where the file's first record is."""
+        from ...intake.keyed.blocks import parse
+        from .gathering import gather
+
+        starts, lengths = spans[:, 0].copy(), spans[:, 2] - spans[:, 0]
+        edges = np.concatenate([[0], lengths.cumsum()])
+        with self._open() as file:
+            is_sound = (np.diff(spans, prepend=0) >= 0).all() and edges[-1] <= len(spans) * file.seek(0, 2)
+            content = gather(file, starts, edges) if is_sound else None
+        if content is None:
+            raise damaged_index(self.path, "it points outside the file")
+        values, bad = parse(content, spans + (edges[:-1] - starts)[:, None], form)
+        if bad >= 0:
+            start, _, end = spans[bad].tolist()
+            fault = form.fault(self.decode(start, end), is_first=start == first_start)
+            raise FullboreError(f"{self.place(start)}: {fault}.")
+        return values
+
+    def place(self, offset: int) -> str:
+        """The file and line, for a message. It counts lines, so it is slow."""
+        return f"{self.path}, line {line_at(self.plain, offset)}"
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[BinaryIO]:
+        """What was read counts only if the file is the same afterwards."""
+        try:
+            with open(self.plain, "rb", buffering=0) as file:
+                yield file
+        except OSError as error:
+            raise FullboreError(f"Cannot read {self.plain}: {error.strerror}.") from error
+        finally:
+            self._stamp.check()
+
+
+def damaged_index(path: Path, problem: object) -> FullboreError:
+    return FullboreError(
+        f"The index of {path} is gone or damaged ({problem}): run `fullbore cache --clear`, and open the "
+        "file again."
+    )
