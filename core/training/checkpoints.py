@@ -91,11 +91,13 @@ class Checkpoints:
         return header.progress
 
     def is_due(self) -> bool:
-        return time.monotonic() >= self._due_at and (self._published is None or self._published.done())
+        return time.monotonic() >= self._due_at
 
     def save(self, progress: Progress) -> None:
         """A checkpoint that cannot be written is worth a warning, but not the end of the training."""
         model, identity, began = self._task.model, self._identity, time.monotonic()
+        if self._published:
+            self._published.result()  # a slow disk counts in the cost
         weights, (_, key, position, *_) = weights_of(model), model.random.get_state()
         try:
             self._check_room(sum(array.nbytes for array in weights.values()))

@@ -35,6 +35,9 @@ class CorpusFileEngine(Engine):
 
     @classmethod
     def obstacle(cls, task: Task) -> str | None:
+        for name in ("_do_train_job", "_train_epoch", "_worker_loop"):
+            if not getattr(getattr(task.model, name), "__module__", "").startswith("gensim."):
+                return f"it never calls {name}, and this model has its own"
         if task.rows is None:
             return None
         counts = np.diff(task.corpus.tag_offsets)

@@ -123,7 +123,7 @@ class Epochs:
 
     def _make_queryable(self) -> None:
         reporting.phase("saving")
-        with subwords.quick_sums(self._model.wv):
+        with subwords.quick_sums(self._model.wv, self._model.workers):
             self._model._clear_post_train()
 
     def _result(self, reason: str, resumed_epochs: int) -> Training:

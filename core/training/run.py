@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus import as_corpus
+from ..corpus import Corpus
 from ..corpus.encoded import Encoded
 from ..errors import FullboreError
 from ..limits import MAX_WORKERS
@@ -17,12 +17,13 @@ from .corpus_file import CorpusFileEngine
 from .engine import Engine, Task
 from .epochs import Epochs, Training
 from .iterable import IterableEngine
+from .native import NumbaEngine
 from .settings import is_doc2vec
-from .vocabulary import ensure_vocabulary, word_rows
+from .vocabulary import ensure_vocabulary
 
 _RUN_GENSIM = (CorpusFileEngine, IterableEngine)
 # The best first: `auto` takes the first that has no obstacle. The last has none.
-ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in _RUN_GENSIM}
+ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (NumbaEngine, *_RUN_GENSIM)}
 
 
 def train(
@@ -63,13 +64,15 @@ def train(
     if path and path.exists() and not resume:
         reporting.note(f"Starting afresh, which will replace the checkpoint {path}.", warning=True)
 
-    corpus = as_corpus(corpus)
+    workers = int(workers or usable_cores())
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus, workers=workers)
     with reporting.phase("vocabulary"):  # the caller's own phase comes back after the last of ours
-        task = _prepare(model, corpus.encoded)
-        model.workers, model.epochs = int(workers or usable_cores()), epochs
+        task = _prepare(model, corpus.encoded, workers)
+        model.workers, model.epochs = workers, epochs
         model.alpha, model.min_alpha = start_alpha, end_alpha
         chosen, reason = _choose(engine, task)
         sizing.check_engine_fits(chosen.name, chosen.extra_bytes(task), model)
+        reporting.details(weights_bytes=sum(array.nbytes for array in settings.weights_of(model).values()))
         for remark in settings.beyond_gensim(model) if chosen in _RUN_GENSIM else ():
             reporting.note(remark, warning=True)
         reporting.details(
@@ -80,16 +83,15 @@ def train(
         return Epochs(chosen(task), callbacks, keeper).run(reason, resume=resume)
 
 
-def _prepare(model: Any, corpus: Encoded) -> Task:
+def _prepare(model: Any, corpus: Encoded, workers: int) -> Task:
     if is_doc2vec(model):
         tags.check_tag_counts(model, corpus)
-    ensure_vocabulary(model, corpus)
+    words = ensure_vocabulary(model, corpus, workers)
     settings.check_weights(model)
     if not isinstance(
         model.random, np.random.RandomState
     ):  # gensim gives old saves a kind that it cannot use
         model.random = np.random.RandomState(model.seed)
-    words = word_rows(model, corpus)
     task = Task(model, corpus, words, tags.tag_rows(model.dv, corpus) if is_doc2vec(model) else None)
     remarks = list(settings.idle_settings(model))
     if is_doc2vec(model) and not reporting.is_trial():

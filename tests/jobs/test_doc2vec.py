@@ -14,7 +14,7 @@ def test_documents_in_memory_train_in_a_real_run_and_keep_their_tags(tmp_path):
     result = run(spec)
     assert (result.status, result.items, result.item_unit) == ("finished", 3 * 200 * 27, "words")
     assert (result.audit.expected, result.audit.missed, result.audit.repeated) == (3 * 200, 0, 0)
-    assert result.details["engine"] == "corpus-file"
+    assert result.details["engine"] == "numba"
     assert "training" in result.phases
     model = Doc2Vec.load(str(tmp_path / "model"))
     assert (type(model), model.dm, model.dv.vectors.shape) == (Doc2Vec, False, (200, 8))
@@ -36,6 +36,7 @@ def test_a_table_gives_its_tags_and_dm_mean_takes_effect(tmp_path):
         ({"engine": "corpus-file", "tag_columns": ["id", "topic"]}, "engine"),
         ({"dm_mean": 1, "cbow_mean": 0}, "dm_mean"),
         ({"dm_concat": 1, "window": 6000}, "window"),
+        ({"dm": 0, "evaluate": True}, "dbow_words"),
     ],
 )
 def test_an_impossible_mode_is_refused(options, field):

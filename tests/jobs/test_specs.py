@@ -63,3 +63,13 @@ def test_only_known_names_in_braces_are_replaced_and_only_once():
 def test_the_command_line_carries_any_argument_as_text(words):
     line = command_line(job("command", "program", *words, workers=3))
     assert shlex.split(line) == ["fullbore", "run", "command", "--workers", "3", "--", "program", *words]
+
+
+def test_a_home_folder_is_that_of_the_machine_that_runs_the_job():
+    spec = job("word2vec", "~/corpus.txt", output="~/model", text_column="~")
+    record = msgspec.to_builtins(spec)
+    assert (spec.corpus, spec.output) == (("~/corpus.txt",), "~/model")
+    assert spec_from(record, elsewhere=True) == spec
+    here = spec_from(record)
+    assert [*map(Path, [*here.corpus, here.output])] == [Path.home() / "corpus.txt", Path.home() / "model"]
+    assert here.text_column == "~"

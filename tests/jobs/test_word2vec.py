@@ -7,6 +7,7 @@ from gensim.models import Doc2Vec, FastText, Word2Vec
 
 from fullbore.core import Corpus, FullboreError, job, run, training
 from fullbore.core.jobs.options import options_of
+from fullbore.core.progress import reporting
 
 
 @pytest.fixture
@@ -60,6 +61,9 @@ def test_the_iterable_engine_counts_its_words_into_a_real_run(corpus):
         ("corpus.txt", {"engine": "turbo"}, "engine", "one of"),
         ("corpus.txt", {"output": "./corpus.txt"}, "output", "part of the corpus"),
         ("corpus.txt", {"output": "nowhere/model"}, "output", "does not exist"),
+        ("corpus.txt", {"output": "m" * 250}, "output", "Cannot write"),
+        ("corpus.txt", {"analogy_files": "gone.txt"}, "analogy_files", "does not exist"),
+        ("corpus.txt", {"similarity_files": "corpus.txt"}, "similarity_files", "Line 1"),
     ],
 )
 def test_bad_input_is_refused_before_the_job_starts(corpus, source, options, field, problem):
@@ -87,7 +91,7 @@ def test_a_trial_saves_nothing_and_has_epochs_to_spare(corpus, tmp_path, monkeyp
     monkeypatch.setattr(training, "train", lambda *_, **options: calls.append(options))
     job("word2vec", corpus, output="model").for_trial(tmp_path).execute(workers=2, scratch=tmp_path)
     assert calls[0]["epochs"] * 300 > 10**7
-    assert not (tmp_path / "model").exists()
+    assert (calls[0]["checkpoint"], calls[0]["callbacks"]) == (None, [])
 
 
 def test_a_corpus_is_accepted_in_every_form(corpus):
@@ -95,3 +99,35 @@ def test_a_corpus_is_accepted_in_every_form(corpus):
     for source in (corpus, [corpus], corpus.parent.glob("corpus*"), words, iter(words), Corpus(corpus)):
         assert list(Corpus(job("word2vec", source).corpus)) == words
     assert list(Corpus(job("word2vec", corpus=words).corpus)) == words
+
+
+def test_the_reading_options_shape_the_preview_and_the_model_alike(tmp_path):
+    (tmp_path / "t.dat").write_text("id|Body\n1|The cat, THE hat!\n")
+    reading = {
+        "file_format": "csv",
+        "delimiter": "|",
+        "text_column": "body",
+        "lowercase": True,
+        "split": "words",
+    }
+    spec = job("word2vec", tmp_path / "t.dat", output=tmp_path / "model", min_count=1, **reading)
+    assert [document.words for document in spec.preview().documents] == [["the", "cat", "the", "hat"]]
+    spec.execute(workers=1, scratch=tmp_path)
+    assert set(Word2Vec.load(spec.output).wv.index_to_key) == {"the", "cat", "hat"}
+
+
+def test_a_corpus_from_memory_cannot_go_to_another_machine():
+    job("word2vec", "/only/there.txt").check_portable()
+    with pytest.raises(FullboreError, match="from memory"):
+        job("word2vec", [["a"]]).check_portable()
+
+
+def test_an_evaluation_scores_the_saved_model(corpus, tmp_path, monkeypatch, caplog):
+    details = {}
+    monkeypatch.setattr(reporting, "details", details.update)
+    (tmp_path / "pets.tsv").write_text("cat\tmat\t1\ncat\tsat\t2\nthe\ton\t3\nmat\ton\t4\ndog\tcat\t5\n")
+    spec = job("word2vec", corpus, output="model", evaluate=True, similarity_files="pets.tsv")
+    spec.execute(workers=1, scratch=tmp_path)
+    spearman = Word2Vec.load("model").wv.evaluate_word_pairs("pets.tsv")[1][0]
+    assert details["quality"] == {"pets.tsv": pytest.approx(spearman, abs=1e-4)}
+    assert "too few words for a score on WordSim-353, SimLex-999, Analogies" in caplog.text

@@ -3,6 +3,8 @@
 import bz2
 import gzip
 import lzma
+import mmap
+import sys
 from collections import Counter
 
 import numpy as np
@@ -13,7 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import Corpus, FullboreError, train
+from fullbore.core.corpus import as_corpus
 from fullbore.core.training.chunks import chunk_bounds, lines_of
+from fullbore.core.training.native import layers
 from fullbore.core.training.vocabulary import ensure_vocabulary
 
 MODES = {"dbow": {"dm": 0}, "dm": {"dm": 1}, "concat": {"dm": 1, "dm_concat": 1}}
@@ -21,7 +25,13 @@ RATE = 2.0**-40
 COUNTING = {"vector_size": 4, "window": 1, "min_count": 1, "sample": 0, "alpha": RATE, "min_alpha": RATE}
 
 each_mode = pytest.mark.parametrize("mode", MODES)
-each_engine = pytest.mark.parametrize("engine", ["corpus-file", "iterable"])
+each_engine = pytest.mark.parametrize("engine", ["numba", "corpus-file", "iterable"])
+
+
+@pytest.fixture(autouse=True)
+def no_hot_rows(monkeypatch):
+    """numba's workers would keep copies of all the rows of so small a model, and scale down their steps."""
+    monkeypatch.setattr(layers, "_MOST_COPY_BYTES", 0)
 
 
 def steps(model, source, **options):
@@ -29,17 +39,18 @@ def steps(model, source, **options):
 
     Every word predicts one output, which is too large to change, so each step adds the same small amount.
     """
-    corpus = Corpus(source)
+    corpus = as_corpus(source)
     ensure_vocabulary(model, corpus.encoded)
     model.negative, model.hs, model.syn1 = 0, 1, np.ones_like(model.syn1neg)
     for name, dtype in (("code", np.uint8), ("point", np.uint32)):
         model.wv.expandos[name] = [np.zeros(1, dtype)] * len(model.wv)
     owner = getattr(model, "dv", model.wv)
     model.wv.vectors[:] = owner.vectors[:] = 0
-    audit = train(model, corpus, epochs=1, **options).audit
-    assert (audit.missed, audit.repeated) == (0, 0)
+    result = train(model, corpus, epochs=1, **options)
+    assert (result.audit.missed, result.audit.repeated) == (0, 0)
     # gensim's table of the logistic function has 0.494 at zero.
-    return dict(zip(owner.index_to_key, np.rint(owner.vectors[:, 0] / (0.506 * RATE)).tolist(), strict=True))
+    step = RATE * (0.5 if result.engine == "numba" else 0.506)
+    return dict(zip(owner.index_to_key, np.rint(owner.vectors[:, 0] / step).tolist(), strict=True))
 
 
 def doc2vec(mode="dbow"):
@@ -48,11 +59,10 @@ def doc2vec(mode="dbow"):
 
 @each_mode
 @pytest.mark.parametrize("workers", [1, 2, 4, 8])
-def test_equal_documents_each_train_their_own_vector(mode, workers):
+@pytest.mark.parametrize("engine", ["numba", "corpus-file"])
+def test_equal_documents_each_train_their_own_vector(mode, workers, engine):
     documents = [["one", "two", "three"] * 10] * 100
-    assert steps(doc2vec(mode), documents, engine="corpus-file", workers=workers) == dict.fromkeys(
-        range(100), 30
-    )
+    assert steps(doc2vec(mode), documents, engine=engine, workers=workers) == dict.fromkeys(range(100), 30)
 
 
 @each_mode
@@ -81,8 +91,14 @@ SHARING = [
 ]
 
 
-def test_documents_with_own_and_shared_tags_train_every_vector():
-    assert steps(doc2vec(), SHARING, workers=1) == {"first": 2, "fruit": 5, "second": 3, "third": 1}
+@pytest.mark.parametrize("engine", ["numba", "iterable"])
+def test_documents_with_own_and_shared_tags_train_every_vector(engine):
+    assert steps(doc2vec(), SHARING, engine=engine, workers=1) == {
+        "first": 2,
+        "fruit": 5,
+        "second": 3,
+        "third": 1,
+    }
 
 
 @pytest.mark.parametrize(
@@ -90,11 +106,8 @@ def test_documents_with_own_and_shared_tags_train_every_vector():
     [(SHARING, "document 0 has 2"), ([TaggedDocument(["a"], ["same"])] * 3, "3 have the tag 'same'")],
 )
 def test_corpus_file_names_the_engine_that_can_do_what_it_cannot(documents, why):
-    with pytest.raises(FullboreError, match=f"{why}: use iterable"):
+    with pytest.raises(FullboreError, match=f"{why}: use numba"):
         train(doc2vec(), documents, engine="corpus-file")
-    result = train(doc2vec(), documents)
-    assert result.engine == "iterable"
-    assert why in result.reason
 
 
 @each_mode
@@ -126,6 +139,7 @@ def test_every_word_is_read_once(model_type, engine, workers):
     numbers = iter(range(sum(lengths)))
     sentences = [[f"w{next(numbers) // 4}" for _ in range(length)] for length in lengths]
     lines = [words[at : at + 10_000] for words in sentences for at in range(0, len(words), 10_000)]
+    lines = sentences if engine == "numba" else lines  # which cuts no line
     neighbours = Counter(word for line in lines for word in line[1:] + line[:-1])
     model = model_type(sg=1, batch_words=50_000, **COUNTING)
     assert steps(model, sentences, engine=engine, workers=workers) == neighbours
@@ -147,11 +161,26 @@ def test_a_compressed_file_given_as_a_path_trains(tmp_path, suffix, module):
     assert steps(doc2vec(), tmp_path / f"c.{suffix}") == {0: 2, 1: 1}
 
 
+def test_a_generator_is_read_once_and_trains_every_epoch():
+    result = train(doc2vec(), (["a"] * length for length in (2, 3)), engine="numba", epochs=3)
+    assert (result.words, result.audit.expected, result.audit.missed) == (15, 6, 0)
+
+
+def test_a_stray_byte_is_named_with_the_option_that_gets_past_it(tmp_path):
+    (tmp_path / "c.txt").write_bytes("naïve words\n".encode() + b"caf\xe9 words\n")
+    with pytest.raises(FullboreError, match=r"line 2.*utf-8\+cp1252"):
+        train(doc2vec(), tmp_path / "c.txt", engine="numba")
+    mended = Corpus(tmp_path / "c.txt", encoding="utf-8+cp1252")
+    assert steps(Word2Vec(sg=1, **COUNTING), mended, engine="numba") == {"words": 2, "naïve": 1, "café": 1}
+
+
 def test_chunks_are_files_on_disk_where_memory_files_are_missing(monkeypatch, tmp_path):
     monkeypatch.delattr("os.memfd_create", raising=False)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     documents = [[f"w{length}"] * length for length in range(300, 0, -30)]
-    assert list(steps(doc2vec(), documents, workers=2).values()) == list(range(300, 0, -30))
+    assert list(steps(doc2vec(), documents, engine="corpus-file", workers=2).values()) == list(
+        range(300, 0, -30)
+    )
     assert list(tmp_path.iterdir()) == []
 
 
@@ -176,3 +205,18 @@ def test_positions_past_32_bits_do_not_overflow():
     *_, before, last = chunk_bounds(offsets, lambda _: 10_000)
     assert (before[1], last) == (2**32 + 5, (2**32 + 5, 2**32 + 9))
     assert [part.tolist() for part in lines_of(offsets, *last)] == [[1, 2], [3, 4]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs untouched pages to take no memory")
+def test_numba_trains_the_words_past_32_bits():
+    """2**31 words that the model lacks come before a line that it knows."""
+    corpus, model = Corpus([["unknown"], ["a", "b", "c"]]), Word2Vec(sg=1, **COUNTING, batch_words=10**6)
+    model.build_vocab([["a", "b", "c"]])
+    no_reserve = 0x4000
+    memory = mmap.mmap(-1, 4 * (2**31 + 3), mmap.MAP_PRIVATE | no_reserve)
+    memory.madvise(mmap.MADV_HUGEPAGE)
+    tokens, offsets = np.frombuffer(memory, np.int32), np.array([*range(0, 2**31 + 1, 2**14), 2**31 + 3])
+    tokens[-3:] = [1, 2, 3]
+    tokens.flags.writeable = offsets.flags.writeable = False
+    corpus.encoded.tokens, corpus.encoded.offsets = tokens, offsets
+    assert steps(model, corpus, engine="numba", workers=2) == {"a": 1, "b": 2, "c": 1}

@@ -14,6 +14,8 @@ from gensim.test.utils import datapath
 
 from fullbore.core import Corpus, FullboreError, train
 from fullbore.core.corpus.encoded import Encoded
+from fullbore.core.progress import reporting
+from fullbore.core.training import sizing
 from fullbore.core.training.audit import Audit
 from fullbore.core.training.vocabulary import ensure_vocabulary
 
@@ -29,7 +31,8 @@ MODELS = {
 }
 
 each_model = pytest.mark.parametrize("kind", MODELS)
-each_engine = pytest.mark.parametrize("engine", ["corpus-file", "iterable"])
+each_engine = pytest.mark.parametrize("engine", ["numba", "corpus-file", "iterable"])
+each_engine_of_gensim = pytest.mark.parametrize("engine", ["corpus-file", "iterable"])
 WORKER_STEP = {"corpus-file": "_do_train_epoch", "iterable": "_do_train_job"}
 
 
@@ -123,10 +126,11 @@ def test_documents_on_one_topic_end_up_together(mode):
 
 
 @each_model
-def test_one_worker_and_one_seed_give_the_same_vectors(kind):
+@pytest.mark.parametrize("engine", ["numba", "corpus-file"])
+def test_one_worker_and_one_seed_give_the_same_vectors(kind, engine):
     first, second = MODELS[kind](), MODELS[kind]()
     for model in (first, second):
-        train(model, (document for document in DOCUMENTS), workers=1)
+        train(model, (document for document in DOCUMENTS), engine=engine, workers=1)
     assert_same_vectors(first.wv, second.wv)
 
 
@@ -189,9 +193,52 @@ def test_the_loss_is_summed_over_all_workers(engine):
     )
 
 
-def test_a_loss_that_gensim_does_not_compute_is_unavailable(caplog):
-    assert train(MODELS["doc2vec"](compute_loss=True), DOCUMENTS).loss is None
+@each_engine_of_gensim
+def test_a_loss_that_gensim_does_not_compute_is_unavailable(caplog, engine):
+    result = train(MODELS["doc2vec"](compute_loss=True), DOCUMENTS, engine=engine)
+    assert (result.loss, result.epoch_losses) == (None, None)
     assert "loss is unavailable" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "engine"), [*((kind, "numba") for kind in MODELS), ("word2vec", "iterable")]
+)
+def test_the_loss_falls_by_the_epoch_and_is_plotted_by_the_word(monkeypatch, caplog, kind, engine):
+    points = []
+    monkeypatch.setattr(reporting, "metric", lambda *point: points.append(point))
+    model = MODELS[kind](sample=0, epochs=3)
+    model.compute_loss = engine != "numba"
+    result = train(model, DOCUMENTS, engine=engine, workers=1)
+    first, second, third = result.epoch_losses
+    assert first > second > third > 0
+    assert result.loss == model.get_latest_training_loss() == pytest.approx(first + second + third)
+    assert points[-1] == ("loss", pytest.approx(third / WORDS, rel=0.3))
+    assert "unavailable" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("method", "able"), [("_do_train_epoch", "corpus-file"), ("_do_train_job", "iterable")]
+)
+def test_auto_leaves_numba_for_a_model_with_its_own_training_and_says_why(caplog, method, able):
+    calls = []
+
+    def own(*arguments, **options):
+        calls.append(method)
+        return getattr(Word2Vec, method)(*arguments, **options)
+
+    custom = type("Custom", (Word2Vec,), {method: own})
+    with pytest.raises(FullboreError, match=f"its own {method}: use {able}"):
+        train(custom(**SMALL), SENTENCES, engine="numba")
+    result = train(custom(**SMALL), SENTENCES)
+    assert (result.engine, calls[0]) == (able, method)
+    assert method in result.reason
+    assert result.reason in caplog.text
+
+
+def test_an_engine_that_does_not_fit_beside_the_model_is_refused(monkeypatch):
+    monkeypatch.setattr(sizing, "available_memory_bytes", lambda: 5_000_000)
+    with pytest.raises(FullboreError, match=r"numba engine needs .* on 4,000 workers, and 5.00 MB"):
+        train(MODELS["word2vec"](), SENTENCES, workers=4000)
 
 
 @pytest.mark.parametrize(
@@ -205,7 +252,7 @@ def test_a_loss_that_gensim_does_not_compute_is_unavailable(caplog):
     ],
 )
 def test_what_cannot_take_effect_is_said(caplog, options, remark):
-    train(MODELS["doc2vec"](**options), [["common"] * 500, ["rare"]])
+    train(MODELS["doc2vec"](**options), [["common"] * 500, ["rare"]], engine="corpus-file")
     assert remark in caplog.text
 
 
@@ -216,7 +263,7 @@ def test_the_audit_counts_what_gensim_reports(monkeypatch):
     assert audit == Audit("words", expected=2000, missed=3, repeated=2)
 
 
-@each_engine
+@each_engine_of_gensim
 def test_an_error_in_a_worker_is_raised_and_leaves_no_thread(monkeypatch, engine):
     monkeypatch.setattr(Word2Vec, WORKER_STEP[engine], lambda *_, **__: 1 / 0)
     before = set(threading.enumerate())
@@ -232,7 +279,7 @@ def test_an_error_in_the_feeding_thread_is_raised(monkeypatch):
         train(MODELS["word2vec"](), SENTENCES, engine="iterable")
 
 
-@each_engine
+@each_engine_of_gensim
 @pytest.mark.skipif(sys.platform == "win32", reason="needs pthread_kill")
 def test_ctrl_c_stops_every_worker(monkeypatch, engine):
     calls, stock_step = itertools.count(), getattr(Word2Vec, WORKER_STEP[engine])
@@ -258,6 +305,9 @@ def test_ctrl_c_stops_every_worker(monkeypatch, engine):
     [
         ({}, {"workers": -1}, "workers must be a whole number from 1"),
         ({"workers": -1}, {}, "workers must be a whole number from 1"),
+        ({}, {"workers": -1, "engine": "numba"}, "workers must be a whole number from 1"),
+        ({}, {"callbacks": [print]}, "has no on_train_begin"),
+        ({}, {"checkpoint": True}, "must be a path"),
         ({}, {"epochs": 0}, "epochs must be"),
         ({}, {"engine": "turbo"}, "no engine 'turbo'"),
         ({}, {"start_alpha": 0}, "must be above 0"),
@@ -279,6 +329,11 @@ def test_an_impossible_request_is_refused_before_the_model_changes(parameters, o
 def test_hierarchical_softmax_over_one_word_is_refused():
     with pytest.raises(FullboreError, match="at least two words"):
         train(MODELS["word2vec"](hs=1, negative=0), [["only"] * 9])
+
+
+def test_a_training_that_diverges_is_an_error():
+    with pytest.raises(FullboreError, match="diverged"):
+        train(MODELS["word2vec"](sample=0), SENTENCES, start_alpha=1e38)
 
 
 def test_a_huge_integer_tag_is_refused_and_not_allocated():

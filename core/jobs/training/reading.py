@@ -76,10 +76,10 @@ class CorpusJob(JobSpec, frozen=True, kw_only=True):
             check_writable(Path(output), field="output")
             check_apart(output, files, "part of the corpus")
 
-    def read_corpus(self) -> "Corpus":
+    def read_corpus(self, workers: int) -> "Corpus":
         from ...corpus import Corpus
 
-        return Corpus(self.corpus, **self._reading())
+        return Corpus(self.corpus, workers=workers, **self._reading())
 
     def _reading(self) -> dict[str, Any]:
         names = set(CorpusJob.__struct_fields__) - set(JobSpec.__struct_fields__)

@@ -133,7 +133,7 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
         self.check()
         sets, model = self._evaluation_sets(), self.new_model(self._parameters())
         reporting.phase("reading", unit="words")
-        corpus = self.read_corpus()
+        corpus = self.read_corpus(workers)
         if self.tag_columns and not hasattr(model, "dv"):
             reporting.note("Tag columns have no effect here: only Doc2Vec trains tags.", warning=True)
         epochs = self.epochs
@@ -153,8 +153,8 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
                 checkpoint=path,
                 resume=self.resume,
             )
+        reporting.phase("evaluating" if any(sets) else "saving")
         if any(sets):
-            reporting.phase("evaluating")
             evaluation.report_quality(model.wv, sets)
 
     def new_model(self, parameters: dict[str, Any]) -> Any:
