@@ -52,8 +52,10 @@ def header(cores: int) -> e.Header:
 
 def events(cores: int, seconds: float) -> Iterator[e.Event]:
     random = np.random.default_rng(0)
-    ends = random.uniform(0.72, 0.97, cores) * seconds  # when each worker runs out of work
-    total = round(WORDS_PER_CORE_S * 0.84 * (ends - 0.1 * seconds).sum())
+    slow_s = min(seconds / 10, 600)  # the time to prepare, by which the pauses and the tail are measured too
+    ends = seconds - slow_s * random.uniform(0.3, 2.8, cores)  # when each worker runs out of work
+    ends[0] = seconds - slow_s * 0.3
+    total = round(WORDS_PER_CORE_S * 0.917 * (ends - slow_s * (1 + 0.14 * (CHECKPOINTS - 1))).sum())
     tids = range(PID + 1, PID + 1 + cores)
     items, busy_s, placed = np.zeros(cores), np.zeros(cores), random.permutation(cores)
     t = cpu_s = loss_at_s = 0.0
@@ -61,7 +63,7 @@ def events(cores: int, seconds: float) -> Iterator[e.Event]:
     yield e.TrialStarted(workers=cores, pid=PID, memory_basis="pss")
     while t < seconds:
         counted = int(items.astype(int).sum())
-        if (now := _phase(t / seconds)) != phase:
+        if (now := _phase(t, seconds, slow_s)) != phase:
             left = total - counted if now == "training" else None
             yield e.PhaseBegan(t=t, name=(phase := now), items=counted, total=left, unit="words")
         for_length_s = min(sampler._LONG_RUN_INTERVAL_S, t / sampler._SAMPLES_BEFORE_SLOWING)
@@ -97,7 +99,7 @@ def events(cores: int, seconds: float) -> Iterator[e.Event]:
             processes=1,
             core_load=np.minimum(100, job_load + random.integers(0, 4, cores)).tolist(),
             job_load=job_load.tolist(),
-            memory_bytes=int(2e8 * cores * (min(1, t / seconds / 0.1) + random.uniform(0.1, 0.11))),
+            memory_bytes=int(2e8 * cores * (min(1, t / slow_s) + random.uniform(0.1, 0.11))),
             shared_bytes=61_234_567,
             mapped_bytes=123_456_789,
             swapped_bytes=0,
@@ -122,12 +124,13 @@ def events(cores: int, seconds: float) -> Iterator[e.Event]:
     )
 
 
-def _phase(share: float) -> str:
-    if share < 0.1:
-        return "starting" if share < 0.02 else "vocabulary"
-    if share > 0.97:
+def _phase(t: float, seconds: float, slow_s: float) -> str:
+    if t < slow_s:
+        return "starting" if t < slow_s / 5 else "vocabulary"
+    if t > seconds - 0.3 * slow_s:
         return "saving"
-    return "checkpoint" if (share - 0.1) * CHECKPOINTS / 0.87 % 1 > 0.92 and share < 0.9 else "training"
+    done, since_s = divmod(t - slow_s, (seconds - slow_s) / CHECKPOINTS)
+    return "checkpoint" if done and since_s < 0.14 * slow_s else "training"
 
 
 def write(path: Path, cores: int, seconds: float) -> Path:

@@ -13,6 +13,13 @@ _MAX_LINES = 12
 _MAX_HEIGHT_SHARE = 0.22  # of the window
 _MAX_NOTES = 30
 _LAST_OUTPUT_LINES = 4
+_UNBROKEN = str.maketrans({" ": "\N{NO-BREAK SPACE}", "/": "/\N{WORD JOINER}", "-": "-\N{WORD JOINER}"})
+
+
+def wrap_between_facts(facts: list[str]) -> str:
+    """One line of facts, which a label breaks only between two of them, unless one is long."""
+    whole = (fact.translate(_UNBROKEN) if len(fact) < 70 else fact for fact in facts)
+    return printable("  ·  ".join(whole))
 
 
 class FindingCard(QFrame):
@@ -41,7 +48,7 @@ class FindingCard(QFrame):
     def show_finding(self, finding: Finding) -> None:
         self.finding = finding
         self._words.setText(printable(describe_finding(finding)))
-        self._evidence.setText(printable(describe_evidence(finding)))
+        self._evidence.setText(wrap_between_facts(describe_evidence(finding).split("  ·  ")))
         self._evidence.setVisible(bool(finding.evidence))
         self.setAccessibleDescription(self._words.text())
 

@@ -1,5 +1,6 @@
 """Panels on a time axis, which zoom and pan together, and follow a run until the user scrolls back."""
 
+import itertools
 import math
 from typing import Self
 
@@ -47,7 +48,7 @@ class TimePanels(Panels):
         super().__init__(theme, name, f"{tip} {KEYS_TIP}", right_margin=right_margin, left_margin=left_margin)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.shown = (0.0, 1.0)
-        self.highlighted: tuple[float, float] | None = None
+        self.highlighted: list[tuple[float, float]] = []
         self.is_following = True
         self._zoom: tuple[float, float] | None = None  # None shows all
         self._latest_s = 0.0
@@ -99,14 +100,12 @@ class TimePanels(Panels):
         if self._zoom:
             self.show_range(self.shown[0] + by_s, self.shown[1] + by_s)
 
-    def highlight(
-        self, start_s: float | None, end_s: float | None = None, *, bring_into_view: bool = True
-    ) -> None:
-        """Mark a stretch in all panels. None takes the mark away."""
-        self.highlighted = None if start_s is None or end_s is None else (start_s, end_s)
+    def highlight(self, stretches: list[tuple[float, float]], *, bring_into_view: bool = True) -> None:
+        """Mark stretches of time, given in order, in all panels."""
+        self.highlighted = stretches
         self.viewport().update()
-        if self.highlighted and bring_into_view:
-            start_s, end_s = self.highlighted
+        if stretches and bring_into_view:
+            start_s, end_s = stretches[0][0], stretches[-1][1]
             is_too_small = end_s - start_s < self._span_s / 100
             if is_too_small or start_s < self.shown[0] - 1e-3 or end_s > self.shown[1] + 1e-3:
                 self.show_range(start_s - (end_s - start_s) / 2, end_s + (end_s - start_s) / 2)
@@ -122,7 +121,7 @@ class TimePanels(Panels):
         self._zoom, self.is_following, self.highlighted = other._zoom, other.is_following, other.highlighted
 
     def start_afresh(self) -> None:
-        self._zoom, self.is_following, self.highlighted = None, True, None
+        self._zoom, self.is_following, self.highlighted = None, True, []
 
     def resized(self) -> None:
         self._apply()
@@ -183,17 +182,17 @@ class TimePanels(Panels):
         if not (self.highlighted and self.panels):
             return
         veil = QColor(self.theme.panel)
-        veil.setAlphaF(0.65)
-        for panel in self.panels:
-            box = panel.rect()
-            left, right = (max(box.left(), min(box.right(), panel.point(t, 0).x())) for t in self.highlighted)
-            painter.fillRect(QRectF(box.left(), box.top(), left - box.left(), box.height()), veil)
-            painter.fillRect(QRectF(right, box.top(), box.right() - right, box.height()), veil)
-            if right > left:
-                edges = [(left - 1, box.top(), 2, box.height()), (right - 1, box.top(), 2, box.height())]
-                edges += [(left - 1, y - 1, right - left + 2, 2) for y in (box.top(), box.bottom())]
-                for edge in edges:
-                    painter.fillRect(QRectF(*edge), QColor(self.theme.waste))
+        veil.setAlphaF(0.72)
+        axis = self.panels[-1].rect()
+        places = (self.panels[-1].point(t, 0).x() for stretch in self.highlighted for t in stretch)
+        edges = [axis.left(), *(max(axis.left(), min(axis.right(), x)) for x in places), axis.right()]
+        for index, (left, right) in enumerate(itertools.pairwise(edges)):
+            for box in (panel.rect() for panel in self.panels if right > left):
+                if index % 2:
+                    painter.fillRect(QRectF(left, box.bottom(), right - left, 3), QColor(self.theme.waste))
+                    painter.fillRect(QRectF(left, box.top() - 3, right - left, 3), QColor(self.theme.waste))
+                else:
+                    painter.fillRect(QRectF(left, box.top(), right - left, box.height()), veil)
 
     @property
     def _span_s(self) -> float:

@@ -44,6 +44,7 @@ class Timeline:
 
     def __init__(self, trial: Trial, machine: Machine) -> None:
         self.trial = trial  # may be replaced by the same trial at another time, from `Trial.until`
+        self.machine = machine
         self.start_s = 0.0  # of the first column
         self.column_s = _FIRST_COLUMN_S
         self.columns = 0

@@ -128,10 +128,14 @@ class LiveView(RunView):
     def _mark(self, finding: Finding | None, *, bring_into_view: bool = True) -> None:
         trial = self.trial
         if finding is None or trial is None or finding.start_s is None or finding.end_s is None:
-            self.plots.highlight(None)
+            self.plots.highlight([])
         else:
-            start_s, end_s = finding.start_s - trial.started.t, finding.end_s - trial.started.t
-            self.plots.highlight(start_s, end_s, bring_into_view=bring_into_view)
+            stretches, began_s = (
+                getattr(finding, "stretches_s", None) or [(finding.start_s, finding.end_s)],
+                trial.started.t,
+            )
+            marked = [(start_s - began_s, end_s - began_s) for start_s, end_s in stretches]
+            self.plots.highlight(marked, bring_into_view=bring_into_view)
 
     def _show_zoom_buttons(self) -> None:
         trial = self.trial

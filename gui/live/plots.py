@@ -41,7 +41,6 @@ class LivePlots(TimePanels):
         super().__init__(theme, "Plots", tip, right_margin=right, left_margin=left)
         self.timeline: Timeline | None = None
         self.least_throughput = 0.0  # for the top of its axis, to share a scale with other plots
-        self._machine: Machine | None = None
         self._shows = shows
         self._notes: list[MarginNote] = []
         self._painted_at = 0.0
@@ -73,7 +72,7 @@ class LivePlots(TimePanels):
             if self.timeline is not None:
                 self.start_afresh()
             self.timeline = Timeline(trial, machine)
-        self.timeline.trial, self._machine = trial, machine
+        self.timeline.trial = trial
         self._choose_panels()
         self.set_extent(trial.wall_s, growing=trial.status == "running", axis_end_s=end_s)
         self.redraw_range()
@@ -97,7 +96,7 @@ class LivePlots(TimePanels):
         self.settle()
 
     def readout_at(self, x: float) -> Readout | None:
-        return read_out(self, self.timeline, self._machine, x) if self.timeline and self._machine else None
+        return read_out(self, self.timeline, x) if self.timeline else None
 
     @property
     def metric_name(self) -> str | None:
@@ -124,8 +123,8 @@ class LivePlots(TimePanels):
         self.arrange([self._by_name[name] for name in wanted])
 
     def _draw_panels(self) -> None:
-        timeline, machine = self.timeline, self._machine
-        assert timeline and machine
+        timeline = self.timeline
+        assert timeline
         self._painted_at = time.monotonic()
         self._notes = []
         if self.cores in self.panels:
@@ -135,7 +134,7 @@ class LivePlots(TimePanels):
         if self.throughput in self.panels:
             self._draw_throughput(timeline)
         if self.memory in self.panels:
-            self._draw_memory(timeline, machine)
+            self._draw_memory(timeline, timeline.machine)
         if self.loss in self.panels:
             self._draw_loss(timeline)
         if not timeline.trial.samples:

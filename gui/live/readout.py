@@ -5,7 +5,6 @@ import math
 from typing import TYPE_CHECKING
 
 from ...core import units
-from ...core.machine.description import Machine
 from ...core.reports.live import worker_rates
 from ...core.reports.timeline import Timeline
 from ...core.reports.wording import describe_number, printable
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 _MAX_CORES_NAMED = 4
 
 
-def read_out(plots: "LivePlots", timeline: Timeline, machine: Machine, x: float) -> Readout | None:
+def read_out(plots: "LivePlots", timeline: Timeline, x: float) -> Readout | None:
     trial, theme = timeline.trial, plots.theme
     if x > trial.wall_s:
         return None
@@ -34,7 +33,7 @@ def read_out(plots: "LivePlots", timeline: Timeline, machine: Machine, x: float)
     sample = whole(trial.samples[index])
     if not timeline.table.is_filled[index]:
         timeline.table.fill(index, sample)
-    values = [Value(plots.cores, f"{units.cores(sample.busy_cores, machine.usable_cores)} busy")]
+    values = [Value(plots.cores, f"{units.cores(sample.busy_cores, timeline.machine.usable_cores)} busy")]
     if (row := _row_under_pointer(plots, plots.cores, len(timeline.row_names))) is not None:
         values += [Value(plots.cores, text) for text in _describe_cores(timeline, index, row, sample)]
     if timeline.lane_names:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QKeyEvent, QMouseEvent, QPainter
 
 from ...core import units
 from ...core.machine.description import Machine
@@ -18,7 +18,11 @@ from ...core.tuning.scaling_law import fit_scaling
 from ..controls import scaled_font
 from ..crosshair import Readout, Value
 from ..panels import Panel, Panels
-from ..theme import TICKS, Theme
+from ..theme import Theme
+from .labels import Label, find_room
+
+
+_RING_LINES = 1.7
 
 
 class TunePlots(Panels):
@@ -48,7 +52,9 @@ class TunePlots(Panels):
         self.time.plot.setYRange(0, 1, padding=0)
         self.time.set_ticks([(0, "0"), (1, "100%")])
         self._zones: list[tuple[float, float, str]] = []  # from, to, and what lies there
-        self._labels: list[tuple[float, float, str, str, float]] = []  # x, y, words, colour, lines below
+        self._labels: list[Label] = []
+        self._ink: list[np.ndarray] = []  # points along what is drawn in the speed panel
+        self._placed: list[tuple[Label, QFont, QRectF]] | None = None
 
     def draw(self, result: SweepResult, planned: tuple[int, ...], machine: Machine) -> None:
         self._result, self._drawn_from = result, (result, planned, machine)
@@ -60,7 +66,7 @@ class TunePlots(Panels):
             panel.plot.clear()
             panel.plot.setXRange(tried[0] - margin, last + margin, padding=0)
         self.memory.set_ticks(worker_ticks(sorted({*tried, last})), "bottom")
-        self._labels = []
+        self._labels, self._ink, self._placed = [], [], None
         self._zones = [
             (machine.full_speed_cores, machine.usable_cores, machine.slower_cores_name),
             (
@@ -140,7 +146,7 @@ class TunePlots(Panels):
         highest = 1.15 * max(speeds, default=0)
         self.speed.scale_to(highest, units.size if curve.unit == "bytes" else units.count, steps=5)
         self.speed.notice = "" if curve.points else "A point appears here as each trial finishes."
-        self.speed.legend = [(f"{curve.unit} a second", "")] if curve.points else []
+        self.speed.legend = [(printable(f"{curve.unit} a second"), "")] if curve.points else []
         pick = curve.recommended()
         for value in dict.fromkeys(point.value for point in curve.points):
             own = [point for point in curve.points if point.value == value]
@@ -153,13 +159,14 @@ class TunePlots(Panels):
             for point in own:
                 self._draw_point(point, self.theme.throughput if is_main else self.theme.muted)
             if value is not None and not is_main:
-                self._labels.append(
-                    (own[-1].workers, max(own[-1].speeds), f"{curve.setting} {value}", self.theme.muted, -1)
-                )
+                words = printable(f"{curve.setting} {value}")
+                self._labels.append(Label(own[-1].workers, own[-1].speed, words, self.theme.muted))
         if pick:
-            self._dots(pick, [pick.speed], size=1.7, brush=None, pen=pg.mkPen(self.theme.cpu, width=2.5))
+            self._dots(
+                pick, [pick.speed], size=_RING_LINES, brush=None, pen=pg.mkPen(self.theme.cpu, width=2.5)
+            )
             words = f"{curve.name(pick)}: {curve.describe(pick.speed)}"
-            self._labels.append((pick.workers, min(pick.speeds), words, self.theme.cpu, 1.6))
+            self._labels.insert(0, Label(pick.workers, pick.speed, printable(words), self.theme.cpu, True))
 
     def _draw_point(self, point: Point, colour: str) -> None:
         colour = colour if point.sound else self.theme.failure
@@ -167,7 +174,7 @@ class TunePlots(Panels):
         self._dots(point, point.speeds, size=0.35, brush=colour)
         self._dots(point, [point.speed], size=0.7, brush=colour, symbol="o" if point.sound else "x")
         if not point.sound:
-            self._labels.append((point.workers, max(point.speeds), "failed or wrong", colour, -1))
+            self._labels.append(Label(point.workers, point.speed, "failed or wrong", colour))
 
     def _draw_ideal(self, points: list[Point], highest: float) -> None:
         base = next((point for point in points if point.workers >= 1), points[-1])
@@ -175,7 +182,7 @@ class TunePlots(Panels):
             each = base.speed / base.workers
             end = min(points[-1].workers + 0.25, highest / each)
             self._line([base.workers, end], [base.speed, end * each], self.theme.muted, Qt.PenStyle.DashLine)
-            self._labels.append((end, end * each, "ideal", self.theme.muted, -0.6))
+            self._labels.append(Label(end, end * each, "ideal", self.theme.muted))
 
     def _draw_fit(self, points: list[Point], within: list[Point], projection: Projection) -> list[Point]:
         """Draw the fitted law where it fits, and return the points that are left to be joined by lines."""
@@ -186,12 +193,12 @@ class TunePlots(Panels):
             return points
         x = np.linspace(within[0].workers, within[-1].workers, 100)
         self._line(x, [fit.throughput(n) for n in x], self.theme.throughput)
-        self.speed.legend.append(("fitted curve", self.theme.throughput))
+        self._labels.append(Label(x[65], fit.throughput(x[65]), "fitted", self.theme.throughput))
         if projection.workers and projection.speed:
             x = np.linspace(within[-1].workers, projection.workers, 100)
-            self._line(x, [fit.throughput(n) for n in x], self.theme.other, Qt.PenStyle.DotLine)
-            words = "projected for more cores, not measured"
-            self._labels.append((projection.workers, projection.speed, words, self.theme.muted, -0.9))
+            self._line(x, [fit.throughput(n) for n in x], self.theme.muted, Qt.PenStyle.DotLine)
+            words = "dotted: projected, not measured"
+            self._labels.append(Label(x[60], fit.throughput(x[60]), words, self.theme.muted))
         return points[points.index(within[-1]) :]
 
     def _draw_bars(self, result: SweepResult, curve: Curve, *, width: float) -> None:
@@ -214,7 +221,10 @@ class TunePlots(Panels):
             )
 
     def _line(self, x: Any, y: Any, colour: str, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
-        pen = pg.mkPen(colour, width=1.6, style=style)
+        pen = pg.mkPen(colour, width=max(1.6, self.line_px / 10), style=style)
+        if len(x):
+            along, steps = np.linspace(0, len(x) - 1, 400), np.arange(len(x))
+            self._ink.append(np.column_stack([np.interp(along, steps, x), np.interp(along, steps, y)]))
         self.speed.plot.addItem(
             pg.PlotCurveItem(np.array(x, float), np.array(y, float), pen=pen, antialias=True)
         )
@@ -227,6 +237,7 @@ class TunePlots(Panels):
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         painter.fillRect(rect, QColor(self.theme.panel))
         painter.setPen(QColor(self.theme.muted))
+        painter.setFont(self.tick_font)
         for (first, last, words), colour in zip(
             self._zones, (self.theme.band, self.theme.idle), strict=False
         ):
@@ -236,18 +247,37 @@ class TunePlots(Panels):
                 zone.setRight(min(zone.right(), panel.point(last, 0).x()))
                 if zone.width() > 0:
                     painter.fillRect(zone, QColor(colour if self._zones[0][2] else self.theme.band))
-                    if panel is self.speed:
+                    if (
+                        panel is self.speed
+                        and painter.fontMetrics().horizontalAdvance(words) < zone.width() - 8
+                    ):
                         corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
                         painter.drawText(zone.adjusted(0, 0, -8, -6), corner, words)
 
     def draw_labels(self, painter: QPainter) -> None:
-        bounds = self.speed.rect()
-        for x, y, words, colour, lines_below in self._labels:
-            painter.setFont(scaled_font(self.font(), 1.1 if colour == self.theme.cpu else TICKS))
-            painter.setPen(QColor(colour))
-            at, width = self.speed.point(x, y), painter.fontMetrics().horizontalAdvance(words)
-            # A label below its point starts there, which keeps it clear of a rising line.
-            left = min(
-                max(at.x() - (width / 2 if lines_below < 0 else 0), bounds.left()), bounds.right() - width
+        if self._placed is None:
+            self._placed = self._place_labels()
+        for label, font, box in self._placed:
+            painter.setFont(font)
+            painter.setPen(QColor(label.colour))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, label.words)
+
+    def _place_labels(self) -> list[tuple[Label, QFont, QRectF]]:
+        def around(x: float, y: float, lines: float) -> QRectF:
+            box = QRectF(0, 0, lines * self.line_px, lines * self.line_px)
+            box.moveCenter(self.speed.point(x, y))
+            return box
+
+        origin, unit = self.speed.point(0, 0), self.speed.point(1, 1) - self.speed.point(0, 0)
+        ink = np.concatenate([np.empty((0, 2)), *self._ink]) * (unit.x(), unit.y()) + (origin.x(), origin.y())
+        taken = [around(point.workers, point.speed, 0.8) for point in self._points]
+        taken += [around(label.x, label.y, _RING_LINES * 0.9) for label in self._labels if label.is_main]
+        placed = []
+        for label in self._labels:
+            font = scaled_font(self.font(), 1.1) if label.is_main else self.tick_font
+            size = QSizeF(
+                QFontMetricsF(font).horizontalAdvance(label.words) + 2, QFontMetricsF(font).height()
             )
-            painter.drawText(QPointF(left, at.y() + (lines_below + 0.3) * self.line_px), words)
+            taken.append(find_room(self.speed.point(label.x, label.y), size, ink, taken, self.speed.rect()))
+            placed.append((label, font, taken[-1]))
+        return placed

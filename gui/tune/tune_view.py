@@ -15,6 +15,7 @@ from ...core.runs.events import Finding
 from ...core.runs.recording import Recording
 from ...core.tuning.curve import Point
 from ..controls import button, card, column, label, row, set_state
+from ..findings import wrap_between_facts
 from ..live.reckoning import is_slow
 from ..live.run_view import RunView
 from ..theme import Theme
@@ -90,7 +91,7 @@ class TuneView(RunView):
         is_over, last = result.status != "running", recording.trials[-1] if recording.trials else None
         self.verdict.setText(printable(verdict(result)))
         set_state(self.verdict, "failed", result.error is not None)
-        beside = "   ·   ".join(f"{name}: {text}" for name, text in sweep_rows(result))
+        beside = wrap_between_facts([f"{name}: {text}" for name, text in sweep_rows(result)])
         self.status.setText(printable(beside if is_over else sweep_position(recording, last)))
         self._progress.setVisible(not is_over)
         self._progress.setValue(round(100 * sweep_done_share(recording)))
