@@ -8,6 +8,8 @@ from pathlib import Path
 from ..core.errors import FullboreError
 from ..core.runs.file import RunReader
 
+_SETTLED_MS = 150
+
 
 def open_window(run_files: list[Path]) -> int:
     """Show the window until it is closed, on one run or comparing several. Returns the exit status."""
@@ -19,6 +21,7 @@ def open_window(run_files: list[Path]) -> int:
             "There is no display to open the window on: see `fullbore --help` for the terminal."
         )
     try:
+        from PySide6.QtCore import QTimer
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise FullboreError(
@@ -34,4 +37,6 @@ def open_window(run_files: list[Path]) -> int:
     window = MainWindow()
     window.open_runs(run_files)
     window.show()
+    # Loading the plots takes a moment, which is better spent now than as the first job starts.
+    QTimer.singleShot(_SETTLED_MS, window, lambda: window.live)
     return application.exec()

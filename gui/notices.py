@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QWidget
 from .command_box import CommandBox
 from .controls import button, column, label, row
 
-_MAX_LENGTH = 700
+_MAX_LENGTH = 1200
 
 
 class Choice(NamedTuple):

@@ -1,5 +1,7 @@
 """Choosing the machine that jobs run on."""
 
+import textwrap
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -14,6 +16,7 @@ THIS_MACHINE = "This machine"
 
 _TIP = "This one, a host of your SSH config, or any that you type: NAME, USER@NAME or NAME:FOLDER."
 _MAX_TYPED = 8
+_MAX_ERROR_LENGTH = 130
 
 
 class HostPicker(QWidget):
@@ -21,6 +24,7 @@ class HostPicker(QWidget):
 
     changed = Signal()  # the host, or what is known of it
     details_requested = Signal()
+    explained = Signal(str)  # a mistake that is too long for the rail, or nothing once it is past
 
     def __init__(self, typed_hosts: list[str]) -> None:
         super().__init__()
@@ -76,7 +80,11 @@ class HostPicker(QWidget):
             self.mark("")
 
     def mark(self, message: str) -> None:
-        self.error.setText(message)
+        is_long = len(message) > _MAX_ERROR_LENGTH
+        self.explained.emit(message if is_long else "")
+        self.error.setText(
+            textwrap.shorten(message.split(". ")[0], _MAX_ERROR_LENGTH) if is_long else message
+        )
         self.error.setVisible(bool(message))
         set_state(self.box, "invalid", bool(message))
         if self.is_asking:

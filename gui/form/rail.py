@@ -14,7 +14,7 @@ from ...core.errors import FullboreError
 from ...core.jobs.catalogue import kind_names, spec_type
 from ...core.jobs.command_line import join_words
 from ..command_box import CommandBox
-from ..controls import ChoiceBox, button, column, describe, label, row, set_state
+from ..controls import ChoiceBox, button, column, describe, label, row
 from ..focus import order_tabs
 from ..queue.orders import Order
 from .forms import Forms
@@ -53,7 +53,7 @@ class Rail(QFrame):
         self.kinds.currentIndexChanged.connect(self._show_form)
         self.forms.changed.connect(self._review)
         self.hosts.changed.connect(self._follow_host)
-        self.forms.verticalScrollBar().rangeChanged.connect(self._mark_overflow)
+        self.forms.verticalScrollBar().rangeChanged.connect(self._allow_for_scroll_bar)
 
     def choose(self, kind: str) -> None:
         self.kinds.setCurrentIndex(self.kinds.findData(kind))
@@ -130,24 +130,27 @@ class Rail(QFrame):
         job = row(label("Job", role="muted"), None, self.presets.menu_button)
         top = column(self.hosts, column(job, self.kinds, spacing=2), self.presets, self._about, spacing=6)
         top.setContentsMargins(14, 10, 14, 10)
-        self._foot = QFrame()
-        self._foot.setObjectName("railFoot")
+        foot = QFrame()
+        foot.setObjectName("railFoot")
         column(
             self._notice,
             row(self.run_button, self.tune_button, self.stop_button, spacing=6),
             row(label("Command", role="muted"), *self.verbs.values(), None, self.copy_button, spacing=4),
             self.command_line,
-            on=self._foot,
+            on=foot,
             spacing=6,
         ).setContentsMargins(14, 10, 14, 12)
-        column(top, self.forms, self._foot, on=self, spacing=0).setContentsMargins(0, 0, 1, 0)
+        column(top, self.forms, foot, on=self, spacing=0).setContentsMargins(0, 0, 1, 0)
         self._fit()
 
     def _fit(self) -> None:
         self.setFixedWidth(max(_WIDTH_PX, self.fontMetrics().averageCharWidth() * _WIDTH_CHARACTERS))
 
-    def _mark_overflow(self, _: int, hidden_px: int) -> None:
-        set_state(self._foot, "covering", hidden_px > 0)
+    def _allow_for_scroll_bar(self, _: int, hidden_px: int) -> None:
+        """The scroll bar takes its room from the margin, so that the fields stay in line with those above."""
+        if box := self.form.layout():
+            bar_px = self.forms.verticalScrollBar().sizeHint().width() if hidden_px else 0
+            box.setContentsMargins(14, 0, max(0, 14 - bar_px), 8)
 
     def _order(self, *, tuning: bool) -> None:
         self.hosts.accept()

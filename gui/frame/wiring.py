@@ -4,8 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtGui import QGuiApplication
+
 from ...core.runs.recording import Recording
 from ...core.runs.trial import Trial
+from ..notices import Choice
 from ..queue.waiting import Waiting
 from .top_bar import VIEWS
 
@@ -25,6 +28,7 @@ def connect_frame(window: "MainWindow") -> None:
     rail.ordered.connect(window.submit)
     rail.stop_requested.connect(window.running.stop_current)
     rail.hosts.details_requested.connect(partial(window.turn_to, "machine"))
+    rail.hosts.explained.connect(partial(_explain_host, window))
     rail.presets.told.connect(partial(notices.tell, "preset"))
     queue.refused.connect(window.repeating.refuse)
     panel.show_requested.connect(window.open_run)
@@ -91,6 +95,15 @@ def _act_on_run(window: "MainWindow", deed: str, recording: Recording) -> None:
         case "compare":
             window.compare.add_runs([recording.path])
             window.turn_to("compare")
+
+
+def _explain_host(window: "MainWindow", message: str) -> None:
+    """Such a message often ends in a command to run."""
+    if message:
+        copy = Choice("Copy", "Copy this message.", lambda: QGuiApplication.clipboard().setText(message))
+        window.notices.tell("host", message, [copy], is_failure=True)
+    else:
+        window.notices.withdraw("host")
 
 
 def _open_trial(window: "MainWindow", trial: Trial) -> None:

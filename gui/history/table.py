@@ -34,6 +34,9 @@ class _Runs(QAbstractTableModel):
         super().__init__(parent)
         self.entries: list[HistoryEntry] = []
         self.theme = theme
+        self.arrows: dict[
+            int, str
+        ] = {}  # beside the heading, where Qt's own would stand at the column's edge
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return len(self.entries)
@@ -49,7 +52,8 @@ class _Runs(QAbstractTableModel):
             return None
         if role == _Role.TextAlignmentRole:
             return _alignment(section)
-        return COLUMNS[section].heading if role == _Role.DisplayRole else None
+        arrow = self.arrows.get(section, "")
+        return COLUMNS[section].heading + arrow if role == _Role.DisplayRole else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         entry, column = self.entries[index.row()], index.column()
@@ -92,6 +96,7 @@ class RunTable(QTableView):
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSortIndicatorShown(True)
+        header.sortIndicatorChanged.connect(self._point)
         header.setSortIndicator(STARTED, Qt.SortOrder.DescendingOrder)
         header.setSectionResizeMode(RUN, QHeaderView.ResizeMode.Stretch)
         self.doubleClicked.connect(self.chosen)
@@ -144,6 +149,10 @@ class RunTable(QTableView):
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
             self._fit()
+
+    def _point(self, column: int, order: Qt.SortOrder) -> None:
+        self.runs.arrows = {column: " ▴" if order == Qt.SortOrder.AscendingOrder else " ▾"}
+        self.horizontalHeader().viewport().update()
 
     def _select(self, rows: list[int], current: int) -> None:
         selection, members = QItemSelection(), set(rows)

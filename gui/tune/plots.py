@@ -21,7 +21,6 @@ from ..panels import Panel, Panels
 from ..theme import Theme
 from .labels import Label, find_room
 
-
 _RING_LINES = 1.7
 
 
