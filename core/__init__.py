@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .parallel import parallel_map as parallel_map
     from .parallel import parallel_reduce as parallel_reduce
     from .reports import read_run as read_run
+    from .training import infer as infer
     from .training import train as train
     from .tuning.scaling_law import fit_scaling as fit_scaling
     from .vectors import convert as convert
@@ -35,6 +36,7 @@ _HOMES = {
     "fit_scaling": "tuning.scaling_law",
     "Corpus": "corpus",
     "train": "training",
+    "infer": "training",
     "parallel_for": "parallel",
     "parallel_map": "parallel",
     "parallel_reduce": "parallel",
