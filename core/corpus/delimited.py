@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import FullboreError
 from ..intake import TableLayout
 from ..limits import MAX_ROW_BYTES
+from .reading import Reading
 
 # Of a row that quoted line breaks spread over several lines. One open quote would otherwise take the file.
 _MAX_BROKEN_ROW_CHARACTERS = 1 << 24
@@ -38,17 +39,20 @@ class _Lines:
         return self.taken[0]
 
 
-def delimited_rows(source: Iterator[str], layout: TableLayout, path: Path) -> Iterator[tuple[int, list[str]]]:
+def delimited_rows(
+    source: Iterator[str], layout: TableLayout, path: Path, reading: Reading
+) -> Iterator[tuple[int, list[str]]]:
     """The line number and the cells of each row that is not blank. `source` starts below the header.
 
     Tab-separated files come with quoting and without, and in the second kind a text may start with a
-    quotation mark. A row of theirs that makes no sense as quoted is therefore taken as it stands.
+    quotation mark. A row of theirs that makes no sense as quoted is therefore taken as it stands, unless
+    the user says that the file is CSV.
     """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
     delimiter, width = layout.delimiter, layout.width
     lines = _Lines(source)
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
-    tabbed = delimiter == "\t"
+    tabbed = delimiter == "\t" and reading.file_format != "csv"
     number = layout.data_line + 1
     while (line := lines.waiting.pop() if lines.waiting else next(source, None)) is not None:
         if '"' not in line:  # several times quicker than the csv module, and leaner
@@ -64,7 +68,13 @@ def delimited_rows(source: Iterator[str], layout: TableLayout, path: Path) -> It
                         "put its text in quotes, and double the quotation marks inside."
                     ) from None
                 cells = []
-            if tabbed and (len(cells) < width or _are_whole_rows(lines.taken, width)):
+            if tabbed and len(cells) >= width and _are_whole_rows(lines.taken, width):
+                cells = []
+                reading.noticed.announce(
+                    f"{path}, line {number}: the quotation mark was read as text, as the next lines are "
+                    "whole rows; give --format csv if it opens a text of several lines."
+                )
+            if tabbed and len(cells) < width:
                 cells = lines.keep_first().rstrip("\r\n").split("\t")
             taken = len(lines.taken)
             lines.taken.clear()

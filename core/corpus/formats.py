@@ -27,7 +27,10 @@ FORMATS = {
     "text": Format("plain text", text.read_lines),
     "parquet": Format("parquet", tables.read_parquet, (".parquet", ".pq"), rb"PAR1\x15"),
     "jsonl": Format(
-        "JSON Lines", tables.read_json_lines, (".jsonl", ".ndjson", ".json"), rb'\s*\{\s*"[^"\n]*"\s*:'
+        "JSON Lines",
+        tables.read_json_lines,
+        (".jsonl", ".ndjson", ".json"),
+        rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
     ),
     "csv": Format("CSV", tables.read_delimited, (".csv",)),
     "tsv": Format("TSV", tables.read_delimited, (".tsv", ".tab")),

@@ -72,7 +72,12 @@ def read_files(files: Sequence[Path], reading: Reading) -> Generator[Batch, None
                     f"The corpus has both plain text ({examples[True]}) and tables ({examples[False]}): "
                     "name the files with a glob if some do not belong to it."
                 )
-        yield from found.read(path, reading)
+        try:
+            yield from found.read(path, reading)
+        except OSError as error:
+            if reading.tokenizer:
+                raise  # it may be the user's own
+            raise FullboreError(f"Cannot read {path}: {error.strerror or error}.", field="corpus") from error
 
 
 def read_memory(items: Iterable[Any], reading: Reading) -> Generator[Batch, None, None]:

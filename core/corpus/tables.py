@@ -18,18 +18,23 @@ from .documents import Batch, Document, batches
 from .reading import Reading
 from .text import opened_lines
 
-_SNIFFED_LINES = 100
-_SNIFFED_CHARACTERS = 1 << 16  # of each line
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 100, 1 << 20
+_PARQUET_ROWS, _PARQUET_BYTES = 1024, 1 << 22  # the most that is read at a time
 _DELIMITER_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def read_delimited(path: Path, reading: Reading) -> Generator[Batch, None, None]:
     with opened_lines(path, reading) as lines:
-        head = list(itertools.islice(lines, _SNIFFED_LINES))
+        head, size = [], 0
+        while len(head) < _SNIFFED_LINES and size < _SNIFFED_CHARACTERS and (line := next(lines, "")):
+            head.append(line)
+            size += len(line)
         if layout := _find_layout(head, path, reading):
-            rows = delimited_rows(itertools.chain(head[layout.data_line :], lines), layout, path)
+            rows = delimited_rows(itertools.chain(head[layout.data_line :], lines), layout, path, reading)
             yield from batches(_delimited_documents(rows, layout, path, reading), reading, path)
+        elif any(map(str.strip, lines)):
+            raise FullboreError(f"{path} has no header row in its first {len(head)} lines, which are blank.")
 
 
 def _find_layout(head: list[str], path: Path, reading: Reading) -> TableLayout | None:
@@ -40,8 +45,6 @@ def _find_layout(head: list[str], path: Path, reading: Reading) -> TableLayout |
         delimiters=[given] if given else DELIMITERS,
     )
     if layout is None:
-        if len(head) == _SNIFFED_LINES:
-            raise FullboreError(f"{path} has no header row in its first {_SNIFFED_LINES} lines.")
         return None
     if layout.header is None:
         raise FullboreError(
@@ -64,11 +67,15 @@ def _delimited_documents(
     header, width = layout.header or (), layout.width
     text, *tags = columns = find_columns(header, path, reading)
     for line, cells in rows:
-        if len(cells) != width and (len(cells) <= max(columns) or any(map(str.strip, cells[width:]))):
-            raise FullboreError(
-                f"{path}, line {line}: the row has {plural(len(cells), 'cell')} and the header {width}; "
-                f"put quotes around a text that holds {layout.delimiter!r}, or give the right --delimiter."
-            )
+        if len(cells) != width:
+            problem = f"{path}, line {line}: the row has {plural(len(cells), 'cell')} and the header {width}"
+            if len(cells) <= max(columns) or any(map(str.strip, cells[width:])):
+                raise FullboreError(
+                    f"{problem}; put quotes around a text that holds a line break or {layout.delimiter!r}, "
+                    "or give the right --delimiter."
+                )
+            if len(cells) < width:  # spreadsheets write such rows, and so does a line break without quotes
+                reading.noticed.announce(f"{problem}, and was read as if the rest were empty.")
         if header[text] in cells[text] and width > 1 and tuple(c.strip('\ufeff "') for c in cells) == header:
             reading.noticed.announce(f"{path}, line {line}: the header comes again, and was skipped.")
         elif not tags:
@@ -98,9 +105,13 @@ def _json_documents(lines: Iterator[str], path: Path, reading: Reading) -> Itera
         if too_deep:
             raise FullboreError(f"{path}, line {number}: the JSON is nested over {MAX_NESTING} deep.")
         if not isinstance(record, dict) or end < len(line):
+            advice = (
+                "this is a JSON array, which `jq -c '.[]'` turns into such lines"
+                if line[0] == "[" and not columns
+                else "give --format text if this is plain text"
+            )
             raise FullboreError(
-                f"{path}, line {number}: JSON Lines needs one whole JSON object on each line; "
-                "give --format text if this is plain text."
+                f"{path}, line {number}: JSON Lines needs one whole JSON object on each line; {advice}."
             )
         if not columns or not all(map(record.__contains__, columns)):
             names = list(record)
@@ -136,7 +147,10 @@ def _parquet_documents(path: Path, reading: Reading) -> Iterator[Document]:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = file.schema_arrow.names
             columns = [names[column] for column in find_columns(names, path, reading)]
-            groups = file.iter_batches(1024, columns=list(dict.fromkeys(columns)), use_threads=False)
+            stored = (file.metadata.row_group(group) for group in range(file.num_row_groups))
+            row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in stored), default=0)
+            at_once = min(_PARQUET_ROWS, 1 + _PARQUET_BYTES // max(row_bytes, 1))
+            groups = file.iter_batches(at_once, columns=list(dict.fromkeys(columns)), use_threads=False)
             rows = (row for g in groups for row in zip(*(_values(g[c]) for c in columns), strict=True))
             for number, row in enumerate(rows, 1):
                 yield document_of(row, reading, (path, "row", number))

@@ -91,6 +91,8 @@ def test_a_cell_may_be_longer_than_the_csv_module_allows(read):
         ("t.jsonl", '{"id": 1, "body": "a"}\n{"id": 2, "bo', "line 2: JSON Lines"),
         ("t.jsonl", '{"id": 1, "body": "a"}\n{"id": 2}', "line 2 has no column 'body'"),
         ("t.jsonl", '{"id": 1, "body": {"a": 1}}', "neither text nor a list of words"),
+        ("t.txt", '[\n {"id": 1, "body": "a"}\n]', "this is a JSON array"),
+        ("t.csv", "\n" * 200 + "id,body\n1,a\n", "no header row in its first 100 lines"),
         ("t.parquet", "<html>", "not a sound parquet file"),
     ],
 )
@@ -129,6 +131,18 @@ def test_what_is_skipped_or_mended_is_announced(read, tmp_path, caplog):
     Corpus([tmp_path / "README", tmp_path / "u.csv"])
     for said in ("for a title", "line 4: the header comes again", "half a character", "both plain text"):
         assert said in caplog.text
+
+
+def test_a_short_row_is_announced_as_it_may_be_a_line_break_without_quotes(read, caplog):
+    assert read("t.csv", "id,body,more\n1,a\n") == [(["a"], ["1"])]
+    assert "line 2: the row has 2 cells and the header 3" in caplog.text
+
+
+def test_quotes_around_whole_rows_of_tsv_are_announced_with_the_option_that_joins_them(read, caplog):
+    content = 'id\tbody\n1\t"a\n2\tb"\n'
+    assert read("t.tsv", content) == [(['"a'], ["1"]), (['b"'], ["2"])]
+    assert "line 2: the quotation mark" in caplog.text and "--format csv" in caplog.text
+    assert read("t.tsv", content, file_format="csv") == [(["a", "2", "b"], ["1"])]
 
 
 def test_parquet_text_may_be_stored_as_bytes(read):

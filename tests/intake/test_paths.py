@@ -4,6 +4,7 @@ import pytest
 
 from fullbore.core import FullboreError
 from fullbore.core.intake import expand_paths
+from fullbore.core.limits import MAX_NESTING
 
 
 @pytest.fixture
@@ -44,4 +45,14 @@ def test_a_name_that_gives_no_file_is_refused(tmp_path, name, problem):
 def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(FullboreError, match="pipe"):
+        expand_paths(tmp_path)
+
+
+def test_folders_are_refused_only_past_the_limit_on_nesting(tmp_path):
+    deepest = tmp_path.joinpath(*"d" * MAX_NESTING)
+    deepest.mkdir(parents=True)
+    (deepest / "a.txt").touch()
+    assert expand_paths(tmp_path) == [deepest / "a.txt"]
+    (deepest / "d").mkdir()
+    with pytest.raises(FullboreError, match=f"nested over {MAX_NESTING} deep"):
         expand_paths(tmp_path)
