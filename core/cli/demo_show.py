@@ -17,7 +17,7 @@ from ..control import RunHandle
 from ..demos.catalogue import Demo, all_demos
 from ..demos.conclusion import conclusion, diagnosis
 from ..demos.pacing import is_prepared
-from ..demos.performance import Act, Performance
+from ..demos.performance import Act, Performance, work_done
 from ..demos.readings import factor, figures, speedup
 from ..reports.results import SweepResult
 from ..reports.wording import curve_table
@@ -115,7 +115,8 @@ def _print_side_by_side(demo: Demo, acts: Sequence[Act]) -> None:
     rows = [(named[row].caption.capitalize(), *(own[row].value for own in shown)) for row in range(2)]
     ratios = (speedup(demo, acts[0].reading, act.reading) for act in acts)
     rows.append(("Speed", *(f"{factor(ratio)}x" if ratio else "" for ratio in ratios)))
-    rows.append(("Run", *(str(act.result.id) if act.result else act.state for act in acts)))
+    rows.append(("Work", *(work_done(demo, act) if act.state == "finished" else act.state for act in acts)))
+    rows.append(("Run", *(str(act.result.id) if act.result else "" for act in acts)))
     print_table(rows, headings=("", *(act.step.title for act in acts)))
 
 

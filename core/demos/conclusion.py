@@ -42,8 +42,8 @@ def _compared(demo: Demo, acts: Sequence[Act]) -> str:
     if demo.measure == "wrong-reads" and before.wrong_share is not None and after.wrong_share is not None:
         luck = "" if before.wrong_share else " this time"
         return (
-            f"{usual.step.subject} got {_wrong(before)} of its reads wrong{luck}, "
-            f"while {fixed.step.subject} got {_wrong(after)} wrong and was {as_fast}"
+            f"{usual.step.subject} got {_wrong(before)} of its reads wrong{luck}; "
+            f"{fixed.step.subject} got {_wrong(after)} wrong and was {as_fast}"
         )
     reasons = (
         _gains(demo, acts) if len(acts) == 3 else f"{_value(demo, after)} against {_value(demo, before)}"
@@ -73,11 +73,11 @@ def _circumstances(demo: Demo, acts: Sequence[Act]) -> list[str]:
     clauses = []
     usable, others = acts[0].reading.usable_cores, max(act.reading.other_cores for act in acts)
     if others > _BUSY_SHARE * usable:
-        clauses.append(f"with other programs taking {units.cores(others, usable)}")
+        clauses.append(f"while other programs took {units.cores(others, usable)}")
     elif usable == 1:
         clauses.append("on a single core")
     if cut := [act.step.subject for act in acts if act.state != "finished"]:
-        clauses.append(f"with {' and '.join(cut)} stopped early")
+        clauses.append(f"with {cut[0] if len(cut) == 1 else units.plural(len(cut), 'step')} stopped early")
     if demo.measure != "wrong-reads":
         clauses += [f"but {act.step.subject} failed its audit" for act in acts if act.reading.wrong_share]
     return clauses

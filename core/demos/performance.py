@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from .. import control
+from .. import control, units
 from ..errors import FullboreError
 from ..jobs.catalogue import job, spec_from
 from ..jobs.spec import JobSpec
@@ -46,6 +46,14 @@ class Act:
     @property
     def is_over(self) -> bool:
         return self.state not in ("waiting", "running")
+
+
+def work_done(demo: Demo, act: Act) -> str:
+    """How much work a step was given, such as "12 epochs". The steps need not have the same."""
+    size = act.result and act.result.spec and act.result.spec.get(demo.size_option or "")
+    if not (size and demo.size_option):
+        return ""
+    return f"{units.count(size)} {demo.size_option.removesuffix('s') if size == 1 else demo.size_option}"
 
 
 class Performance:

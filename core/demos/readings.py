@@ -31,13 +31,16 @@ def reading_of(demo: Demo, recording: Recording, *, is_steady: bool) -> Reading:
     trial = recording.trials[-1]
     spans = [span for span in trial.spans if span.name == demo.phase]
     items, seconds = sum(span.items for span in spans), sum(span.duration_s for span in spans)
-    value = items / seconds if items and seconds else None
+    is_whole = recording.status in ("running", "finished")
     if demo.measure == "first-search":
-        so_far_s = trial.phases_s().get("opening") if recording.status == "running" and not spans else None
-        value = trial.details.get("first_search_s", so_far_s)
-    if recording.status not in ("running", "finished"):
-        is_usable = recording.status == "cancelled" and is_steady and seconds >= _LEAST_S
-        value = value if is_usable else None
+        # Until the job gives its own figure, the phase that ends with the first search stands in for it.
+        opening_s = trial.phases_s().get("opening") if is_whole or spans else None
+        value = trial.details.get("first_search_s", opening_s)
+    else:
+        is_usable = is_whole or (is_steady and seconds >= _LEAST_S)
+        value = items / seconds if items and seconds and is_usable else None
+    if recording.status in ("failed", "interrupted"):
+        value = None
     busy = trial.busy_cores()
     spare = len(machine.allowed_cores) - min(demo.worker_count(), machine.usable_cores)
     audit = trial.audit

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStackedWidget, QWidget
 
 from ...core import units
-from ...core.demos.performance import Act
+from ...core.demos.performance import Act, work_done
 from ...core.demos.readings import factor, figures, speedup
 from ...core.demos.show import Show
 from ..controls import ShortLabel, column, describe, label, row, set_state
@@ -76,7 +76,8 @@ class StepCard(QFrame):
         set_state(self, "current", act is self._show.act)
         trials = self.run.recording.trials if self.run.recording else []
         phase = trials[-1].spans[-1].name if trials and trials[-1].spans else "starting"
-        self.state.setText({"waiting": "", "running": f"{phase}…", "finished": ""}.get(act.state, act.state))
+        states = {"waiting": "", "running": f"{phase}…", "finished": work_done(demo, act)}
+        self.state.setText(states.get(act.state, act.state))
         for figure, value, caption in zip(
             figures(demo, act.reading), self.values, self.captions, strict=True
         ):

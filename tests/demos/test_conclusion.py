@@ -54,7 +54,7 @@ def test_one_step_alone_gives_no_ratio():
     ("fields", "clause"),
     [
         ({"usable_cores": 1}, ", on a single core."),
-        ({"other_cores": 3.0}, ", with other programs taking 3.0 of 8 cores."),
+        ({"other_cores": 3.0}, ", while other programs took 3.0 of 8 cores."),
         ({"state": "skipped"}, ", with prange stopped early."),
         ({"wrong_share": 0.01}, ", but prange failed its audit."),
     ],
@@ -68,5 +68,5 @@ def test_what_bent_the_ratio_is_told(fields, clause):
 )
 def test_the_shared_handle_is_blamed_only_for_what_was_counted(share, words):
     assert said("records", {"value": 10, "wrong_share": share}, {"value": 200, "wrong_share": 0.0}) == (
-        f"The shared handle got {words}, while IndexedRecords got none wrong and was 20.0 times as fast."
+        f"The shared handle got {words}; IndexedRecords got none wrong and was 20.0 times as fast."
     )
