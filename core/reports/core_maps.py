@@ -34,7 +34,7 @@ def core_figure(frame: Frame, timeline: Timeline) -> Figure:
         )
         return Figure("Cores", "", svg, [(whose, "cpu"), *others])
     area = frame.area(256)
-    picture = base64.b64encode(_heatmap(loads)).decode()
+    picture = base64.b64encode(_heatmap(loads, timeline.sampled())).decode()
     image = tag(
         "image",
         href=f"data:image/png;base64,{picture}",
@@ -109,16 +109,18 @@ def _row_names(names: Sequence[str], area: Box) -> list[Tick]:
     return [(area.top + (row + 0.5) * row_px - 1, name) for row, name in enumerate(names)][::every]
 
 
-def _heatmap(loads: np.ndarray) -> bytes:
+def _heatmap(loads: np.ndarray, sampled: np.ndarray) -> bytes:
     """A PNG with a pixel for each column and row. A busy core that others had more of is theirs."""
     own, other = loads[..., 0].T, loads[..., 1].T
     levels = np.where((other > own) & (other > 0.25), _LEVELS, np.rint(own.clip(0, 1) * (_LEVELS - 1)))
+    levels[:, ~sampled] = _LEVELS + 1  # a gap, which must not look like idle cores
     stops = np.frombuffer(_VIRIDIS, np.uint8).reshape(-1, 3)
     places = np.linspace(0, len(stops) - 1, _LEVELS)
     palette = np.column_stack([np.interp(places, range(len(stops)), channel) for channel in stops.T])
     chunks = {
         b"IHDR": struct.pack(">2I5B", *levels.shape[::-1], 8, 3, 0, 0, 0),  # 8 bits a pixel, from a palette
-        b"PLTE": palette.astype(np.uint8).tobytes() + _OTHER_PROGRAMS,
+        b"PLTE": palette.astype(np.uint8).tobytes() + _OTHER_PROGRAMS * 2,
+        b"tRNS": b"\xff" * (_LEVELS + 1) + b"\0",
         b"IDAT": zlib.compress(np.pad(levels.astype(np.uint8), ((0, 0), (1, 0))).tobytes()),
         b"IEND": b"",
     }

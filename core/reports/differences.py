@@ -154,7 +154,8 @@ def _settings(standing: Standing) -> dict[str, _Setting]:
         if name not in ("kind", "workers"):
             is_default = name in options and _words(value) == _words(options[name].default)
             settings[name] = _setting(name, value, options.get(name))._replace(is_default=is_default)
-    settings["sweep"] = _Setting("Started as", *["sweep" if header.sweep else "run"] * 2)
+    form = "sweep" if header.sweep else "run"
+    settings["sweep"] = _Setting("Started as", form, form)
     if (workers := standing.trial and standing.trial.workers) is not None:
         text = f"{workers} (recommended)" if header.sweep else str(workers)
         settings["workers"] = _Setting(

@@ -7,6 +7,7 @@ from .. import units
 from ..tuning.curve import TOLERANCE
 from .contender import Contender, counts_differ
 from .differences import have_same_inputs
+from .results import SweepResult
 from .standing import Measure
 
 _NOTABLE_RATIO = 1.25  # of memory, or between the gain overall and that in the main phase
@@ -132,6 +133,8 @@ def _about(own: Contender, base: Contender) -> Iterator[tuple[int, str]]:
     elif header.sweep:
         if result.status != "finished":
             yield 1, f"{_ENDINGS.get(result.status, result.status)}, so a better count may be untried."
+        elif isinstance(result, SweepResult) and not result.complete:
+            yield 1, "its budget ran out, so a better count may be untried."
         if any(finding.cause == "wrong-data" for finding in result.findings):
             yield 0, "some trials worked on wrong data, and their counts are left out."
         cut = (

@@ -63,7 +63,7 @@ class _Part:
             (own.describe("memory"), "memory at its peak"),
             (
                 str(result.recommended_workers),
-                f"recommended, from {units.plural(len(result.trials), 'trial')}",
+                f"workers, from {units.plural(len(result.trials), 'trial')}",
             ),
         ]
 

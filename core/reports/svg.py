@@ -65,7 +65,7 @@ class Frame:
         return cls(stack, stack.extent(), _WIDTH - max(36, min(200, 14 + longest * _LETTER_PX)), trial)
 
     def x(self, values: Sequence[float] | np.ndarray) -> np.ndarray:
-        return np.interp(values, self.extent, (_LEFT, self.right))
+        return np.interp(np.asarray(values), self.extent, (_LEFT, self.right))
 
     def area(self, height: float) -> Box:
         return Box(_LEFT, _TOP, self.right - _LEFT, height)
@@ -116,7 +116,7 @@ def line_figure(frame: Frame, chart: Chart, height: float) -> Figure:
     ticks = chart.ticks(5 if height > 150 else 4)
 
     def down(values: Sequence[float] | np.ndarray) -> np.ndarray:
-        return np.interp(values, (ticks[0][0], ticks[-1][0]), (_TOP + height, _TOP))
+        return np.interp(np.asarray(values), (ticks[0][0], ticks[-1][0]), (_TOP + height, _TOP))
 
     names = [(float(down([value])[0]), label) for value, label in ticks]
     parts = [tag("path", d="".join(f"M{_LEFT} {y:.1f}H{frame.right:.1f}" for y, _ in names), class_="grid")]
@@ -154,7 +154,7 @@ def _labels(lines: list[Line], paths: list[tuple[np.ndarray, np.ndarray]], withi
         if label:
             last, middle = np.flatnonzero(np.isfinite(y))[-1], box.top + box.height / 2
             is_before = box.left + box.width <= x[last]
-            edge = box.left + box.width * is_before
+            edge = box.left + box.width if is_before else box.left
             leader = tag("path", d=f"M{x[last]:.1f} {y[last]:.1f}L{edge:.1f} {middle:.1f}", class_="leader")
             name = text(
                 label, edge + (-3 if is_before else 3), middle + 4, "name end" if is_before else "name"

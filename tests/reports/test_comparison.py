@@ -174,6 +174,13 @@ def test_sweeps_meet_at_their_recommended_counts(tmp_path):
     assert (list(after.y), after.chosen) == ([100, 200, 400], 2)
 
 
+def test_a_sweep_with_counts_left_to_try_says_so(tmp_path):
+    whole = sweep(tmp_path, {1: 100, 2: 200})
+    partial = sweep(tmp_path, {1: 100}, header={"sweep": {"workers": [1, 2]}})
+    untried = [text for text in compared(whole, partial).cautions if "untried" in text]
+    assert untried == ["sweep B: its budget ran out, so a better count may be untried."]
+
+
 def test_a_run_is_a_point_beside_a_sweeps_curve(tmp_path):
     tuned = cut_short(sweep(tmp_path, {1: 100, 2: 200}))
     single = run(tmp_path, workers=3, items=2400, unit="items", phase="running", on=simulated.machine(4))
