@@ -5,6 +5,7 @@ import functools
 import os
 import signal
 import sys
+import textwrap
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +16,7 @@ from rich.text import Text
 
 from ..control import RunHandle
 from ..demos.catalogue import Demo, all_demos
-from ..demos.conclusion import conclusion, diagnosis
+from ..demos.conclusion import caveat, conclusion, diagnosis
 from ..demos.pacing import is_prepared
 from ..demos.performance import Act, Performance, work_done
 from ..demos.readings import factor, figures, speedup
@@ -61,6 +62,8 @@ def play(demo: Demo) -> int:
         for number, act in enumerate(performance.acts, 1):
             if not performance.is_cancelled:
                 _tell(f"\n{number} of {len(performance.acts)}. {act.step.caption}", "bold")
+                if act.step.code:
+                    _tell(textwrap.indent(act.step.code, "    "), "cyan")
             _play(performance, act)
     _conclude(performance)
     if performance.is_cancelled:
@@ -96,7 +99,7 @@ def _play(performance: Performance, act: Act) -> None:
 
 
 def _conclude(performance: Performance) -> None:
-    demo, acts, console = performance.demo, performance.acts, Console(soft_wrap=True)
+    demo, acts, console = performance.demo, performance.acts, _console(stderr=False)
     console.print()
     if isinstance(acts[0].result, SweepResult):
         headings, points = curve_table(acts[0].result)
@@ -105,6 +108,8 @@ def _conclude(performance: Performance) -> None:
     elif any(act.run_file for act in acts):
         _print_side_by_side(demo, acts)
     console.print(Text(f"\n{conclusion(demo, acts)}", "bold"))
+    if bent := caveat(acts):
+        console.print(Text(bent, "yellow"))
     if demo.measure == "tuning" and (found := diagnosis(acts[0])):
         console.print(Text.assemble((f"{found[0]}: ", "yellow"), found[1]))
 
@@ -159,4 +164,9 @@ def _skip_on_enter(performance: Performance) -> None:
 
 
 def _tell(words: str, style: str) -> None:
-    Console(stderr=True, soft_wrap=True).print(Text(words, style))
+    _console(stderr=True).print(Text(words, style))
+
+
+def _console(*, stderr: bool) -> Console:
+    """A terminal gets its lines broken between words, and a pipe gets them whole."""
+    return Console(stderr=stderr, soft_wrap=not Console(stderr=stderr).is_terminal)

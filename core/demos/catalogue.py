@@ -19,6 +19,7 @@ class Step(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     title: str
     subject: str  # its name within a sentence
     caption: str
+    code: str = ""  # what a user would write, in lines short enough for a third of the screen
     changes: dict[str, Any] = {}  # to the demo's job
     # For each worker, the value of the demo's `size_option` to rehearse with. With none, it is not sized.
     first_size: int | None = None

@@ -9,6 +9,7 @@ from .performance import Act
 from .readings import Reading, factor, percentage, speedup
 
 _SAME = 1.1  # one run of each cannot tell speeds apart that are within this factor
+_EXPLAINED = 1.25  # a gain is put down to more cores if it is within this factor of the gain in busy cores
 _BUSY_SHARE = 0.25  # of the usable cores, when other programs bend a ratio enough to say so
 
 _FATES = {"skipped": "was skipped", "out of time": "ran out of time", "failed": "failed"}
@@ -22,10 +23,28 @@ def conclusion(demo: Demo, acts: Sequence[Act]) -> str:
     if len(measured) < 2:
         alone = "".join(f", but {_alone(demo, act)}" for act in measured)
         return f"There is no ratio, as {missing}{alone}."
-    clauses = [_compared(demo, measured), *_circumstances(demo, measured)]
+    clauses = [_compared(demo, measured)]
+    if demo.measure != "wrong-reads":
+        clauses += [f"but {act.step.subject} failed its audit" for act in measured if act.reading.wrong_share]
     sentence = ", ".join(clauses) + (f"; {missing}." if missing else ".")
     # Names such as prange and gensim keep their case.
     return "The" + sentence[3:] if sentence.startswith("the ") else sentence
+
+
+def caveat(acts: Sequence[Act]) -> str:
+    """What may have bent the ratio, to be shown under the conclusion. Empty if nothing did."""
+    measured = [act for act in acts if act.reading.value]
+    if len(measured) < 2:
+        return ""
+    clauses = []
+    usable, others = measured[0].reading.usable_cores, max(act.reading.other_cores for act in measured)
+    if others > _BUSY_SHARE * usable:
+        clauses.append(f"while other programs took {units.cores(others, usable)}")
+    elif usable == 1:
+        clauses.append("on a single core")
+    if cut := [act.step.subject for act in measured if act.state != "finished"]:
+        clauses.append(f"with {cut[0] if len(cut) == 1 else units.plural(len(cut), 'step')} stopped early")
+    return f"Measured {', '.join(clauses)}." if clauses else ""
 
 
 def diagnosis(act: Act) -> tuple[str, str] | None:
@@ -45,20 +64,24 @@ def _compared(demo: Demo, acts: Sequence[Act]) -> str:
             f"{usual.step.subject} got {_wrong(before)} of its reads wrong{luck}; "
             f"{fixed.step.subject} got {_wrong(after)} wrong and was {as_fast}"
         )
-    reasons = (
-        _gains(demo, acts) if len(acts) == 3 else f"{_value(demo, after)} against {_value(demo, before)}"
-    )
+    if len(acts) == 3:
+        reasons = _gains(demo, acts)
+    elif demo.measure == "first-search":
+        reasons = f"the first search took {_value(demo, after)} against {_value(demo, before)}"
+    else:
+        reasons = f"{units.count(after.value)} {after.unit} a second against {units.count(before.value)}"
     return f"{fixed.step.subject} was {as_fast} as {usual.step.subject}: {reasons}"
 
 
 def _gains(demo: Demo, acts: Sequence[Act]) -> str:
     """The middle step has the first one's code and the last one's use of the cores."""
     first, middle, last = (act.reading for act in acts)
-    from_cores, from_code = (factor(speedup(demo, *pair) or 0) for pair in ((first, middle), (middle, last)))
-    busy = ""
-    if first.busy_cores is not None and middle.busy_cores is not None:
-        busy = f" ({middle.busy_cores:.1f} cores busy against {first.busy_cores:.1f})"
-    return f"{from_cores} times from {acts[1].step.subject}{busy}, and {from_code} times from its code"
+    from_cores, from_code = (speedup(demo, *pair) or 0 for pair in ((first, middle), (middle, last)))
+    busier = middle.busy_cores / first.busy_cores if middle.busy_cores and first.busy_cores else 0
+    is_explained = min(busier, from_cores) >= _SAME and from_cores <= _EXPLAINED * busier
+    cores = "more cores" if is_explained else acts[1].step.subject
+    code = "faster code" if from_code >= _SAME else "its code"
+    return f"{factor(from_cores)} times from {cores}, and {factor(from_code)} times from {code}"
 
 
 def _as_fast(ratio: float) -> str:
@@ -67,20 +90,6 @@ def _as_fast(ratio: float) -> str:
     if ratio > 1 / _SAME:
         return f"about as fast ({factor(ratio)} times)"
     return f"slower, only {factor(ratio)} times as fast"
-
-
-def _circumstances(demo: Demo, acts: Sequence[Act]) -> list[str]:
-    clauses = []
-    usable, others = acts[0].reading.usable_cores, max(act.reading.other_cores for act in acts)
-    if others > _BUSY_SHARE * usable:
-        clauses.append(f"while other programs took {units.cores(others, usable)}")
-    elif usable == 1:
-        clauses.append("on a single core")
-    if cut := [act.step.subject for act in acts if act.state != "finished"]:
-        clauses.append(f"with {cut[0] if len(cut) == 1 else units.plural(len(cut), 'step')} stopped early")
-    if demo.measure != "wrong-reads":
-        clauses += [f"but {act.step.subject} failed its audit" for act in acts if act.reading.wrong_share]
-    return clauses
 
 
 def _absence(act: Act) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..units import plural
 from .catalogue import Demo
-from .conclusion import conclusion
+from .conclusion import caveat, conclusion
 from .pacing import Timing
 from .performance import Act, Performance
 
@@ -83,6 +83,9 @@ class Show(Backstage):
         if self.slide == self.last_slide:
             return conclusion(self.demo, self.acts) if self.is_over else "Stopping…"
         return self.act.step.caption if self.act else self.demo.problem
+
+    def caveat(self) -> str:
+        return caveat(self.acts) if self.slide == self.last_slide and self.is_over else ""
 
     def forward(self) -> None:
         if self.would_skip and self.act:

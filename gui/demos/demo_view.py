@@ -38,6 +38,8 @@ class DemoView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.caption = label(role="verdict", scale=VERDICT, wrap=True)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.caveat = label(role="caution", wrap=True)
+        self.caveat.hide()
         self.position, self.status = label(role="muted"), ShortLabel(role="muted")
         self.close_button = button("Close", "End this demo, and go back to the first screen.", self.stop)
         self.runs_button = button("Compare", "Look at this demo's runs in full.", self._open_runs)
@@ -46,7 +48,9 @@ class DemoView(QWidget):
         self._buttons = QWidget()
         row(self.close_button, self.runs_button, self.back_button, self.next_button, on=self._buttons)
         footer = row(self.position, None, self.status, self._buttons, spacing=16)
-        self._box = column(self.caption, footer, on=self, spacing=10)
+        heading = column(self.caption, self.caveat, spacing=2)
+        heading.setContentsMargins(2, 4, 0, 0)
+        self._box = column(heading, footer, on=self, spacing=10)
         self._size_type()
 
     @property
@@ -157,6 +161,7 @@ class DemoView(QWidget):
         theme = self._theme
         for widget, scale in (
             (self.caption, VERDICT * (1 if theme.presenting else 1.3)),
+            (self.caveat, 1 if theme.presenting else 1.3),
             *((small, TICKS if theme.presenting else 1) for small in (self.position, self.status)),
         ):
             font = widget.font()
@@ -170,6 +175,8 @@ class DemoView(QWidget):
             return
         self.stage.redraw()
         show = self.show_on
+        self.caveat.setText(show.caveat() if show else "")
+        self.caveat.setVisible(bool(self.caveat.text()))
         self.back_button.setVisible(show is not None)
         self.next_button.setVisible(show is not None)
         self.runs_button.setVisible(show is not None and show.is_over and bool(show.run_files))

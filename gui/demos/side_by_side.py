@@ -10,7 +10,7 @@ from ...core.demos.show import Show
 from ..controls import ShortLabel, column, describe, label, row, set_state
 from ..live.plots import LivePlots
 from ..theme import HEADLINE, TICKS, Theme
-from .stage import RunOfAct, Stage
+from .stage import Placard, RunOfAct, Stage
 
 _BAR_STEPS = 1000
 _LEAST_BAR = 6  # so that a bar a thousand times shorter than the other can still be seen
@@ -64,10 +64,9 @@ class StepCard(QFrame):
         self.bar = QProgressBar(textVisible=False, maximum=_BAR_STEPS)
         describe(self.bar, f"Speed of {act.step.subject}", "Its speed beside the other steps'.")
         self.plots = LivePlots(theme, shows=("cores", "lanes"), compact=True)
-        self.notice = label(role="muted", scale=1.2 * size, wrap=True)
-        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.placard = Placard(act.step.code, theme)
         self._body = QStackedWidget()
-        for widget in (self.notice, self.plots):
+        for widget in (self.placard, self.plots):
             self._body.addWidget(widget)
         self._lay_out(label(act.step.title, role=role, scale=1.2 * size))
 
@@ -86,8 +85,8 @@ class StepCard(QFrame):
             caption.setText(figure.caption if is_known else " ")
         set_state(self.values[1], "wrong", demo.measure == "wrong-reads" and bool(act.reading.wrong_share))
         has_plots = bool(trials) and not (act.state == "failed" and not trials[-1].main_spans())
-        self._body.setCurrentWidget(self.plots if has_plots else self.notice)
-        self.notice.setText("" if has_plots else self._why_no_plots())
+        self._body.setCurrentWidget(self.plots if has_plots else self.placard)
+        self.placard.words.setText("" if has_plots else self._why_no_plots())
 
     def show_speed(self, ratio: float | None, highest: float) -> None:
         self.ratio.setText("" if ratio is None else "1x" if ratio == 1 else f"{factor(ratio)}x")

@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from ...core.demos.performance import Act, Performance
 from ...core.errors import FullboreError
 from ...core.runs.recording import Recording
-from ..controls import card, column, label
+from ..controls import card, column, label, row
+from ..theme import TICKS, Theme, fixed_font
 
 
 class Stage(QWidget):
@@ -17,6 +18,27 @@ class Stage(QWidget):
 
     def redraw(self) -> None:
         raise NotImplementedError
+
+
+class Placard(QWidget):
+    """Stands where a step's plots will be: a few words, over the code that the step stands for."""
+
+    def __init__(self, code: str, theme: Theme) -> None:
+        super().__init__()
+        size = 1.0 if theme.presenting else 1.3
+        self.words = label(role="muted", scale=1.2 * size, wrap=True)
+        self.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.code = label(code, role="code")
+        font = fixed_font()
+        font.setPointSizeF(theme.body_pt * TICKS * size)
+        self.code.setFont(font)
+        self.code.setMinimumWidth(1)
+        self.code.setVisible(bool(code))
+        # In fixed shares, so that the words of neighbouring cards stay level however long their code is.
+        below = QWidget()
+        below.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        column(row(None, self.code, None, spacing=0), None, on=below)
+        column(None, self.words, below, on=self, spacing=16).setStretchFactor(below, 2)
 
 
 class RunOfAct:

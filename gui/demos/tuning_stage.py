@@ -1,6 +1,5 @@
 """The demo that tunes: its curve as it grows, beside the trial that is running, and then its diagnosis."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy
 
 from ...core.demos.conclusion import diagnosis
@@ -13,7 +12,7 @@ from ..controls import ShortLabel, card, column, label, row
 from ..live.plots import LivePlots
 from ..theme import Theme
 from ..tune.plots import TunePlots
-from .stage import RunOfAct, Stage
+from .stage import Placard, RunOfAct, Stage
 
 _TRIAL_AXIS_S = 4
 
@@ -28,13 +27,15 @@ class TuningStage(Stage):
         self.trial_title = ShortLabel(scale=1.2 * size)
         self.trial_plots = LivePlots(theme, shows=("cores", "lanes"), compact=True)
         self.cause, self.diagnosis = label(role="cause", scale=1.2 * size), label(scale=size, wrap=True)
-        self.notice = label(role="muted", wrap=True)
-        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        plain = self.diagnosis.font()
+        plain.setBold(False)
+        self.diagnosis.setFont(plain)
+        self.placard = Placard(show.acts[0].step.code, theme)
         self._curve_card, self._trial_card, self._finding_card, self._empty_card = (card() for _ in range(4))
         column(self.curve, on=self._curve_card, margin=8)
         column(self.trial_title, self.trial_plots, on=self._trial_card, margin=10, spacing=2)
         row(self.cause, self.diagnosis, on=self._finding_card, margin=12, spacing=18).setStretch(1, 1)
-        column(self.notice, on=self._empty_card)
+        column(self.placard, on=self._empty_card)
         plots = row(spacing=10)
         for frame, stretch in ((self._curve_card, 3), (self._trial_card, 2), (self._empty_card, 1)):
             frame.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
@@ -47,7 +48,7 @@ class TuningStage(Stage):
         self._curve_card.setVisible(has_trials)
         self._trial_card.setVisible(has_trials)
         self._empty_card.setVisible(not has_trials)
-        self.notice.setText(act.problem or "Fullbore tries a few worker counts, several times each.")
+        self.placard.words.setText(act.problem or "Fullbore tries a few worker counts, several times each.")
         found = diagnosis(act) if self._show.slide == self._show.last_slide else None
         self._finding_card.setVisible(found is not None)
         if found:

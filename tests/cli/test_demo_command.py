@@ -38,9 +38,9 @@ def test_a_step_that_overruns_is_stopped_and_its_rate_still_counts(offer, capsys
     monkeypatch.setattr(performance, "Timing", lambda: Timing(total_s=0, shortest_s=1.2))
     offer(endless_step("slow"), counting_step("fast", 100_000))
     assert main(["demo", "beans"]) == 0
-    sentence = capsys.readouterr().out.splitlines()[-1]
+    sentence, caveat = capsys.readouterr().out.splitlines()[-2:]
     assert "times as fast as slow" in sentence
-    assert sentence.endswith("with slow stopped early.")
+    assert caveat.endswith("with slow stopped early.")
 
 
 def test_a_failed_preparation_is_told_and_stays_in_the_history(offer, capsys):

@@ -1,26 +1,30 @@
 import pytest
 
 from fullbore.core.demos.catalogue import demo_named
-from fullbore.core.demos.conclusion import conclusion
+from fullbore.core.demos.conclusion import caveat, conclusion
 from fullbore.core.demos.performance import Act
 from fullbore.core.demos.readings import Reading
 
 
-def said(name, *outcomes):
+def acts_of(name, *outcomes):
     """Each outcome is a step's measured value, or a dict of its state and its reading's fields."""
     demo, acts = demo_named(name), []
     for step, outcome in zip(demo.steps, outcomes, strict=True):
         fields = {"usable_cores": 8} | (outcome if isinstance(outcome, dict) else {"value": outcome})
         acts.append(Act(step, fields.pop("state", "finished"), reading=Reading(**fields)))
-    return conclusion(demo, acts)
+    return acts
+
+
+def said(name, *outcomes):
+    return conclusion(demo_named(name), acts_of(name, *outcomes))
 
 
 @pytest.mark.parametrize(
     ("rate", "words"),
     [
-        (250, "2.50 times as fast as prange: 250 items/s against 100 items/s."),
-        (103, "about as fast (1.03 times) as prange: 103 items/s against 100 items/s."),
-        (50, "slower, only 0.500 times as fast as prange: 50 items/s against 100 items/s."),
+        (250, "2.50 times as fast as prange: 250 items a second against 100."),
+        (103, "about as fast (1.03 times) as prange: 103 items a second against 100."),
+        (50, "slower, only 0.500 times as fast as prange: 50 items a second against 100."),
     ],
 )
 def test_the_ratio_is_told_whatever_it_is(rate, words):
@@ -28,14 +32,21 @@ def test_the_ratio_is_told_whatever_it_is(rate, words):
 
 
 def test_a_time_is_better_for_being_shorter():
-    assert said("load", 6.17, 0.005).endswith("1,230 times as fast as gensim's load: 5.00 ms against 6.17 s.")
+    assert said("load", 6.17, 0.005).endswith(
+        "1,230 times as fast as gensim's load: the first search took 5.00 ms against 6.17 s."
+    )
 
 
 def test_three_engines_separate_more_cores_from_faster_code():
     assert said("doc2vec", {"value": 1e6, "busy_cores": 2}, {"value": 3e6, "busy_cores": 7.9}, 24e6) == (
         "The numba engine was 24.0 times as fast as gensim's iterable mode: "
-        "3.00 times from corpus-file (7.9 cores busy against 2.0), and 8.00 times from its code."
+        "3.00 times from more cores, and 8.00 times from faster code."
     )
+
+
+def test_a_gain_is_not_put_down_to_cores_that_were_no_busier_or_to_code_that_was_no_faster():
+    sentence = said("doc2vec", {"value": 1e6, "busy_cores": 1.5}, {"value": 3e6, "busy_cores": 1.9}, 3e6)
+    assert sentence.endswith(": 3.00 times from corpus-file, and 1.00 times from its code.")
 
 
 def test_a_missing_engine_is_named_and_the_others_are_compared():
@@ -53,14 +64,18 @@ def test_one_step_alone_gives_no_ratio():
 @pytest.mark.parametrize(
     ("fields", "clause"),
     [
-        ({"usable_cores": 1}, ", on a single core."),
-        ({"other_cores": 3.0}, ", while other programs took 3.0 of 8 cores."),
-        ({"state": "skipped"}, ", with prange stopped early."),
-        ({"wrong_share": 0.01}, ", but prange failed its audit."),
+        ({"usable_cores": 1}, "Measured on a single core."),
+        ({"other_cores": 3.0}, "Measured while other programs took 3.0 of 8 cores."),
+        ({"state": "skipped"}, "Measured with prange stopped early."),
+        ({}, ""),
     ],
 )
 def test_what_bent_the_ratio_is_told(fields, clause):
-    assert said("kernel", {"value": 100} | fields, 250).endswith(clause)
+    assert caveat(acts_of("kernel", {"value": 100} | fields, 250)) == clause
+
+
+def test_a_failed_audit_is_part_of_the_sentence_itself():
+    assert said("kernel", 100, {"value": 250, "wrong_share": 0.01}).endswith("parallel_map failed its audit.")
 
 
 @pytest.mark.parametrize(

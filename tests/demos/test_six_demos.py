@@ -53,7 +53,7 @@ def test_the_doc2vec_demo_trains_real_text_with_all_three_engines():
     assert [act.result.details["engine"] for act in acts] == ["iterable", "corpus-file", "numba"]
     assert [act.result.items for act in acts] == [20_000] * 3
     assert [act.reading.value for act in acts] == pytest.approx([act.result.items_per_s for act in acts])
-    assert "from corpus-file" in conclusion(demo, acts)
+    assert conclusion(demo, acts).count(" times from ") == 2
     assert (data.find(demo.data, 2).path / "documents.txt").read_text().startswith("anarch greek rule")
 
 
