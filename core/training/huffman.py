@@ -1,10 +1,13 @@
 """The Huffman tree of hierarchical softmax, with the very codes that gensim gives."""
 
-import heapq
-import itertools
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+
+# Python builds the tree of fewer words than this sooner than numba is imported.
+NATIVE_FROM_WORDS = 20_000
 
 
 class CodeTable(NamedTuple):
@@ -15,19 +18,13 @@ class CodeTable(NamedTuple):
     points: np.ndarray
 
 
-class _Weight(float):
-    """A node's count. gensim breaks ties by where `heapq` leaves them, so the node must not be compared."""
-
-    __slots__ = ("node",)
-    node: int
-
-
 def assign_codes(vectors: Any) -> None:
     """gensim's `create_binary_tree`. Each word's code and points are views of two flat arrays."""
     table = _paths(*_tree(vectors.expandos["count"]))
-    paths = list(itertools.starmap(slice, itertools.pairwise(table.offsets.tolist())))
-    vectors.expandos["code"] = np.fromiter(map(table.codes.__getitem__, paths), object, len(paths))
-    vectors.expandos["point"] = np.fromiter(map(table.points.__getitem__, paths), object, len(paths))
+    bounds = table.offsets.tolist()
+    for name, flat in (("code", table.codes), ("point", table.points)):
+        views = map(flat.__getitem__, map(slice, bounds, bounds[1:]))
+        vectors.expandos[name] = np.fromiter(views, object, len(bounds) - 1)
 
 
 def code_table(vectors: Any) -> CodeTable:
@@ -42,20 +39,55 @@ def code_table(vectors: Any) -> CodeTable:
 
 def _tree(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The parent of each node but the root, and which child it is. Inner nodes come after the words."""
-    heap = list(map(_Weight, counts.tolist()))
-    for node, weight in enumerate(heap):
-        weight.node = node
-    heapq.heapify(heap)
-    children = []
-    for node in range(len(counts), 2 * len(counts) - 1):
-        left, right = heapq.heappop(heap), heapq.heappop(heap)
-        joined = _Weight(left + right)
-        joined.node = node
-        heapq.heappush(heap, joined)
-        children += left.node, right.node
-    places = np.empty(len(children), np.int64)
-    places[children] = np.arange(len(children))
-    return len(counts) + places // 2, places % 2
+    words = len(counts)
+    weights = np.concatenate([counts, np.zeros(words - 1, np.int64)], dtype=np.int64)
+    arrays = weights, np.arange(words), np.empty(2 * words - 2, np.int64)
+    if words < NATIVE_FROM_WORDS:
+        _join_lightest(*(array.data for array in arrays))
+    else:
+        _compiled()(*arrays)
+    return words + arrays[2] // 2, arrays[2] % 2
+
+
+def _join_lightest(weights: Any, heap: Any, places: Any) -> None:
+    """Fill `places` with the order in which the nodes leave the heap, two for each inner node.
+
+    gensim breaks ties by where `heapq` leaves them, so these are the very moves of that module.
+    """
+
+    def rise(node: int, at: int, top: int) -> None:
+        while at > top and weights[node] < weights[heap[(at - 1) // 2]]:
+            heap[at] = heap[(at - 1) // 2]
+            at = (at - 1) // 2
+        heap[at] = node
+
+    def sink(node: int, top: int, size: int) -> None:
+        at, child = top, 2 * top + 1
+        while child < size:
+            if child + 1 < size:
+                child += weights[heap[child]] >= weights[heap[child + 1]]
+            heap[at] = heap[child]
+            at, child = child, 2 * child + 1
+        rise(node, at, top)
+
+    words = size = len(heap)
+    for top in range(size // 2 - 1, -1, -1):
+        sink(heap[top], top, size)
+    for place in range(len(places)):
+        lightest, inner, size = heap[0], words + place // 2, size - 1
+        sink(heap[size], 0, size)
+        places[lightest] = place
+        weights[inner] += weights[lightest]
+        if place % 2:
+            rise(inner, size, 0)
+            size += 1
+
+
+@functools.cache
+def _compiled() -> Callable[..., None]:
+    from ..parallel import compiled
+
+    return compiled(_join_lightest)
 
 
 def _paths(parents: np.ndarray, turns: np.ndarray) -> CodeTable:

@@ -23,6 +23,7 @@ with open(datapath("lee_background.cor")) as file:
 def natively(monkeypatch):
     monkeypatch.setattr(pruning, "NATIVE_FROM_TOKENS", 0)
     monkeypatch.setattr(subwords, "NATIVE_FROM_WORDS", 0)
+    monkeypatch.setattr(huffman, "NATIVE_FROM_WORDS", 0)
 
 
 def assert_same(ours, stock, name="model"):
@@ -78,7 +79,7 @@ def test_doc2vec_equals_gensims(options):
 @pytest.mark.parametrize("native", [False, True])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"min_n": 1, "max_n": 2, "max_vocab_size": 400}, {"min_n": 9, "max_n": 9}, {"max_n": 0}],
+    [{}, {"min_n": 1, "max_n": 2, "max_vocab_size": 400, "hs": 1}, {"min_n": 9, "max_n": 9}, {"max_n": 0}],
     ids=str,
 )
 def test_fasttext_equals_gensims(request, native, options):
@@ -99,6 +100,18 @@ def test_ties_and_pruning_fall_as_in_gensim(sentences, max_vocab_size, sorted_vo
     hs = not (null_word and any("\0" in words for words in sentences))
     options = {"max_vocab_size": max_vocab_size, "sorted_vocab": sorted_vocab, "null_word": null_word}
     assert_built_as_gensim_builds(Word2Vec, sentences, min_count=1, hs=hs, **options)
+
+
+def test_counts_past_32_bits_give_the_vocabulary_that_gensim_gives():
+    counts = {"a": 2**33 + 1, "b": 2**31, "c": 2**32 + 7, "d": 5}
+    corpus, ours, stock = Corpus([list(counts)]).encoded, Word2Vec(hs=1), Word2Vec(hs=1)
+    corpus.counts = np.array(list(counts.values()))
+    ensure_vocabulary(ours, corpus)
+    stock.build_vocab_from_freq(counts)
+    assert_same(
+        (ours.wv.index_to_key, ours.wv.expandos, ours.cum_table),
+        [stock.wv.index_to_key, stock.wv.expandos, stock.cum_table],
+    )
 
 
 def test_a_subclass_keeps_its_own_steps():
