@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FullboreError
-from ..intake import compression_of, content_suffix, open_binary
+from ..intake import compression_of, content_suffix, json_lines, open_binary
 from . import tables, text
 from .documents import Batch
 from .reading import Reading
@@ -27,10 +27,7 @@ FORMATS = {
     "text": Format("plain text", text.read_lines),
     "parquet": Format("parquet", tables.read_parquet, (".parquet", ".pq"), rb"PAR1\x15"),
     "jsonl": Format(
-        "JSON Lines",
-        tables.read_json_lines,
-        (".jsonl", ".ndjson", ".json"),
-        rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
+        "JSON Lines", tables.read_json_lines, (".jsonl", ".ndjson", ".json"), json_lines.START.encode()
     ),
     "csv": Format("CSV", tables.read_delimited, (".csv",)),
     "tsv": Format("TSV", tables.read_delimited, (".tsv", ".tab")),

@@ -96,8 +96,9 @@ def _documents(batches: Iterable[Batch], split: str, most_words: int) -> Iterato
         start = 0
         for end, own in zip(ends, tags or itertools.repeat(None), strict=False):
             begun += words[start:end]
-            own = [number] if own is None else list(own)
-            yield PreviewDocument(begun[:most_words], own, len(begun) > most_words)
+            yield PreviewDocument(
+                begun[:most_words], [number] if own is None else list(own), len(begun) > most_words
+            )
             begun, start, number = [], end, number + 1
         begun += words[start:]
 

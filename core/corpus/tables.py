@@ -1,7 +1,6 @@
 """Corpora with columns: CSV and TSV, JSON Lines, and parquet. `columns` makes a document of a row."""
 
 import itertools
-import json
 import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import Any
 
 from ..errors import FullboreError
 from ..intake import TableLayout, compression_of, sniff_table
+from ..intake.json_lines import json_objects
 from ..intake.tables import DELIMITERS
-from ..limits import MAX_NESTING
 from ..units import plural
 from .columns import document_of, find_columns
 from .delimited import delimited_rows
@@ -92,27 +91,8 @@ def read_json_lines(path: Path, reading: Reading) -> Generator[Batch, None, None
 
 
 def _json_documents(lines: Iterator[str], path: Path, reading: Reading) -> Iterator[Document]:
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
     columns: list[str] = []
-    for number, line in enumerate(lines, 1):
-        if not (line := line.removeprefix("\ufeff").strip()):
-            continue
-        try:
-            record, end = decoder.raw_decode(line)
-            too_deep = ("[" in line or line.rfind("{") > 0) and _is_too_deep(record)
-        except (ValueError, RecursionError) as error:
-            record, end, too_deep = None, 0, isinstance(error, RecursionError)
-        if too_deep:
-            raise FullboreError(f"{path}, line {number}: the JSON is nested over {MAX_NESTING} deep.")
-        if not isinstance(record, dict) or end < len(line):
-            advice = (
-                "this is a JSON array, which `jq -c '.[]'` turns into such lines"
-                if line[0] == "[" and not columns
-                else "give --format text if this is plain text"
-            )
-            raise FullboreError(
-                f"{path}, line {number}: JSON Lines needs one whole JSON object on each line; {advice}."
-            )
+    for number, line, record in json_objects(lines, path, advice="give --format text if this is plain text"):
         if not columns or not all(map(record.__contains__, columns)):
             names = list(record)
             columns = [names[column] for column in find_columns(names, f"{path}, line {number}", reading)]
@@ -122,16 +102,6 @@ def _json_documents(lines: Iterator[str], path: Path, reading: Reading) -> Itera
             if halves:
                 reading.noticed.announce(f"{path}, line {number}: half a character was read as U+FFFD.")
         yield document_of(cells, reading, (path, "line", number))
-
-
-def _is_too_deep(record: Any) -> bool:
-    level = [record] if isinstance(record, dict) else []
-    for _ in range(MAX_NESTING):
-        children = (value.values() if isinstance(value, dict) else value for value in level)
-        level = [child for some in children for child in some if isinstance(child, dict | list)]
-        if not level:
-            return False
-    return True
 
 
 def read_parquet(path: Path, reading: Reading) -> Generator[Batch, None, None]:

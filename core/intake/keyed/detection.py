@@ -145,4 +145,8 @@ def _text_form(rows: Sequence[str], hints: Hints) -> Form:
     marks = [mark for mark in _delimiters(rows, hints) if mark != " "]
     firsts = Counter(min(marks, key=(row + "".join(marks)).index) for row in _lower(rows) if marks)
     delimiter = next((mark for mark, _ in firsts.most_common(1)), hints.delimiter or " ")
-    return Form(delimiter, quoted=delimiter != " " if hints.quoted is None else hints.quoted)
+    return Form(
+        delimiter,
+        quoted=delimiter != " " if hints.quoted is None else hints.quoted,
+        has_end_mark=all(row.endswith(delimiter) for row in _lower(rows)),
+    )

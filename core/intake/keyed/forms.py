@@ -1,5 +1,6 @@
 """How a file of keyed rows is written, and what is wrong with a row that does not fit."""
 
+import json
 import re
 
 import msgspec
@@ -12,6 +13,9 @@ _NUMBERS = {
 }
 QUOTED = r'"(?:[^"]++|"")*+"'
 
+json_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode  # the values are left as they were written
+_json_at_start = json.JSONDecoder().raw_decode
+
 
 class Form(msgspec.Struct, frozen=True):
     delimiter: str  # after the key
@@ -22,9 +26,13 @@ class Form(msgspec.Struct, frozen=True):
     quoted: bool = True  # whether quotes around a cell are CSV's, and no part of it
     is_wrapped: bool = False  # whether numbers stand in quotes or brackets
     promised: int | None = None  # the rows that a header counts
+    has_end_mark: bool = False  # whether the delimiter also ends each row of text
+    json_name: str | None = None  # where rows are JSON objects, the name of their text or numbers
 
     def split(self, row: str) -> tuple[str, str]:
-        """A row's key, and the rest."""
+        """A row's key, and the rest. Of a JSON object, only the rest."""
+        if self.json_name is not None:
+            return "", bytes(json_fields(row).get(self.json_name, b"")).decode()
         row = row.lstrip() if self.delimiter == " " else row
         found = self.quoted and re.match(rf" *({QUOTED}) *?{re.escape(self.delimiter)}", row)
         if found:
@@ -77,6 +85,10 @@ class Form(msgspec.Struct, frozen=True):
 
     def text(self, rest: str) -> str:
         """What follows a key, without the quotes around its cells."""
+        if self.json_name is not None:
+            return rest[: rest.find("]") + 1] if self.width else _json_at_start(rest)[0]
+        rest = rest.removesuffix(self.delimiter) if self.has_end_mark else rest
+        rest = rest if self.delimiter.isspace() else rest.lstrip(" ")
         if not self.quoted or '"' not in rest:
             return rest
         mark = re.escape(self.delimiter)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from .forms import Form
 
-_KEY_HEADING = re.compile(r"(?i)(\w{0,20}[-_ ]|doc|query|[pq])?(id|key|name)|word|token|term|docno")
-_TEXT_HEADING = re.compile(
+KEY_HEADING = re.compile(r"(?i)(\w{0,20}[-_ ]|doc|query|[pq])?(id|key|name)|word|token|term|docno")
+TEXT_HEADING = re.compile(
     r"(?i)(\w{0,20}[-_ ])?(text|title|query|question|body|contents?|passage|document|sentence|abstract|url)"
 )
 
@@ -46,7 +46,7 @@ def _numbers_name_columns(row: str, following: str, form: Form) -> bool:
     key, fields = form.split(row)[0], form.fields(row)
     if form.delimiter == " " or not all(map(str.isdigit, fields)):
         return False
-    is_heading = not key or _KEY_HEADING.fullmatch(key) is not None
+    is_heading = not key or KEY_HEADING.fullmatch(key) is not None
     is_counting = fields == list(map(str, range(form.width)))
     has_fractions = all(form.point in field for field in form.fields(following))
     return is_heading + (is_counting and (is_heading or form.width > 2)) + has_fractions >= 2
@@ -58,7 +58,7 @@ def _above_text(rows: Sequence[str], form: Form) -> tuple[int, str | None]:
     cells = [(key, form.text(rest).strip(form.delimiter + " ")) for key, rest in map(form.split, rows[:6])]
     for index, (key, text) in enumerate(cells):
         names = [name.strip() for name in text.split(form.delimiter)]
-        if (not key or _KEY_HEADING.fullmatch(key)) and any(map(_TEXT_HEADING.fullmatch, names)):
+        if (not key or KEY_HEADING.fullmatch(key)) and any(map(TEXT_HEADING.fullmatch, names)):
             return index + 1, None
     # With another mark, the rows may be plain sentences, of which some have a comma.
     is_title = [
@@ -67,9 +67,9 @@ def _above_text(rows: Sequence[str], form: Form) -> tuple[int, str | None]:
         for row, (key, text) in zip(rows, cells, strict=False)
     ]
     above = is_title.index(False) if False in is_title else 0
-    if cells and _TEXT_HEADING.fullmatch(cells[0][0]) and _KEY_HEADING.fullmatch(cells[0][1]):
+    if cells and TEXT_HEADING.fullmatch(cells[0][0]) and KEY_HEADING.fullmatch(cells[0][1]):
         return 1, f"has {cells[0][0]!r} for its first column, which is taken for the key: put the ids first"
-    if above < len(cells) and _KEY_HEADING.fullmatch(key := cells[above][0]):
+    if above < len(cells) and KEY_HEADING.fullmatch(key := cells[above][0]):
         return (
             above,
             f"starts with the key {key!r}, which is read as a record: give --header-lines for a header",

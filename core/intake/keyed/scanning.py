@@ -56,7 +56,7 @@ def _closing_quote(data: Any, at: int) -> int:
 
 
 @_tight
-def _cells(data: Any, cell: int, stop: int, delimiter: int, has_numbers: bool) -> tuple[int, int, int, int]:
+def _cells(data: Any, cell: int, stop: int, delimiter: int, has_numbers: bool) -> tuple[Any, Any, int, int]:
     """Follow a row's quotes. Returns its key's closing quote or -1, its key's end, its own, and its QUOTES.
 
     The last is negative if a quote is still open where the data ends.

@@ -34,6 +34,7 @@ class UnknownKeyError(FullboreError, KeyError):
 class IndexedRecords:
     """The records of a file of lines like `id<TAB>0.1 0.2 ...`, by position or by key. A map-style dataset.
 
+    The file may also be a table whose first column is the key, or JSON Lines with an `id`.
     `delimiter` ends the key, `decimal` starts a fraction, `header_lines` counts the lines above the first
     record, and `quoted` says whether quotes enclose cells, as in CSV. Each is detected if None. Blank lines
     are no records. The index is built once and kept in the cache. With `cache`, so is a float32 copy of the

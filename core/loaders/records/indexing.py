@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from ...errors import FullboreError
+from ...intake import json_lines
 from ...intake.changes import Stamp
 from ...intake.hints import Hints
 from ...intake.keyed.detection import detect_form, sample_of
@@ -19,9 +20,10 @@ from ...machine import usable_cores
 from ...units import plural
 from ...vectors.keys import KeyIndex, unpack_keys
 from ..staging import check_utf8, in_threads, plain_text, start_of_line
+from .json_records import scan_json
 from .text import PLAIN, Text
 
-LAYOUT = 2
+LAYOUT = 3
 FACTS, SPANS, COPY = "facts.json", "spans.npy", "values.f32"
 
 _STEP_BYTES = 4 << 20
@@ -45,15 +47,17 @@ def write_index(folder: Path, path: Path, hints: Hints) -> None:
     plain, notes = plain_text(path, hints.encoding, folder / PLAIN)
     text = Text(path, folder, Stamp(path))
     sample = sample_of(_pieces(plain, start_of_line(plain, hints.header_lines or 0)))
-    form, guesses = detect_form(path, sample.decode(errors="replace"), hints)
-    if form.width > MAX_VECTOR_SIZE:
-        raise FullboreError(
-            f"{path} has {form.width:,} numbers a record, and the most is {MAX_VECTOR_SIZE:,}."
-        )
-    found = _scan(text, form)
-    if form.quoted and not form.width and hints.quoted is None and not _has_csv_quotes(text, form, found):
-        form = msgspec.structs.replace(form, quoted=False)
+    if not hints.delimiter and re.match(json_lines.START.encode(), sample):
+        form, guesses, arrays = scan_json(path, plain, hints.header_lines or 0)
+        _check_width(path, form)
+        found = _Scan(*arrays, quotes=np.zeros(0, np.uint8))
+    else:
+        form, guesses = detect_form(path, sample.decode(errors="replace"), hints)
+        _check_width(path, form)
         found = _scan(text, form)
+        if form.quoted and not form.width and hints.quoted is None and not _has_csv_quotes(text, form, found):
+            form = msgspec.structs.replace(form, quoted=False)
+            found = _scan(text, form)
     if not len(found.spans):
         raise FullboreError(f"{path} holds no records.")
     if len(found.spans) < (form.promised or 0):
@@ -67,6 +71,13 @@ def write_index(folder: Path, path: Path, hints: Hints) -> None:
     keys.save(folder)
     np.save(folder / SPANS, found.spans)
     (folder / FACTS).write_bytes(msgspec.json.encode(facts))
+
+
+def _check_width(path: Path, form: Form) -> None:
+    if form.width > MAX_VECTOR_SIZE:
+        raise FullboreError(
+            f"{path} has {form.width:,} numbers a record, and the most is {MAX_VECTOR_SIZE:,}."
+        )
 
 
 def _pieces(plain: Path, start: int) -> Iterator[bytes]:

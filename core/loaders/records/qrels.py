@@ -1,16 +1,15 @@
-"""Files of relevance judgements: TREC's, BEIR's, bare pairs, or any table that names its columns."""
+"""Files of relevance judgements: TREC's, BEIR's, bare pairs, and tables or JSON Lines that name them."""
 
 import csv
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 from ...errors import FullboreError
-from ...intake import open_text
+from ...intake import json_lines, limited_lines, open_text
 from ...intake.changes import unchanging
-from ...limits import MAX_ROW_BYTES
 from ...progress.reporting import note
 
 Judgement = tuple[str, str, float]  # a query, a document and a grade
@@ -34,25 +33,13 @@ class _Layout(NamedTuple):
 
 def read_qrels(path: Path, encoding: str | None) -> Iterator[Judgement]:
     with unchanging([path]), open_text(path, encoding) as text:
-        lines = _lines(path, text)
+        lines = limited_lines(text, path, encoding)
         sample = list(itertools.islice(lines, _SAMPLE_LINES))
-        layout = _layout(sample)
-        if sum(bool(line.strip()) for line in sample[: layout.lines_above]) > bool(layout.columns):
-            note(f"Taking the top of {path}, down to line {layout.lines_above}, for a title.", warning=True)
-        width = 0
-        for number, cells in _rows(path, itertools.chain(sample[layout.lines_above :], lines), layout):
-            width = width or len(cells)
-            columns = layout.columns or (_SHAPES.get(width) if len(cells) == width else None)
-            chosen = [
-                "1" if at is None else cells[at] if at < len(cells) else "" for at in columns or [len(cells)]
-            ]
-            if not all(chosen):
-                raise FullboreError(
-                    f"{path}, line {number}: {layout.mark.join(cells)!r:.60} is not like `query 0 document "
-                    "grade`, `query document grade` or `query document`, the same on every line.",
-                    field="relevance",
-                )
-            query, document, grade = chosen
+        is_json = re.match(json_lines.START, "".join(line[:1000] for line in sample))
+        rows = (
+            _from_json(path, itertools.chain(sample, lines)) if is_json else _from_table(path, sample, lines)
+        )
+        for number, (query, document, grade) in rows:
             if not _GRADE.fullmatch(grade):
                 raise FullboreError(
                     f"{path}, line {number}: the grade {grade!r:.40} is not a number.", field="relevance"
@@ -60,25 +47,57 @@ def read_qrels(path: Path, encoding: str | None) -> Iterator[Judgement]:
             yield query, document, float(grade.replace(",", "."))
 
 
-def _lines(path: Path, text: TextIO) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_BYTES + 1), ""), 1):
-        if len(line) > MAX_ROW_BYTES:
+def _from_table(path: Path, sample: list[str], rest: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+    layout, width = _layout(path, sample), 0
+    if sum(bool(line.strip()) for line in sample[: layout.lines_above]) > bool(layout.columns):
+        note(f"Taking the top of {path}, down to line {layout.lines_above}, for a title.", warning=True)
+    for number, cells in _rows(path, itertools.chain(sample[layout.lines_above :], rest), layout):
+        width = width or len(cells)
+        columns = layout.columns or (_SHAPES.get(width) if len(cells) == width else None)
+        chosen = [
+            "1" if at is None else cells[at] if at < len(cells) else "" for at in columns or [len(cells)]
+        ]
+        if not all(chosen):
             raise FullboreError(
-                f"{path}, line {number} is over {MAX_ROW_BYTES:,} bytes long.", field="relevance"
+                f"{path}, line {number}: {layout.mark.join(cells)!r:.60} is not like `query 0 document "
+                "grade`, `query document grade` or `query document`, the same on every line.",
+                field="relevance",
             )
-        yield line
+        yield number, chosen
 
 
-def _layout(sample: Sequence[str]) -> _Layout:
+def _from_json(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    names: list[str | None] = []
+    for number, _, record in json_lines.json_objects(lines, path):
+        own = list(record)
+        names = names or [None if at is None else own[at] for at in _named_columns(path, own) or ()]
+        chosen = ["1" if name is None else record.get(name) for name in names]
+        if not chosen or not all(isinstance(value, str) for value in chosen):
+            raise FullboreError(
+                f"{path}, line {number}: each object needs a query-id and a corpus-id, with any score.",
+                field="relevance",
+            )
+        yield number, chosen
+
+
+def _named_columns(path: Path, given: Sequence[str]) -> tuple[int | None, ...] | None:
+    """Where the query, the document and any grade are, if these are their names."""
+    names = [re.sub(r'[-_\s"]', "", name).lower() for name in given]
+    found = [next((at for at, n in enumerate(names) if re.fullmatch(h, n)), None) for h in _HEADINGS]
+    if None in found[:2]:
+        return None
+    others = [at for at, name in enumerate(names) if name and at not in found]
+    if found[2] is None and others:
+        found[2] = others[-1]
+        note(f"Taking {given[others[-1]]!r:.40} in {path} for the grade.", warning=True)
+    return tuple(found)
+
+
+def _layout(path: Path, sample: Sequence[str]) -> _Layout:
     for index, line in enumerate(sample):
         for mark in _MARKS:
-            names = [re.sub(r'[-_\s"]', "", name).lower() for name in _split(line[:1000], mark)]
-            found = [next((at for at, n in enumerate(names) if re.fullmatch(h, n)), None) for h in _HEADINGS]
-            # A last column of unknown name is taken for the grade, which is refused if it is no number.
-            if None not in found[:2]:
-                others = [at for at, name in enumerate(names) if name and at not in found]
-                grade = others[-1] if found[2] is None and others else found[2]
-                return _Layout(mark, index + 1, (*found[:2], grade))
+            if columns := _named_columns(path, _split(line[:1000], mark)):
+                return _Layout(mark, index + 1, columns)
     filled = [line for line in sample if line.strip(_MARKS + "\r\n") and not line.startswith("#")]
     last = filled[-1].strip() if filled else ""
     # A tab lets ids hold anything. Another mark counts if it gives judgements, and blanks do not.

@@ -40,7 +40,11 @@ class Text:
             content = gather(file, starts, edges) if is_sound else None
         if content is None:
             raise damaged_index(self.path, "it points outside the file")
-        values, bad = parse(content, spans + (edges[:-1] - starts)[:, None], form)
+        within = spans + (edges[:-1] - starts)[:, None]
+        if form.json_name is not None:  # the object goes on after its list
+            find = bytes(content).find
+            within[:, 2] = [max(start, find(b"]", start, end) + 1) for _, start, end in within.tolist()]
+        values, bad = parse(content, within, form)
         if bad >= 0:
             start, _, end = spans[bad].tolist()
             fault = form.fault(self.decode(start, end), is_first=start == first_start)

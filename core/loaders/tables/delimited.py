@@ -1,5 +1,6 @@
 """CSV files, with any usual delimiter."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from .files import Request, Survey, one_line
 from .layouts import find_layout
 from .lines import Block, TextFile, blocks
 
+_LAST_BYTES = 1 << 16
+_TOTALS = re.compile(rb'(?i)\W*(grand )?(totals?|sum|summe|gesamt)[ ":]*[,;\t|]')
+
 
 class DelimitedFile(TextFile):
     @staticmethod
@@ -29,7 +33,7 @@ class DelimitedFile(TextFile):
             name: Column(position, is_text=request.wants_text(name)) for name, position in chosen.items()
         }
         survey.offsets.append(start_of_line(plain, layout.data_line))
-        blank_rows = 0
+        blank_rows, last_line = 0, b""
         for block in blocks(path, plain, layout.data_line, dialect.whole_rows):
             content, blanked = dialect.tidied(block.content)
             block, blank_rows = block._replace(content=content), blank_rows + blanked
@@ -37,6 +41,9 @@ class DelimitedFile(TextFile):
             values = [column.learn(text, block, dialect, request.hints.decimal) for column, text in texts]
             survey.add(pa.table(values, list(columns)))
             survey.offsets.append(block.end)
+            last_line = content[-_LAST_BYTES:].rstrip().rpartition(b"\n")[2] or last_line
+        if _TOTALS.match(last_line):
+            survey.notes.append(f"The last row of {path} looks like totals, but is read as data.")
         if blank_rows:
             survey.notes.append(
                 f"{path} has {plural(blank_rows, 'row')} of empty cells, taken for blank lines."

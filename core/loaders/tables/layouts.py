@@ -71,7 +71,7 @@ def _find_header(
         if len(names) == layout.width and all(names) and not cells.non_numbers(pa.array(names))[0]:
             layout = layout._replace(header=names, data_line=line)
     if top[0][1] == layout.header:
-        is_named = request.columns or all(layout.header[1:-1])
+        is_named = request.columns or all(top[0][1][1:-1])
         return layout, None if is_named else f"The header of {path} leaves columns unnamed: {advice}."
     if layout.header:
         what = "for its header, and what is above for a title"
