@@ -148,9 +148,6 @@ def _resume_sweep(recording: Recording, budget_s: float | None) -> RunHandle:
     return RunHandle(submit(ResumeRequest(str(path), budget_s), folder=header.folder))
 
 
-resume_sweep = resume
-
-
 def run(spec: JobSpec, *, host: str | None = None) -> RunResult:
     """Run a job to its end. A job that fails is no exception: see the result's `status` and `error`."""
     return _wait_or_stop(start(spec, host=host))

@@ -54,4 +54,7 @@ def plural(n: int, noun: str) -> str:
 
 def cores(busy: float | None, usable: int) -> str:
     """CPU time comes in ticks, so over a short stretch `busy` can pass `usable` by a rounding error."""
-    return UNAVAILABLE if busy is None else f"{min(busy, usable):.1f} of {plural(usable, 'core')}"
+    if busy is None:
+        return UNAVAILABLE
+    busy = min(busy, usable)
+    return f"{busy:.{1 if busy < 99.95 else 0}f} of {plural(usable, 'core')}"

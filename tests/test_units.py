@@ -15,6 +15,7 @@ from fullbore.core import units
         (units.duration(59.99), "1 min 00 s"),
         (units.duration(7322), "2 h 02 min"),
         (units.cores(1.94, 2), "1.9 of 2 cores"),
+        (units.cores(102.6, 128), "103 of 128 cores"),
         (units.size(None), "n/a"),
     ],
 )

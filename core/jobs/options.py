@@ -145,11 +145,11 @@ def options_of(spec_type: type[msgspec.Struct]) -> tuple[Option, ...]:
     """The fields of a kind: its positional ones first, then the main ones, then the rest."""
     annotations = typing.get_type_hints(spec_type, include_extras=True)
     options = [_describe(field, annotations[field.name]) for field in msgspec.structs.fields(spec_type)]
-    return tuple(
-        sorted(
-            options,
-            key=lambda o: (not o.hints.positional, not o.hints.main, o.name in ("workers", "blas_threads")),
-        )
+    positional = sorted((o for o in options if o.hints.positional), key=lambda o: o.many)
+    flags = (o for o in options if not o.hints.positional)
+    return (
+        *positional,
+        *sorted(flags, key=lambda o: (not o.hints.main, o.name in ("workers", "blas_threads"))),
     )
 
 

@@ -16,10 +16,11 @@ from typing import Any
 
 import msgspec
 
+from .. import units
 from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
 from ..machine.description import this_machine, thread_settings
-from ..runs.events import Failure, Header, Resumed, RunEnded, Sweep, TrialEnded, TrialStarted
+from ..runs.events import Failure, Header, Noted, Resumed, RunEnded, Sweep, TrialEnded, TrialStarted
 from ..runs.file import SUFFIX, RunReader, RunWriter, stop_request_path
 from ..runs.recording import Recording
 from ..storage import locks
@@ -67,6 +68,9 @@ class Supervisor:
             ending = RunEnded(status="failed", failure=failure)
         shutil.rmtree(self._work, ignore_errors=True)
         self._stop_request.unlink(missing_ok=True)
+        if lost := self._writer.lost_events:
+            message = f"The disk was full, so the run lacks {units.plural(lost, 'event')}."
+            self._writer.write(Noted(message=message, warning=True))
         self._writer.write(ending)
         self._writer.close()
 

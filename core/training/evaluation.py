@@ -42,7 +42,8 @@ def pair_correlation(vectors: Any, pairs: Sequence[Pair]) -> Score:
     """Spearman's correlation between the pairs' ratings and their cosines."""
     rows = _rows_by_word(vectors, _PAIR_WORDS)
     known = [(a.upper(), b.upper(), r) for a, b, r in pairs if a.upper() in rows and b.upper() in rows]
-    first, second = (_unit(vectors.vectors[[rows[pair[side]][0] for pair in known]]) for side in (0, 1))
+    first = _unit(vectors.vectors[[rows[a][0] for a, _, _ in known]])
+    second = _unit(vectors.vectors[[rows[b][0] for _, b, _ in known]])
     ranks = [_ranks((first * second).sum(axis=1)), _ranks(np.array([rating for *_, rating in known]))]
     is_defined = len(known) > 1 and all(map(np.ptp, ranks))
     return Score(float(np.corrcoef(ranks)[0, 1]) if is_defined else None, len(known), len(pairs))

@@ -95,7 +95,7 @@ def _prepare(model: Any, corpus: Encoded, workers: int) -> Task:
     task = Task(model, corpus, words, tags.tag_rows(model.dv, corpus) if is_doc2vec(model) else None)
     remarks = list(settings.idle_settings(model))
     if is_doc2vec(model) and not reporting.is_trial():
-        remarks += tags.untrainable_documents(corpus, words >= 0)
+        remarks += tags.untrainable_documents(corpus, words >= 0, "every tag keeps its place")
     for remark in remarks:
         reporting.note(remark, warning=True)
     return task

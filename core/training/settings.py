@@ -77,6 +77,8 @@ def check_model(model: Any) -> None:
     check_count("batch_words", model.batch_words)
     if not 0 <= model.sample < math.inf:
         raise FullboreError(f"sample must be 0 or more, not {model.sample!r}.", field="sample")
+    if not concatenates(model) and model.layer1_size != model.vector_size:
+        raise FullboreError("vector_size cannot change once the model is made.", field="vector_size")
     if (
         concatenates(model)
         and model.layer1_size != (model.dm_tag_count + 2 * model.window) * model.vector_size
@@ -105,17 +107,16 @@ def _weight_places(model: Any) -> list[tuple[str, Any, str, int]]:
     return [(place, getattr(model, part) if part else model, name, n) for place, (part, _, name), n in paths]
 
 
-def check_weights(model: Any) -> None:
-    """gensim's compiled code writes to these arrays unchecked, and crashes if one is not as it expects."""
+def check_weights(model: Any, *, to_train: bool = True) -> None:
+    """Compiled code uses these arrays unchecked, and crashes if one is not as it expects."""
     if model.hs and len(model.wv) < 2:
         raise FullboreError("Hierarchical softmax needs at least two words in the vocabulary.", field="hs")
     for _, owner, name, length in _weight_places(model):
         weights = getattr(owner, name, None)
-        if weights is None or len(weights) < length:
-            raise FullboreError(
-                f"The model's {name} is missing or too short, so it cannot be trained further."
-            )
-        if not weights.flags.writeable:
+        width = model.layer1_size if owner is model else model.vector_size
+        if weights is None or len(weights) < length or weights.shape[1:] != (width,):
+            raise FullboreError(f"The model's {name} is missing or of the wrong size, so it cannot learn.")
+        if to_train and not weights.flags.writeable:
             raise FullboreError("The model's weights are read-only: load it with mmap='c', or without mmap.")
         if weights.dtype != np.float32 or not weights.flags.c_contiguous:
             raise FullboreError(f"The model's {name} must be a C-contiguous array of float32.")

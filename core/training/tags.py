@@ -59,7 +59,7 @@ def tag_rows(vectors: Any, corpus: Encoded) -> np.ndarray:
     return rows
 
 
-def untrainable_documents(corpus: Encoded, known: np.ndarray) -> Iterator[str]:
+def untrainable_documents(corpus: Encoded, known: np.ndarray, comfort: str) -> Iterator[str]:
     """Sentences about the documents that have no word to learn from. `known` marks the model's words."""
     starts, stops = corpus.offsets[:-1], corpus.offsets[1:]
     empty, strange = np.flatnonzero(starts == stops), np.flatnonzero(starts != stops)
@@ -71,6 +71,6 @@ def untrainable_documents(corpus: Encoded, known: np.ndarray) -> Iterator[str]:
             shown = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
             why = "" if numbers is empty else " with no word in the vocabulary"
             yield (
-                f"{units.plural(len(numbers), what)}{why} cannot be trained, and every tag keeps its place "
+                f"{units.plural(len(numbers), what)}{why} cannot be trained, and {comfort} "
                 f"(counting from 0: {shown})."
             )

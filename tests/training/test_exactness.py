@@ -31,7 +31,7 @@ each_engine = pytest.mark.parametrize("engine", ["numba", "corpus-file", "iterab
 @pytest.fixture(autouse=True)
 def no_hot_rows(monkeypatch):
     """numba's workers would keep copies of all the rows of so small a model, and scale down their steps."""
-    monkeypatch.setattr(layers, "_MOST_COPY_BYTES", 0)
+    monkeypatch.setattr(layers, "MOST_COPY_BYTES", 0)
 
 
 def steps(model, source, **options):

@@ -21,7 +21,9 @@ class InferJob(CorpusJob, frozen=True, kw_only=True, tag="infer"):
 
     title = "Infer document vectors"
 
-    model: Annotated[str, option("A Doc2Vec model, as gensim saves it.", positional=True, path="input")]
+    model: Annotated[
+        str, option("A Doc2Vec model, as gensim saves it.", main=True, positional=True, path="input")
+    ]
     corpus: CorpusPaths
     output: Annotated[str, option("The .npy file to write.", main=True, path="output")]
     epochs: Annotated[

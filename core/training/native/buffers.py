@@ -1,11 +1,14 @@
 """A worker's own memory. It grows with the window and the rows, and not with the corpus."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .layers import padded, with_copies
+from ...corpus.encoded import Encoded
+from ..settings import is_fasttext
+from .layers import MOST_COPY_BYTES, padded, with_copies
+from .parts import piece_size
 from .records import own_lines
 from .state import CONCATENATED, GROUP, LOSS_LANES, TILE, Network, Text, Work, Worker
 
@@ -16,6 +19,8 @@ _RING_BYTES = 1 << 19
 _AHEAD = 4
 _AHEAD_BYTES = 1 << 14
 _SLICE = 1 << 20
+_WORD_BYTES, _OUTPUT_BYTES = 32, 12  # in the lists of a piece, and in the ring
+COPIED = ("words", "ngrams", "targets", "nodes")
 
 
 class Extent(NamedTuple):
@@ -23,6 +28,16 @@ class Extent(NamedTuple):
 
     words: int
     tags: int
+
+
+def most_bytes(model: Any, corpus: Encoded) -> int:
+    """About the most that `new_worker` allocates, known before the network is built."""
+    reach, row_bytes = min(int(model.window), longest(corpus.offsets)), 4 * padded(model.layer1_size)
+    layers = 1 + is_fasttext(model) + bool(model.negative) + bool(model.hs)
+    copies = 2 * layers * min(MOST_COPY_BYTES, len(model.wv) * row_bytes)
+    rows = 3 + TILE + (2 * _power_of_two(2 * reach + 1) if is_fasttext(model) else 0)
+    words = piece_size(model, int(model.window)) + 4 * reach
+    return copies + rows * row_bytes + _WORD_BYTES * words + _RING * _OUTPUT_BYTES * (model.negative + TILE)
 
 
 def extent_of(text: Text) -> Extent:
@@ -34,7 +49,7 @@ def longest(offsets: np.ndarray) -> int:
     return max((int(np.diff(some).max()) for some in slices), default=0)
 
 
-def new_worker(net: Network, text: Text, work: Work, extent: Extent, slot: np.ndarray) -> Worker:
+def new_worker(net: Network, text: Text, work: Work, extent: Extent) -> Worker:
     reach = min(net.window, extent.words)
     kept = work.piece + 2 * reach + 1
     inputs = extent.tags + 2 * (net.window if net.mode == CONCATENATED else reach) + 1
@@ -53,12 +68,12 @@ def new_worker(net: Network, text: Text, work: Work, extent: Extent, slot: np.nd
     signs[:, 0] = 1
     loss = own_lines(2 * LOSS_LANES, np.float32)
     loss[:LOSS_LANES] = 1
-    layers = {name: with_copies(getattr(net, name)) for name in ("words", "ngrams", "targets", "nodes")}
+    layers = {name: with_copies(getattr(net, name)) for name in COPIED}
     return Worker(
         net=dataclasses.replace(net, **layers),
         text=text,
         work=work,
-        slot=slot,
+        slot=np.empty(0, np.int64),
         totals=own_lines(2, np.float64),
         rows=own_lines(kept, np.int32),
         lefts=own_lines(kept, np.int32),

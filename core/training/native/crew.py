@@ -8,15 +8,16 @@ from numba import types
 from ...parallel.caching import is_on_disk
 from ...progress import reporting
 from ...progress.board import DONE, STATE, WORKING
-from .buffers import extent_of, new_worker
+from .buffers import COPIED, extent_of, new_worker
+from .layers import refresh_copies
 from .loop import run_worker
 from .records import pack
-from .state import NEXT_PART, STOP, Network, Text, Work, Worker
+from .state import NEXT_PART, STOP, Network, Text, Work
 
 
 def load_code() -> None:
     """Compile the engine, as a phase, unless it is in this process or on disk already."""
-    signature = (types.int64,)
+    signature = (types.int64, types.int64)
     if signature in run_worker.overloads:
         return
     with contextlib.nullcontext() if is_on_disk(run_worker, signature) else reporting.phase("compiling"):
@@ -25,12 +26,9 @@ def load_code() -> None:
 
 class Crew:
     def __init__(self, net: Network, text: Text, work: Work, workers: int) -> None:
-        self.net, self.text, self.work = net, text, work
-        self._extent = extent_of(text)
-        self.workers = [self.new_worker() for _ in range(min(workers, work.part_count))]
-
-    def new_worker(self) -> Worker:
-        return new_worker(self.net, self.text, self.work, self._extent, np.empty(0, np.int64))
+        self.work = work
+        extent = extent_of(text)
+        self.workers = [new_worker(net, text, work, extent) for _ in range(min(workers, work.part_count))]
 
     def begin(self, entropy: list[int], first_alpha: float, last_alpha: float) -> None:
         """Fill the queue again. `entropy` decides every random number."""
@@ -41,6 +39,8 @@ class Crew:
         self._idle = list(self.workers)
         for worker in self.workers:
             worker.totals[:] = 0
+            for name in COPIED:
+                refresh_copies(getattr(worker.net, name))
 
     def work_as_one(self) -> None:
         """Be one of the workers, until the queue is empty. Call it on a thread for each."""
@@ -48,7 +48,7 @@ class Crew:
         worker.slot = np.asarray(cells).view(np.int64)
         record = pack(worker)
         cells[STATE] = WORKING
-        run_worker(record.ctypes.data)
+        run_worker(record.ctypes.data, self.work.part_count + 1)
         cells[STATE] = DONE
 
     def stop(self) -> None:

@@ -9,6 +9,11 @@ from .sampling import LOW_31_BITS, STRIDE, below, called, inlined, mix
 from .state import SEPARATE, TILE, Layer, Worker
 from .steps import at
 
+# The tables are as likely to be out of the cache as the rows are, and must arrive before those are asked for.
+_WORDS_AHEAD = 4
+_ROWS_AHEAD = 6
+_DRAWS_AHEAD = (16 * STRIDE + 2**63) % 2**64 - 2**63  # wrapped, as compiled code would
+
 
 @inlined
 def address_of(layer: Layer, place: int) -> int:
@@ -27,27 +32,47 @@ def lock_of(layer: Layer, place: int) -> Any:
 def fetch(w: Worker, layer: Layer, place: int) -> int:
     address = address_of(layer, place)
     if w.net.is_frozen:
-        steps.prefetch_to_read(address, layer.size)
+        steps.prefetch_row(address, layer.size)
     else:
-        steps.prefetch_to_write(address, layer.size)
+        steps.claim_row(address, layer.size)
     return address
+
+
+@inlined
+def fetch_tables(w: Worker, index: int) -> None:
+    net = w.net
+    near, far = (
+        w.rows[min(index + _WORDS_AHEAD, w.count - 1)],
+        w.rows[min(index + 2 * _WORDS_AHEAD, w.count - 1)],
+    )
+    steps.prefetch(at(net.word_places, far))
+    steps.prefetch(at(net.target_places, far))
+    if net.has_tree:
+        steps.prefetch(at(net.path_offsets, far))
+        steps.prefetch_row(at(net.path_places, net.path_offsets[near]), 16)
+        steps.prefetch(at(net.path_codes, net.path_offsets[near]))
+    if net.has_ngrams:
+        steps.prefetch(at(net.ngram_offsets, far))
+        steps.prefetch_row(at(net.ngram_places, net.ngram_offsets[near]), 32)
 
 
 @inlined
 def plan_outputs(w: Worker, index: int) -> None:
     """Fill a row of the ring with the tiles that predict a word.
 
-    The row keeps most of the negatives that it had a lap ago, for another word, as they are still in the cache.
+    The row keeps most of the negatives that it had a lap ago, for another word: they are still in the cache.
     """
     net, outputs, signs, row = w.net, w.outputs, w.signs, w.rows[index]
     turn = (index - w.first) & w.ring_mask
     first, negative = turn * w.ring_width, net.negative
     if negative:
-        column = 0
-        if index - w.first > w.ring_mask:
-            column = w.column = (w.column + net.renewed) % negative if turn == 0 else w.column
-        for _ in range(net.renewed if index - w.first > w.ring_mask else negative):
+        is_first_lap = index - w.first <= w.ring_mask
+        if turn == 0 and not is_first_lap:
+            w.column = (w.column + net.renewed) % negative
+        column = w.column
+        for _ in range(negative if is_first_lap else net.renewed):
             w.random += STRIDE
+            steps.prefetch(at(net.noise, 3 * below(mix(w.random + _DRAWS_AHEAD), net.noise_rows) + 1))
             random = mix(w.random)
             entry = 3 * below(random, net.noise_rows)
             place = net.noise[entry + 1 + ((random & LOW_31_BITS) >= net.noise[entry])]
@@ -80,7 +105,7 @@ def fetch_input(w: Worker, index: int) -> None:
 
 @called
 def enter_window(w: Worker, index: int) -> None:
-    """Add up a FastText word's rows. The sum learns in their stead for as long as the word is in the window."""
+    """Add up a FastText word's rows. The sum learns in their stead while the word is in the window."""
     count, gain, scale = _list_members(w, index)
     offset, size = (index & w.sum_mask) * w.net.words.stride, w.net.words.size
     steps.add_up(at(w.sums, offset), at(w.members, 0), count, scale, size)
@@ -99,7 +124,7 @@ def leave_window(w: Worker, index: int) -> None:
 
 @inlined
 def _list_members(w: Worker, index: int) -> tuple[int, Any, Any]:
-    """Returns how many rows a word has, how far their scaled sum moves when each takes a step, and the scale."""
+    """Returns a word's number of rows, how far their scaled sum moves when each steps, and the scale."""
     net, row, members, gains = w.net, w.rows[index], w.members, w.member_gains
     place, count = np.int64(net.word_places[row]), 1
     members[0] = address_of(net.words, place)
@@ -115,9 +140,14 @@ def _list_members(w: Worker, index: int) -> tuple[int, Any, Any]:
 
 
 @called
-def merge_copies(layer: Layer) -> None:
-    for hot in range(layer.hot_count):
-        if hot + 4 < layer.hot_count:
-            steps.prefetch_to_write(at(layer.weights, layer.hot_rows[hot + 4] * layer.size), layer.size)
-        shared, own = at(layer.weights, layer.hot_rows[hot] * layer.size), hot * layer.stride
-        steps.merge(shared, at(layer.copies, own), at(layer.bases, own), layer.shares[hot], layer.size)
+def merge_copies(w: Worker, level: int) -> None:
+    """Merge the copies of the hot rows up to a level into the model, and take in what others learnt."""
+    for layer in (w.net.words, w.net.ngrams, w.net.targets, w.net.nodes):
+        rows, size, count = layer.hot_rows, layer.size, layer.due[level]
+        for hot in range(-_ROWS_AHEAD, count):
+            if hot + _ROWS_AHEAD < count:
+                steps.claim_row(at(layer.weights, rows[hot + _ROWS_AHEAD] * size), size)
+                steps.claim_row(at(layer.bases, (hot + _ROWS_AHEAD) * layer.stride), size)
+            if hot >= 0:
+                own, base = at(layer.copies, hot * layer.stride), at(layer.bases, hot * layer.stride)
+                steps.merge(at(layer.weights, rows[hot] * size), own, base, layer.shares[hot], size)

@@ -1,22 +1,21 @@
 """`infer`: Doc2Vec vectors for a whole corpus."""
 
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from ...corpus import as_corpus
+from ... import units
+from ...corpus import Corpus
 from ...corpus.encoded import Encoded
 from ...errors import FullboreError
 from ...limits import MAX_WORKERS
-from ...machine import usable_cores
+from ...machine import available_memory_bytes, usable_cores
 from ...progress import reporting
-from .. import settings
+from .. import settings, tags
 from ..audit import Audit
 from ..engine import Tally, results_of
-from ..sizing import check_fits
 from ..vocabulary import word_rows
 
 
@@ -35,14 +34,18 @@ def infer(
     may be mapped read-only. `out` is an array to fill and return, such as a mapped file.
     """
     _check_model(model)
-    workers, epochs = usable_cores() if workers is None else workers, model.epochs if epochs is None else epochs
+    workers = usable_cores() if workers is None else workers
+    passes = model.epochs if epochs is None else epochs
     settings.check_count("workers", workers, at_most=MAX_WORKERS)
-    settings.check_count("epochs", epochs)
+    settings.check_count("epochs", passes)
     settings.check_count("seed", seed, at_least=0, at_most=2**64 - 1)
-    encoded = as_corpus(corpus).encoded
+    settings.check_rates(model.alpha, model.min_alpha)
+    encoded = (corpus if isinstance(corpus, Corpus) else Corpus(corpus, workers=workers)).encoded
     rows = word_rows(model, encoded)
     vectors = _output(out, (len(encoded), model.vector_size))
-    _fill(vectors, model, encoded, rows, int(workers), int(epochs), int(seed))
+    for remark in tags.untrainable_documents(encoded, rows >= 0, "every row keeps its place"):
+        reporting.note(remark, warning=True)
+    _fill(vectors, model, encoded, rows, int(workers), int(passes), int(seed))
     return vectors
 
 
@@ -59,7 +62,10 @@ def _fill(
     work.epochs = epochs
     crew = Crew(net, text, work, workers)
     crew.begin([seed], float(model.alpha), float(model.min_alpha))
-    with reporting.phase("inferring", total=len(corpus), unit="documents"), ThreadPoolExecutor(workers) as threads:
+    with (
+        reporting.phase("inferring", total=len(corpus), unit="documents"),
+        ThreadPoolExecutor(workers) as threads,
+    ):
         try:
             results_of([threads.submit(crew.work_as_one) for _ in crew.workers])
         finally:
@@ -71,10 +77,28 @@ def _fill(
 def _check_model(model: Any) -> None:
     settings.check_model(model)
     if not settings.is_doc2vec(model):
-        raise FullboreError(f"Only a Doc2Vec model can infer vectors, and this is {type(model).__name__}.", field="model")
+        kind = type(model).__name__
+        raise FullboreError(f"Only a Doc2Vec model can infer vectors, and this is {kind}.", field="model")
+    if not len(model.wv):
+        raise FullboreError("The model has no vocabulary yet: train it first.", field="model")
+    if settings.concatenates(model) and model.dm_tag_count != 1:
+        raise FullboreError(
+            f"The model joins {model.dm_tag_count} tags of each document, so it cannot infer one vector.",
+            field="model",
+        )
+    settings.check_weights(model, to_train=False)
 
 
 def _output(out: Any, shape: tuple[int, int]) -> np.ndarray:
     if out is None:
+        if (needed_bytes := 4 * shape[0] * shape[1]) > (free_bytes := available_memory_bytes()):
+            raise FullboreError(
+                f"The vectors need {units.size(needed_bytes)}, and {units.size(free_bytes)} of memory is "
+                "free: give a mapped file as out, or use the infer job.",
+                field="out",
+            )
         return np.empty(shape, np.float32)
+    is_array = isinstance(out, np.ndarray) and (out.shape, out.dtype) == (shape, np.float32)
+    if not (is_array and out.flags.c_contiguous and out.flags.writeable):
+        raise FullboreError(f"out must be a writeable, C-contiguous float32 array of {shape}.", field="out")
     return out

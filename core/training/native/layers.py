@@ -7,46 +7,46 @@ import numpy as np
 
 from ...errors import FullboreError
 from .records import LINE_BYTES, own_lines
-from .state import Layer
+from .state import MERGE_LEVELS, MERGE_TICK, Layer
 
-# All the workers together train this many words between two merges by any one of them.
-WORDS_A_ROUND = 16384
-_SOONEST_MERGE = 256
+# How many of other workers' updates to a row a copy may miss. Beyond that the workers are all correcting the
+# same error, and the sum of their corrections would overshoot it.
+_MOST_UNSEEN = 48
+_MOST_UNSEEN_OF_TWO = 512  # two corrections cannot leave a larger error than they found
+# A row can pass from one core to another about once in the time that this many words take.
+_HANDOVER_WORDS = 2
 # A merge costs about two uses of the shared row, so a copy has to save more than that.
-_FEWEST_USES = 4
-_MOST_COPY_BYTES = 1 << 17
-# How many of other workers' updates to a row a copy may miss, and still count in full. Beyond that the workers
-# are all correcting the same error, and the sum of their corrections would overshoot it.
-_MOST_UNSEEN = 64
-
-
-def merge_interval(workers: int) -> int:
-    return max(_SOONEST_MERGE, WORDS_A_ROUND // workers)
+_FEWEST_USES = 3
+MOST_COPY_BYTES = 1 << 18
 
 
 def layer_of(
-    weights: np.ndarray, locks: Any = (1.0,), uses: np.ndarray | None = None, workers: int = 1
+    weights: np.ndarray,
+    locks: Any = (1.0,),
+    uses: np.ndarray | None = None,
+    workers: int = 1,
+    updates: int = 1,
 ) -> Layer:
-    """`uses` says how often each row is written, for each word that is trained. Without it no row is hot."""
+    """`uses` says how often each row is written, for each word that is trained. Without it no row is hot.
+
+    A write holds as many `updates` as skip-gram has words in a window.
+    """
     locks = np.ascontiguousarray(locks, np.float32).ravel()
     if not len(locks):
         raise FullboreError("One of the model's lockf arrays is empty: it needs at least one number.")
     size = weights.shape[1]
     stride = padded(size)
-    hot, shares = np.empty(0, np.int32), np.empty(0, np.float32)
-    if uses is not None and workers > 1:
-        between = uses * merge_interval(workers)
-        hot = np.flatnonzero(between >= _FEWEST_USES)
-        hot = hot[np.argsort(-between[hot], kind="stable")][: _MOST_COPY_BYTES // (4 * stride)]
-        shares = np.clip(_MOST_UNSEEN / (between[hot] * (workers - 1)), 1 / workers, 1)
+    hot, levels, shares = _schedule(
+        np.empty(0) if uses is None or workers == 1 else uses, updates, workers, stride
+    )
     nothing = np.empty(0, np.float32)
     return Layer(
         weights=np.asarray(weights),
         size=size,
         locks=locks,
         lock_count=len(locks),
-        hot_count=len(hot),
         hot_rows=hot.astype(np.int32),
+        due=levels.searchsorted(np.arange(MERGE_LEVELS), "right"),
         shares=shares.astype(np.float32),
         stride=stride,
         copies=nothing,
@@ -54,16 +54,36 @@ def layer_of(
     )
 
 
+def _schedule(
+    uses: np.ndarray, updates: int, workers: int, stride: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The hot rows, hottest first; how often each is merged, as a level; and how much of it is."""
+    rows = np.flatnonzero(uses * (MERGE_TICK << MERGE_LEVELS - 1) >= _FEWEST_USES)
+    rows = rows[np.argsort(-uses[rows], kind="stable")][: MOST_COPY_BYTES // (4 * stride)]
+    unseen = uses[rows] * updates * (workers - 1)  # for each word that one worker trains
+    allowed = _MOST_UNSEEN_OF_TWO if workers == 2 else _MOST_UNSEEN
+    # With very many workers, the hottest rows cannot be merged that often. Their updates are scaled down.
+    words = np.maximum(allowed / unseen, _HANDOVER_WORDS * workers)
+    levels = np.log2(words / MERGE_TICK).clip(0, MERGE_LEVELS - 1).astype(np.int64)
+    words = MERGE_TICK << levels
+    pays = uses[rows] * words >= _FEWEST_USES
+    return rows[pays], levels[pays], np.clip(allowed / (unseen * words), 1 / workers, 1)[pays]
+
+
 def places_in(layer: Layer, rows: np.ndarray) -> np.ndarray:
     places = np.arange(len(layer.weights), dtype=np.int32)
-    places[layer.hot_rows] = ~np.arange(layer.hot_count)
+    places[layer.hot_rows] = ~np.arange(len(layer.hot_rows))
     return places[rows]
 
 
 def with_copies(layer: Layer) -> Layer:
-    """The layer as one worker sees it. Its first merge fills the copies."""
-    copies, bases = own_lines((2, layer.hot_count, layer.stride), np.float32)
+    """The layer as one worker sees it."""
+    copies, bases = own_lines((2, len(layer.hot_rows), layer.stride), np.float32)
     return dataclasses.replace(layer, copies=copies, bases=bases)
+
+
+def refresh_copies(layer: Layer) -> None:
+    layer.copies[:, : layer.size] = layer.bases[:, : layer.size] = layer.weights[layer.hot_rows]
 
 
 def padded(size: int) -> int:

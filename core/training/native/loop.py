@@ -1,4 +1,4 @@
-"""A worker's whole epoch, without the GIL. It meets other workers only to take its next part from the queue."""
+"""A worker's whole epoch, without the GIL. It meets the others only to take its next part from the queue."""
 
 import math
 
@@ -7,29 +7,29 @@ import numpy as np
 from ...parallel.caching import compiled
 from ...parallel.intrinsics import fetch_add, now_ns, peek
 from ...progress.board import BUSY_NS, ITEMS
-from .predicting import merge_all, train_piece
+from .fetching import merge_copies
+from .predicting import train_piece
 from .records import reader_of
 from .sampling import LOW_31_BITS, STRIDE, called, inlined, mix, select
-from .state import LOSS, LOSS_LANES, NEXT_PART, STOP, WORDS, Worker
+from .state import LOSS, LOSS_LANES, MERGE_LEVELS, NEXT_PART, STOP, WORDS, Worker
 
 _worker_at = reader_of(Worker)
 
 
 @compiled(_nrt=False, error_model="numpy")
-def run_worker(address: int) -> None:
-    """`address` is that of a packed `Worker`."""
+def run_worker(address: int, most_parts: int) -> None:
+    """Do parts until none is left, or `most_parts` are done. `address` is that of a packed `Worker`."""
     w = _worker_at(address)
     work = w.work
-    merge_all(w)
-    while not peek(work.queue, STOP):
+    for _ in range(most_parts):
         part = fetch_add(work.queue, NEXT_PART, 1)
-        if part >= work.part_count:
-            break
+        if part >= work.part_count or peek(work.queue, STOP):
+            merge_copies(w, MERGE_LEVELS - 1)
+            return
         if w.net.is_frozen:
             _infer_part(w, part)
         else:
             _train_part(w, part)
-    merge_all(w)
 
 
 @inlined

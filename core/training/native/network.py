@@ -8,7 +8,7 @@ import numpy as np
 from ...corpus.encoded import Encoded
 from ...errors import FullboreError
 from ..settings import concatenates, is_doc2vec, is_fasttext
-from .layers import layer_of, merge_interval, places_in
+from .layers import layer_of, places_in
 from .noise import alias_table
 from .state import CONCATENATED, MEAN, SEPARATE, SUM, Network, Text
 
@@ -33,9 +33,7 @@ def text_of(model: Any, corpus: Encoded, word_rows: np.ndarray, tag_rows: np.nda
     )
 
 
-def network_of(
-    model: Any, shares: np.ndarray, workers: int, inferred: np.ndarray | None = None
-) -> Network:
+def network_of(model: Any, shares: np.ndarray, workers: int, inferred: np.ndarray | None = None) -> Network:
     """`shares` has each word's share of the words that will be trained.
 
     With `inferred`, the model is frozen, and those rows take the place of its document vectors.
@@ -44,6 +42,7 @@ def network_of(
     rows, workers = np.arange(len(vectors)), 1 if frozen else workers
     no_words = is_doc2vec(model) and not model.dm and (frozen or not model.dbow_words)
     window = 0 if no_words else int(model.window)
+    updates = max(1, window) if mode == SEPARATE else 1
     unused = np.empty((0, model.layer1_size), np.float32)
 
     # A word's row is written at each prediction in whose window it stands, and FastText's rows only once.
@@ -65,21 +64,26 @@ def network_of(
         weights = np.diff(model.cum_table.astype(np.int64), prepend=0)
         if len(weights) != len(rows) or weights.min() < 0 or not weights.any():
             raise FullboreError("The model's cum_table does not fit its words: call its make_cum_table().")
-        targets = layer_of(model.syn1neg, uses=shares + model.negative * weights / weights.sum(), workers=workers)
+        uses = shares + model.negative * weights / weights.sum()
+        targets = layer_of(model.syn1neg, uses=uses, workers=workers, updates=updates)
         noise = alias_table(weights)
         noise[:, 1:] = places_in(targets, noise[:, 1:])
 
     path_offsets, points = _flattened(vectors.expandos["point"] if model.hs else [])
+    code_offsets, codes = _flattened(vectors.expandos["code"] if model.hs else [])
     nodes = layer_of(unused)
     if model.hs:
-        nodes = layer_of(model.syn1, uses=_uses(shares, path_offsets, points), workers=workers)
+        if len(path_offsets) != len(rows) + 1 or not np.array_equal(path_offsets, code_offsets):
+            raise FullboreError("The model's tree does not fit its words: call its create_binary_tree().")
+        uses = _uses(shares, path_offsets, points)
+        nodes = layer_of(model.syn1, uses=uses, workers=workers, updates=updates)
 
     tags = layer_of(unused)
     if is_doc2vec(model):
         tags = layer_of(model.dv.vectors, model.dv.vectors_lockf) if inferred is None else layer_of(inferred)
 
     cutoff = 8 if is_fasttext(model) else 6  # gensim learns nothing from a score beyond it
-    draws_all = frozen or (mode == SEPARATE and window > 0)
+    reuse = 1 if frozen or (mode == SEPARATE and window) else _USES_OF_A_NEGATIVE
     return Network(
         words=words,
         ngrams=ngrams,
@@ -96,7 +100,7 @@ def network_of(
         ngram_offsets=ngram_offsets,
         ngram_places=places_in(ngrams, buckets),
         negative=int(model.negative),
-        renewed=int(model.negative) if draws_all else math.ceil(model.negative / _USES_OF_A_NEGATIVE),
+        renewed=math.ceil(model.negative / reuse),
         target_places=places_in(targets, rows if model.negative else _NO_ROWS),
         noise=noise,
         noise_rows=len(noise),
@@ -104,9 +108,8 @@ def network_of(
         has_tree=bool(model.hs),
         path_offsets=path_offsets,
         path_places=places_in(nodes, points),
-        path_codes=_flattened(vectors.expandos["code"] if model.hs else [])[1].astype(np.uint8),
+        path_codes=codes.astype(np.uint8),
         tree_cutoff=cutoff,
-        merge_every=merge_interval(workers),
     )
 
 

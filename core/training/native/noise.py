@@ -8,7 +8,7 @@ _CERTAIN = 2**31 - 1
 def alias_table(weights: np.ndarray) -> np.ndarray:
     """For whole weights, rows of a threshold and two choices.
 
-    Take any row and a 31-bit random number: below the threshold it gives the first choice, or else the second.
+    Take any row and a 31-bit random number: below the threshold the first choice is drawn, else the second.
     """
     # Each row holds an equal mass. A word that is short of it is topped up from one that has too much.
     mass = int(weights.sum())

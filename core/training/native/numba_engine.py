@@ -6,7 +6,7 @@ from typing import Any
 
 from ...progress import reporting
 from ..engine import Engine, Tally, Task
-from ..settings import is_doc2vec, is_fasttext, weights_of
+from ..settings import is_doc2vec, weights_of
 
 # What a subclass overrides to change how gensim trains.
 _TRAINING_METHODS = ("_do_train_job", "_do_train_epoch", "_train_epoch", "_worker_loop")
@@ -28,10 +28,12 @@ class NumbaEngine(Engine):
 
     @classmethod
     def extra_bytes(cls, task: Task) -> int:
-        return 0
+        from .buffers import most_bytes  # numba is slow to import
+
+        return task.model.workers * most_bytes(task.model, task.corpus)
 
     def __init__(self, task: Task) -> None:
-        from .crew import load_code  # numba is slow to import
+        from .crew import load_code
 
         super().__init__(task)
         load_code()
@@ -66,7 +68,8 @@ class NumbaEngine(Engine):
 
         model, corpus = self.model, self.corpus
         text = network.text_of(model, corpus, self._task.word_rows, self._task.rows)
-        net = network.network_of(model, network.word_shares(text, corpus.counts, len(model.wv)), model.workers)
+        shares = network.word_shares(text, corpus.counts, len(model.wv))
+        net = network.network_of(model, shares, model.workers)
         work = parts.divide(net, text, parts.piece_size(model, net.window), model.workers)
         self._crew, self._sent = Crew(net, text, work, model.workers), parts.contents(work, corpus.offsets)
         self._basis = _basis_of(model)
@@ -82,5 +85,5 @@ def _basis_of(model: Any) -> list[Any]:
     """What the tables were made from."""
     owners = [model.wv, model.dv] if is_doc2vec(model) else [model.wv]
     locks = [value for owner in owners for name, value in vars(owner).items() if name.endswith("_lockf")]
-    arrays = [*weights_of(model).values(), *locks]
+    arrays = [*weights_of(model).values(), *locks, model.cum_table]
     return [*map(id, arrays), *(getattr(model, name) for name in _SETTINGS)]

@@ -3,20 +3,24 @@
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe import numbers
 
 from . import steps
 from .fetching import (
     address_of,
     enter_window,
     fetch_input,
+    fetch_tables,
     leave_window,
     lock_of,
     merge_copies,
     plan_outputs,
 )
 from .sampling import called, inlined
-from .state import CONCATENATED, GROUP, MEAN, SEPARATE, TILE, Worker
+from .state import CONCATENATED, GROUP, MEAN, MERGE_LEVELS, MERGE_TICK, SEPARATE, TILE, Worker
 from .steps import at
+
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 @called
@@ -28,6 +32,7 @@ def train_piece(w: Worker, first_alpha: float, last_alpha: float) -> None:
     fall = (first_alpha - last_alpha) / max(1, w.last - w.first)
     for centre in range(w.first, w.last):
         while planned < min(w.last, centre + w.ahead + 1):
+            fetch_tables(w, planned + net.window)
             plan_outputs(w, planned)
             planned += 1
         while net.window and fetched < min(w.count, centre + net.window + w.ahead + 1):
@@ -43,18 +48,11 @@ def train_piece(w: Worker, first_alpha: float, last_alpha: float) -> None:
             document = w.documents[centre]
             tags = _list_tags(w, document)
         _predict(w, centre, tags, np.float32(first_alpha - fall * (centre - w.first)))
-        w.unmerged += 1
-        if w.unmerged == net.merge_every:
-            merge_all(w)
+        w.trained += 1
+        if w.trained % MERGE_TICK == 0:
+            merge_copies(w, trailing_zeros(w.trained // MERGE_TICK | 1 << MERGE_LEVELS - 1))
     for index in range(gone, entered):
         leave_window(w, index)
-
-
-@called
-def merge_all(w: Worker) -> None:
-    w.unmerged = 0
-    for layer in (w.net.words, w.net.ngrams, w.net.targets, w.net.nodes):
-        merge_copies(layer)
 
 
 @inlined
@@ -81,7 +79,9 @@ def _list_context(w: Worker, centre: int, count: int) -> int:
         null, null_gain = address_of(net.words, net.null_place), lock_of(net.words, net.null_place)
         for index in range(centre - net.window, centre + net.window + 1):
             inside = left <= index < right
-            inputs[count], gains[count] = (w.sources[index], w.source_gains[index]) if inside else (null, null_gain)
+            inputs[count], gains[count] = (
+                (w.sources[index], w.source_gains[index]) if inside else (null, null_gain)
+            )
             count += index != centre
     elif net.window:
         sources, source_gains = w.sources, w.source_gains
@@ -125,7 +125,7 @@ def _predict(w: Worker, centre: int, tags: int, alpha: Any) -> None:
 
 @called
 def _predict_from(w: Worker, row: int, turn: int, alpha: Any, before: int, after: int, gain: Any) -> None:
-    """Train the outputs on one row, and leave `before + gain * (the step that the row should take)` in `after`."""
+    """Train the outputs on one row, and leave `before + gain * (the row's own step)` in `after`."""
     size, errors = w.net.targets.size, at(w.errors, 0)
     for column in range(0, w.widths[turn], TILE):
         tile, signs, cutoff = _tile(w, turn, column)
@@ -144,9 +144,13 @@ def _predict_from_each(w: Worker, first: int, count: int, turn: int, alpha: Any)
     for column in range(0, w.widths[turn], TILE):
         tile, signs, cutoff = _tile(w, turn, column)
         for i in range(0, last, 2):
-            steps.score_two(at(w.inputs, first + i), tile, signs, alpha, cutoff, at(w.errors, i * TILE), loss, size)
+            steps.score_two(
+                at(w.inputs, first + i), tile, signs, alpha, cutoff, at(w.errors, i * TILE), loss, size
+            )
         if count % 2:
-            steps.score_one(w.inputs[first + last], tile, signs, alpha, cutoff, at(w.errors, last * TILE), loss, size)
+            steps.score_one(
+                w.inputs[first + last], tile, signs, alpha, cutoff, at(w.errors, last * TILE), loss, size
+            )
         steps.learn_many(at(w.inputs, first), at(w.gains, first), count, tile, at(w.errors, 0), size)
 
 

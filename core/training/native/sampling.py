@@ -10,6 +10,7 @@ import numpy as np
 
 from ...parallel.caching import compiled
 from .state import Worker
+from .steps import at, prefetch
 
 inlined = compiled(internal=True, _nrt=False, forceinline=True, error_model="numpy")
 called = compiled(internal=True, _nrt=False, error_model="numpy")
@@ -17,6 +18,7 @@ called = compiled(internal=True, _nrt=False, error_model="numpy")
 # SplitMix64 (Steele, Lea and Flood, 2014), in which the nth number of a stream is mix(key + n * STRIDE).
 STRIDE = 0x9E3779B97F4A7C15 - 2**64
 LOW_31_BITS = 2**31 - 1
+_TOKENS_AHEAD = 48
 
 
 @inlined
@@ -51,6 +53,7 @@ def select(w: Worker, key: int, start: int, stop: int) -> tuple[int, int]:
         begin, before = _margin(w, key, position - 1, offsets[document] - 1, -1)
         finish, after = _margin(w, key, end, offsets[document + 1], 1)
         for token in range(begin + 1, finish):
+            prefetch(at(lexicon, 2 * np.int64(tokens[min(token + _TOKENS_AHEAD, stop - 1)])))
             word, random = 2 * np.int64(tokens[token]), mix(key + token * STRIDE)
             rows[count], rights[count] = lexicon[word], window - below(random, shrinking)
             count += (random & LOW_31_BITS) <= lexicon[word + 1]
@@ -68,7 +71,7 @@ def select(w: Worker, key: int, start: int, stop: int) -> tuple[int, int]:
 
 @inlined
 def _margin(w: Worker, key: int, token: int, edge: int, step: int) -> tuple[int, int]:
-    """Walk towards the document's edge until a window is full. Returns where that ended, and the words kept."""
+    """Walk towards the document's edge until a window is full. Returns where, and the words kept."""
     kept = 0
     while token != edge and kept < w.net.window:
         random = mix(key + token * STRIDE)

@@ -96,7 +96,7 @@ class Variable:
 
 
 class Part:
-    """The same few neighbouring columns of any row. A row is given by its address, and need not be aligned."""
+    """The same few neighbouring columns of any row. A row is given by its address, aligned or not."""
 
     def __init__(self, builder: Any, start: Any, width: int, element: Any = FLOAT) -> None:
         self._builder, self._start, self._element, self.width = builder, start, element, width
@@ -121,7 +121,7 @@ class Code:
         self.lanes = 16 if "+avx512f" in features else 8 if "+avx" in features else _QUAD
 
     def parts(self, size: Any, registers: int = 1) -> Iterator[Part]:
-        """Loops that cover `size` columns exactly: by several registers, by one, by four lanes, and singly."""
+        """Loops that cover `size` columns: by several registers, by one, by four lanes, and singly."""
         start = LONG(0)
         for width in sorted({registers * self.lanes, self.lanes, _QUAD, 1}, reverse=True):
             stop = self.builder.and_(size, LONG(-width))
@@ -152,6 +152,20 @@ class Code:
         array = self.builder.inttoptr(address, element.as_pointer())
         return self.builder.load(self.builder.gep(array, [LONG(index) if isinstance(index, int) else index]))
 
+    def prefetch(self, address: Any, to_write: bool = False) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, INT, INT, INT])
+        hint = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
+        into_every_level, as_data = INT(3), INT(1)
+        self.builder.call(
+            hint,
+            [
+                self.builder.inttoptr(address, cgutils.voidptr_t),
+                INT(int(to_write)),
+                into_every_level,
+                as_data,
+            ],
+        )
+
     def variable(self, width: int) -> Variable:
         return Variable(self.builder, width)
 
@@ -170,8 +184,8 @@ class Code:
 
 
 def step(write: Callable[..., None]) -> Native:
-    """A function for compiled code, from one that writes it. Parameters are `Address`, `Count` or `Number`."""
-    code, *parameters = inspect.signature(write).parameters.values()
+    """A function for compiled code, from one that writes it. It takes `Address`, `Count` or `Number`."""
+    _, *parameters = inspect.signature(write).parameters.values()
     signature = types.none(*(parameter.annotation.__metadata__[0] for parameter in parameters))
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
@@ -195,7 +209,7 @@ def _fold(rows: list[Lanes], lanes: list[int], apart: int) -> list[Lanes]:
 
 
 def _as_written(module: Any) -> Any:
-    hints = [module.add_metadata([hint]) for hint in ("llvm.loop.unroll.disable",)]
-    node = module.add_metadata([f"loop {len(module.metadata)}"])  # LLVM wants a node of its own for each loop
-    node.operands = (node, *hints)
+    hint = module.add_metadata(["llvm.loop.unroll.disable"])
+    node = module.add_metadata([f"loop {len(module.metadata)}"])  # LLVM wants a node for each loop
+    node.operands = (node, hint)
     return node

@@ -14,6 +14,8 @@ SEPARATE, MEAN, SUM, CONCATENATED = range(4)
 NEXT_PART, STOP, QUEUE_CELLS = 0, 16, 32
 # The cells of `Worker.totals`.
 WORDS, LOSS = range(2)
+# A hot row of level k is merged whenever a worker has trained another MERGE_TICK << k words.
+MERGE_TICK, MERGE_LEVELS = 32, 9
 
 # Two inputs by six outputs, and their operands, fill the sixteen registers of AVX2.
 TILE = 6
@@ -32,8 +34,8 @@ class Layer:
     size: int
     locks: Floats  # gensim's lockf: row r learns at locks[r % lock_count] of the rate
     lock_count: int
-    hot_count: int
     hot_rows: Ints
+    due: Longs  # for each level, how many of the hot rows are merged at least that often
     shares: Floats  # how much of what a copy has learnt goes into the model
     stride: int
     copies: Floats  # the worker's own
@@ -69,7 +71,6 @@ class Network:
     path_places: Ints
     path_codes: Bytes
     tree_cutoff: float
-    merge_every: int  # words
 
 
 @dataclass
@@ -150,4 +151,4 @@ class Worker:
     next_document: int = 0
     random: int = 0
     column: int = 0  # of the negative that is renewed next
-    unmerged: int = 0
+    trained: int = 0  # words

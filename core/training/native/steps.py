@@ -4,12 +4,12 @@ A *tile* is `TILE` output rows, such as a word and five negatives, with a *sign*
 should rise, -1 if it should fall, and 0 if the row is only filling.
 """
 
+import functools
 import math
+import operator
 from typing import Annotated, Any
 
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from ...parallel.intrinsics import intrinsic
 from .records import LINE_BYTES
@@ -147,25 +147,21 @@ def learn_many(
             part[output] += change.get()
 
 
-def _prefetch(to_write: int) -> Any:
-    def prefetch(code: Code, row: Address, size: Count) -> None:
-        """Start bringing a row into the cache."""
-        builder = code.builder
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, INT, INT, INT])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-
-        def line(address: Any) -> None:
-            builder.call(fetch, [builder.inttoptr(address, cgutils.voidptr_t), INT(to_write), INT(3), INT(1)])
-
-        length = builder.mul(size, LONG(4))
-        for offset in code.range(LONG(0), length, LINE_BYTES):
-            line(builder.add(row, offset))
-        line(builder.add(row, builder.sub(length, LONG(1))))
-
-    return step(prefetch)
+@step
+def prefetch(code: Code, address: Address) -> None:
+    """Start bringing an address into the cache. It need not be a valid one."""
+    code.prefetch(address)
 
 
-prefetch_to_read, prefetch_to_write = _prefetch(0), _prefetch(1)
+@step
+def prefetch_row(code: Code, row: Address, size: Count) -> None:
+    _prefetch_row(code, row, size, to_write=False)
+
+
+@step
+def claim_row(code: Code, row: Address, size: Count) -> None:
+    """`prefetch_row`, and take it from other cores' caches, so that writing it will not have to wait."""
+    _prefetch_row(code, row, size, to_write=True)
 
 
 @intrinsic
@@ -178,13 +174,19 @@ def at(typing: Any, pointer: Any, index: Any) -> Any:
     return types.int64(pointer, types.int64), generate
 
 
+def _prefetch_row(code: Code, row: Any, size: Any, to_write: bool) -> None:
+    length = code.builder.mul(size, LONG(4))
+    for offset in code.range(LONG(0), length, LINE_BYTES):
+        code.prefetch(code.builder.add(row, offset), to_write)
+    code.prefetch(code.builder.add(row, code.builder.sub(length, LONG(1))), to_write)
+
+
 def _rows(code: Code, tile: Any) -> list[Any]:
     return [code.item(tile, k, LONG) for k in range(TILE)]
 
 
 def _weighted(terms: list[Lanes], weights: list[Any]) -> Lanes:
-    first, *others = [term * weight for term, weight in zip(terms, weights, strict=True)]
-    return sum(others, first)
+    return functools.reduce(operator.add, map(operator.mul, terms, weights))
 
 
 def _scores(code: Code, rows: list[Any], tile: Any, size: Any, width: int) -> Lanes:
