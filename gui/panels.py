@@ -17,6 +17,7 @@ from .theme import TICKS, Theme
 CAPTION_LINES = 1.6  # above each panel
 _AXIS_LINES = 1.4
 _PICTURE_SCALE = 2
+_FAINT = 0.15  # a swatch this close to the panel in lightness gets an edge
 
 
 @dataclass(eq=False)
@@ -94,6 +95,7 @@ class Panels(pg.GraphicsLayoutWidget):
         for side in ("left", "bottom"):
             axis = plot.getAxis(side)
             axis.setPen(pg.mkPen(self.theme.border if side == "bottom" else None))
+            axis.setTickPen(pg.mkPen(None))
             axis.setTextPen(self.theme.muted)
             axis.setStyle(tickFont=self.tick_font, tickLength=0, hideOverlappingLabels=False)
         plot.getAxis("left").setWidth(self.line_px * self._left_margin)
@@ -239,6 +241,10 @@ class Panels(pg.GraphicsLayoutWidget):
             if end > self.width():
                 break
             if colour:
-                painter.fillRect(QRectF(x, baseline - swatch, swatch, swatch), QColor(colour))
+                patch = QRectF(x, baseline - swatch, swatch, swatch).toRect()
+                if abs(QColor(colour).lightnessF() - QColor(self.theme.panel).lightnessF()) < _FAINT:
+                    painter.fillRect(patch, QColor(self.theme.other))
+                    patch.adjust(1, 1, -1, -1)
+                painter.fillRect(patch, QColor(colour))
             painter.drawText(QPointF(x + swatch * 1.4 * bool(colour), baseline), words)
             x = end + self.line_px * 0.7

@@ -21,12 +21,12 @@ class Presenter(QObject):
         self._window = window
         self._hidden: list[QWidget] = []
         self._state = Qt.WindowState.WindowNoState
-        self._bind(["F11"], self.toggle)
+        bind(window, ["F11"], self.toggle)
         # Anywhere else these keys belong to fields, lists and plots.
         self._own_keys = [
-            self._bind(["Esc"], self.leave),
-            self._bind(["Right", "Down", "PgDown"], lambda: self.moved.emit(1)),
-            self._bind(["Left", "Up", "PgUp"], lambda: self.moved.emit(-1)),
+            bind(window, ["Esc"], self.leave),
+            bind(window, ["Right", "Down", "PgDown"], lambda: self.moved.emit(1)),
+            bind(window, ["Left", "Up", "PgUp"], lambda: self.moved.emit(-1)),
         ]
         for shortcut in self._own_keys:
             shortcut.setEnabled(False)
@@ -58,9 +58,10 @@ class Presenter(QObject):
             shortcut.setEnabled(is_on)
         self.changed.emit(is_on)
 
-    def _bind(self, keys: list[str], action: Callable[[], object]) -> QShortcut:
-        shortcut = QShortcut(self._window)
-        shortcut.setKeys([QKeySequence(key) for key in keys])
-        shortcut.setAutoRepeat(False)  # a clicker held a moment too long must not skip a step
-        shortcut.activated.connect(action)
-        return shortcut
+
+def bind(widget: QWidget, keys: list[str], action: Callable[[], object]) -> QShortcut:
+    shortcut = QShortcut(widget)
+    shortcut.setKeys([QKeySequence(key) for key in keys])
+    shortcut.setAutoRepeat(False)  # a clicker held a moment too long must not skip a step
+    shortcut.activated.connect(action)
+    return shortcut

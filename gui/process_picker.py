@@ -41,7 +41,7 @@ class ProcessPicker(QWidget):
         column(
             label("Watch a process that is already running.", role="verdict", scale=VERDICT, wrap=True),
             label(
-                "These are yours on this machine. Its children are watched too, and Stop leaves it alone.",
+                "Choose one of yours on this machine. Its children are watched too, and Stop leaves it running.",
                 role="muted",
                 wrap=True,
             ),

@@ -227,5 +227,7 @@ class TimePanels(Panels):
             step_s = ticks[1][0] - ticks[0][0] if len(ticks) > 1 else self._span_s
             if end_s > (7200 if step_s >= 60 else 180) and step_s < 3600:  # "40210 s" would tell nobody much
                 ticks = [(t, clock(t, decimals=2 if step_s < 0.09 else int(step_s < 0.9))) for t, _ in ticks]
-            self.panels[-1].set_ticks(ticks, "bottom")
+            edge_s = self._span_s * 1e-6  # pyqtgraph drops a tick that rounding puts past an end
+            inside = [(max(start_s + edge_s, min(t, end_s - edge_s)), words) for t, words in ticks]
+            self.panels[-1].set_ticks(inside, "bottom")
         self.viewport().update()

@@ -42,18 +42,18 @@ def time_ticks(start_s: float, end_s: float, most: int = 9) -> list[Tick]:
     return [(t, f"{t / divisor:g} {unit}") for t in times]
 
 
-def worker_ticks(counts: Sequence[int]) -> list[Tick]:
+def worker_ticks(counts: Sequence[int], room: float = 30) -> list[Tick]:
     """Of sorted counts, those whose labels would not run into the one before."""
     kept = list(counts[:1])
     for count in counts[1:]:
-        if count - kept[-1] >= (counts[-1] - counts[0]) / 30:
+        if count - kept[-1] >= (counts[-1] - counts[0]) / max(1, room):
             kept.append(count)
-    is_roomy = len(kept) < 2 or kept[-1] - kept[-2] >= (counts[-1] - counts[0]) / 14
+    is_roomy = len(kept) < 2 or kept[-1] - kept[-2] >= (counts[-1] - counts[0]) * 2.1 / max(1, room)
     return [
         (
             count,
             units.plural(count, "worker")
-            if counts[-1] <= 6 or (count == kept[-1] and is_roomy)
+            if counts[-1] <= min(6, room / 2.5) or (count == kept[-1] and is_roomy)
             else str(count),
         )
         for count in kept

@@ -81,6 +81,11 @@ class Stack:
     def positions(self) -> np.ndarray:
         return np.unique(np.concatenate([[], *(line.x for chart in self.charts for line in chart.lines)]))
 
+    def by_importance(self) -> list[int]:
+        """The charts' indices, for where there is no room for all: the first rate, and then what all share."""
+        rates = [index for index, chart in enumerate(self.charts) if chart.caption]
+        return sorted(range(len(self.charts)), key=lambda index: (index not in rates[:1], index in rates))
+
     def extent(self) -> tuple[float, float]:
         """The range of the horizontal axis."""
         positions = self.positions()
@@ -90,10 +95,11 @@ class Stack:
         margin = max(0.15, 0.03 * (last - first))
         return first - margin, last + margin
 
-    def ticks(self) -> list[Tick]:
+    def ticks(self, room: float = 30) -> list[Tick]:
+        """`room` is how many worker counts would fit along the axis."""
         if self.axis == "time":
             return time_ticks(*self.extent())
-        return worker_ticks([int(count) for count in self.positions()])
+        return worker_ticks([int(count) for count in self.positions()], room)
 
 
 def comparison_charts(comparison: Comparison) -> Stack:

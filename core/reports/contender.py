@@ -20,7 +20,7 @@ class Contender(Standing):
     key: str
     name: str
     ratios: dict[Measure, float | None]  # its figures over the baseline's
-    speedups: dict[Measure, float]  # by time, then by throughput, as far as each is a fair test
+    speedups: dict[Measure, float]  # by each measure of speed that is a fair test, the best test first
 
     @property
     def speedup(self) -> float | None:
@@ -47,6 +47,7 @@ def ratios_of(own: Standing, base: Standing) -> _Against:
     # A sweep's trials and a watched process are cut short on purpose, and their peak is all there is to know.
     past_peak = all(each.result.status == "finished" or each.header.sweep for each in (own, base))
     holds: dict[Measure, bool] = {
+        "first_search": True,
         "time": whole,
         "throughput": (own.unit, own.phase) == (base.unit, base.phase),
         "cpu_time": whole,
@@ -58,6 +59,8 @@ def ratios_of(own: Standing, base: Standing) -> _Against:
         above, below = own.figures[measure], base.figures[measure]
         ratios[measure] = above / below if sound and holds[measure] and above and below else None
     speedups: dict[Measure, float] = {}
+    if first_search := ratios["first_search"]:
+        speedups["first_search"] = 1 / first_search
     if (time := ratios["time"]) and same_work:
         speedups["time"] = 1 / time
     if throughput := ratios["throughput"]:

@@ -87,7 +87,7 @@ def short_names(standings: Sequence[Standing], given: Sequence[str | None]) -> l
         longer = [(*own, phrase) for own, phrase in zip(phrases, column, strict=True)]
         if len(set(longer)) > len(set(phrases)):
             phrases = longer
-    made = [_shortened(name or _joined(own)) for name, own in zip(given, phrases, strict=True)]
+    made = [_shortened(name or _joined(own)) for name, own in zip(_untitled(given), phrases, strict=True)]
     uses = Counter(made)
     return [
         f"{'sweep' if standing.header.sweep else 'run'} {key_of(index)}"
@@ -97,6 +97,13 @@ def short_names(standings: Sequence[Standing], given: Sequence[str | None]) -> l
         else name
         for index, (name, standing) in enumerate(zip(made, standings, strict=True))
     ]
+
+
+def _untitled(names: Sequence[str | None]) -> Sequence[str | None]:
+    """Without a title that they all have, as in "Demo load: open_vectors"."""
+    parts = [(name or "").partition(": ") for name in names]
+    is_shared = len({title for title, _, _ in parts}) == 1 and all(rest.strip() for _, _, rest in parts)
+    return [rest for _, _, rest in parts] if is_shared else names
 
 
 def _joined(phrases: Sequence[str]) -> str:

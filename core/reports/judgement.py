@@ -14,6 +14,7 @@ _NOTABLE_RATIO = 1.25  # of memory, or between the gain overall and that in the 
 _SAME_SCORE = 0.02
 _OTHER_LOAD_SHARE = 0.15
 _SHORT_S = 1.0
+_COMPILING_SHARE = 0.1
 _ENDINGS = {"cancelled": "stopped early", "interrupted": "interrupted", "running": "still running"}
 
 
@@ -24,8 +25,8 @@ def describe_ratio(ratio: float) -> str:
 def judge(contenders: Sequence[Contender], base: Contender) -> tuple[Contender, str]:
     """The contender that the verdict speaks of, and the verdict."""
     rivals = [own for own in contenders if own is not base]
-    # All are ranked by one measure: time, unless more of them can be ranked by throughput.
-    measures: tuple[Measure, ...] = ("time", "throughput")
+    # All are ranked by one measure: the first of these by which most of them can be.
+    measures: tuple[Measure, ...] = ("first_search", "time", "throughput")
     if all(own.header.sweep for own in contenders):
         measures = measures[::-1]  # which is what a sweep measures
     measure = max(measures, key=lambda name: sum(name in own.speedups for own in rivals))
@@ -56,6 +57,8 @@ def _speed(own: Contender, base: Contender, measure: Measure) -> str:
         claim = f"{own.name} is {describe_ratio(speedup)} as fast as {base.name}"
     else:
         claim = f"{own.name} runs at {describe_ratio(speedup)} the speed of {base.name}"
+    if measure == "first_search":
+        return f"{claim} to its first search"
     if measure == "throughput":
         return f"{claim} in {own.unit} a second" + (", on different work" if counts_differ(own, base) else "")
     rate = own.speedups.get("throughput", speedup)
@@ -147,6 +150,9 @@ def _about(own: Contender, base: Contender) -> Iterator[tuple[int, str]]:
         yield 1, f"{_ENDINGS.get(result.status, result.status)}, so only rates are compared."
     elif (own.figures["time"] or 0) < _SHORT_S:
         yield 4, "over in under a second, so start-up and noise weigh heavily."
+    compiling_s = own.trial.phases_s().get("compiling", 0) if own.trial else 0
+    if own.is_whole and compiling_s > max(_SHORT_S, _COMPILING_SHARE * (own.figures["time"] or 0)):
+        yield 2, f"{units.duration(compiling_s)} went on compiling, which a second run may not need."
     if header.simulated:
         yield 0, "simulated, not measured."
     if own.recording.damaged_lines:

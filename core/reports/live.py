@@ -170,10 +170,10 @@ def headline_figures(recording: Recording, trial: Trial | None, result: RunResul
     if result.status == "running" and speed and now.counting_workers > 1:
         caption += f", {name(speed / now.counting_workers)} a worker"
     elif result.status == "running" and speed is None and now.phase in PREPARATION:
-        caption = f"nothing counted in {now.phase}"
+        caption = "no work counted yet"
     return [
         Figure(name(speed), caption),
-        Figure(units.UNAVAILABLE if busy is None else f"{min(busy, usable):.1f} of {usable}", "cores busy"),
+        Figure(units.cores(busy, usable).removesuffix("s").removesuffix(" core"), "cores busy"),
         memory,
         time,
     ]

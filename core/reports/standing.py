@@ -11,8 +11,9 @@ from ..runs.trial import Trial
 from ..tuning.observations import WHOLE_RUNS
 from .results import RunResult, SweepResult, has_wrong_data, quality_of, result_of
 
-Measure = Literal["time", "throughput", "cpu_time", "busy_cores", "memory"]
+Measure = Literal["first_search", "time", "throughput", "cpu_time", "busy_cores", "memory"]
 MEASURES: dict[Measure, str] = {
+    "first_search": "First search",  # of a job that loads a model
     "time": "Time",
     "throughput": "Throughput",
     "cpu_time": "CPU time",
@@ -69,6 +70,7 @@ def standing_of(recording: Recording) -> Standing:
     if isinstance(result, SweepResult):
         return _of_sweep(recording, result)
     figures: dict[Measure, float | None] = {
+        "first_search": _first_search_s(recording.trials[0] if recording.trials else None),
         "time": result.wall_s,
         "throughput": result.items_per_s,
         "cpu_time": result.cpu_s,
@@ -86,6 +88,11 @@ def standing_of(recording: Recording) -> Standing:
     )
 
 
+def _first_search_s(trial: Trial | None) -> float | None:
+    seconds = trial and trial.details.get("first_search_s")
+    return seconds if isinstance(seconds, float) and seconds > 0 else None
+
+
 def _of_sweep(recording: Recording, result: SweepResult) -> Standing:
     curve = result.curve
     pick = curve and curve.recommended()
@@ -94,6 +101,7 @@ def _of_sweep(recording: Recording, result: SweepResult) -> Standing:
     trial = typical_trial(recording.trials, pick)
     is_whole, has_rate = not trial.stopped_early, curve.unit != WHOLE_RUNS
     figures: dict[Measure, float | None] = {
+        "first_search": _first_search_s(trial),
         "time": trial.wall_s if is_whole else None,
         "throughput": pick.speed if has_rate else None,
         "cpu_time": trial.cpu_s if is_whole else None,

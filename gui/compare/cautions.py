@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QFrame
 from ...core.reports.wording import printable
 from ..controls import button, column, label, row
 
-_IN_SIGHT = 3
 _LONGEST = 400  # a failure's message may run to pages
 
 
 class Cautions(QFrame):
-    def __init__(self) -> None:
+    def __init__(self, in_sight: int) -> None:
         super().__init__()
+        self._in_sight = in_sight
         self._cautions: Sequence[str] = ()
         self.setObjectName("cautions")
         self.words = label(wrap=True)
@@ -26,8 +26,10 @@ class Cautions(QFrame):
         self._write()
 
     def _write(self) -> None:
-        shown = self._cautions if self.more.isChecked() else self._cautions[:_IN_SIGHT]
+        shown = self._cautions if self.more.isChecked() else self._cautions[: self._in_sight]
         self.words.setText("\n".join(text[:_LONGEST] + "…" * (len(text) > _LONGEST) for text in shown))
-        self.more.setText("Fewer" if self.more.isChecked() else f"{len(self._cautions) - _IN_SIGHT} more")
-        self.more.setVisible(len(self._cautions) > _IN_SIGHT)
+        self.more.setText(
+            "Fewer" if self.more.isChecked() else f"{len(self._cautions) - self._in_sight} more"
+        )
+        self.more.setVisible(len(self._cautions) > self._in_sight)
         self.setVisible(bool(shown))

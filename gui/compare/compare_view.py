@@ -23,6 +23,7 @@ from .table import ComparisonTable
 MAX_RUNS = 12
 
 _AXES = {"workers": "Scaling", "time": "Over time"}
+_BESIDE_SHARE = 0.62  # of the width, the most that the table may take beside the plots
 _TABLE_SHARE = 0.42  # of the height, when it stands above the plots
 
 
@@ -38,7 +39,7 @@ class CompareView(QWidget):
         self._watch = QTimer(self, interval=1000)  # for the end of a run that is still going
         self.picker, self.table, self.plots = RunPicker(), ComparisonTable(theme), ComparePlots(theme)
         self.verdict = label(role="verdict", scale=VERDICT, wrap=True)
-        self.cautions = Cautions()
+        self.cautions = Cautions(in_sight=2 if theme.presenting else 3)
         self.status = label(role="muted", wrap=True)
         self.problem = label(role="error", wrap=True)
         self.add = button("Add or remove…", "Choose the runs to compare.", self._pick)
@@ -49,6 +50,7 @@ class CompareView(QWidget):
             "Plot against the number of workers, or one trial of each over time.",
         )
         self._lay_out()
+        self.add.setHidden(theme.presenting)
         self._connect()
         self.setAcceptDrops(True)
         self._show(self._loaded)
@@ -191,10 +193,10 @@ class CompareView(QWidget):
             self._loader.request(self._choice)
 
     def _arrange(self) -> None:
-        """The table stands beside the plots if it leaves them half the width, and else above them."""
+        """The table stands beside the plots if it leaves them enough width, and else above them."""
         frame_px = 16
         least_px = self.table.needed().width() + frame_px
-        is_beside = least_px <= self.width() / 2
+        is_beside = least_px <= _BESIDE_SHARE * self.width()
         self._body.setDirection(
             QBoxLayout.Direction.LeftToRight if is_beside else QBoxLayout.Direction.TopToBottom
         )

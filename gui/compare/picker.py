@@ -96,7 +96,7 @@ class RunPicker(QWidget):
                 run_id, name, job, status, time = run_row(entry)
                 workers = "" if entry.workers is None else str(entry.workers)
                 rows.append(
-                    (entry.run_file, [f"{name}: {job}" if name else job, workers, status, time, run_id])
+                    (entry.run_file, [f"{name}  ·  {job}" if name else job, workers, status, time, run_id])
                 )
         self.list.clear()
         items = [QTreeWidgetItem(cells) for _, cells in rows]

@@ -12,7 +12,7 @@ from ...core import units
 from ...core.reports.chart_layout import Box, place_labels
 from ...core.reports.charts import Chart, Line, Points, Stack
 from ..crosshair import Readout, Value
-from ..panels import Panel, Panels
+from ..panels import CAPTION_LINES, Panel, Panels
 from ..theme import Theme
 from ..time_panels import TimePanels, clock
 from .inks import Ink, ink_of
@@ -20,6 +20,8 @@ from .inks import Ink, ink_of
 _SMOOTH_POINTS = 3000  # more are drawn without antialiasing, or the crosshair would lag
 _NAME_SHARE = 0.3  # of the width. Longer names give way to the runs' letters
 _MARGIN_LINES = 2.2
+_LEAST_LINES = 2.4  # of a panel's height
+_AXIS_LINES = 1.4
 
 
 class _ChartPanels(Panels):
@@ -44,9 +46,6 @@ class _ChartPanels(Panels):
             panel.title, panel.notice = chart.title, "" if chart.lines else chart.notice
             panel.legend = [(chart.caption, "")] if chart.caption else []
             self._drawn[panel] = [(line, self._add_curve(panel, line)) for line in chart.lines]
-        self.arrange(self._spare[: len(stack.charts)])
-        for row, panel in enumerate(self.panels):
-            self._fit(panel, row, bottom_axis=panel is self.panels[-1])
         self._scale()
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
@@ -76,12 +75,28 @@ class _ChartPanels(Panels):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def _charts(self) -> list[tuple[Panel, Chart]]:
-        return list(zip(self.panels, self.stack.charts, strict=False))
+        """Those in sight."""
+        return [pair for pair in zip(self._spare, self.stack.charts, strict=False) if pair[0] in self.panels]
+
+    def _share_height(self) -> None:
+        """In a low window the lesser charts give way, so that the rest can still be read."""
+        lines = self.height() / self.line_px - _AXIS_LINES
+        ranked = self.stack.by_importance()[: max(1, int(lines / (CAPTION_LINES + _LEAST_LINES)))]
+        self.arrange([self._spare[index] for index in sorted(ranked)])
+        # Qt's own stretching would leave panels of the same stretch with unequal heights.
+        each = (lines - CAPTION_LINES * len(ranked)) / max(1, sum(panel.stretch for panel in self.panels))
+        for row, panel in enumerate(self.panels):
+            is_last = panel is self.panels[-1]
+            self._fit(panel, row, bottom_axis=is_last)
+            panel.plot.setPreferredHeight(self.line_px * (each * panel.stretch + _AXIS_LINES * is_last))
+        self.grid.invalidate()
+        self.ci.setGeometry(QRectF(self.viewport().rect()))  # which more panels may have kept from shrinking
 
     def _scale(self) -> None:
         """Fit the axes, and the room for names, to the size of the widget."""
         self._labels = None
-        lines = [line for chart in self.stack.charts for line in chart.lines]
+        self._share_height()
+        lines = [line for _, chart in self._charts() for line in chart.lines]
         self._has_room_for_names = self._fit_names(lines)
         late = 0.7 * self.stack.extent()[1]
         names = [self._width(self._name(line)) for line in lines if line.x[-1] >= late]
@@ -106,8 +121,7 @@ class _ChartPanels(Panels):
         return curve
 
     def _fit_names(self, lines: list[Line]) -> bool:
-        charts = self.stack.charts
-        needed_px = sum(len(chart.lines) + 2 for chart in charts) * self.line_px
+        needed_px = sum(len(chart.lines) + 2 for _, chart in self._charts()) * self.line_px
         widest_px = max((self._width(line.name) for line in lines), default=0)
         return needed_px <= self.height() and widest_px <= _NAME_SHARE * self.width()
 
@@ -197,12 +211,11 @@ class _OverWorkers(_ChartPanels):
 
     def draw(self, stack: Stack) -> None:
         super().draw(stack)
-        for panel, chart in self._charts():
+        for panel, chart in zip(self._spare, stack.charts, strict=False):
             for line in chart.lines:
                 self._add_marks(panel, line)
             if any(line.chosen is not None for line in chart.lines):
                 panel.legend.append(("○ recommended", ""))
-        self.panels[-1].set_ticks(stack.ticks(), "bottom")
 
     def resized(self) -> None:
         self._scale()
@@ -214,6 +227,7 @@ class _OverWorkers(_ChartPanels):
             # A tick's label is left out unless all of it lies within the axis.
             room = (last - first) * 2 * self.line_px / max(panel.rect().width(), 10 * self.line_px)
             panel.plot.setXRange(first - room * (last < 7), last + room, padding=0)
+            panel.set_ticks(self.stack.ticks(room=panel.rect().width() / self.line_px / 1.8), "bottom")
 
     def readout_at(self, x: float) -> Readout | None:
         counts = self.stack.positions()

@@ -23,7 +23,7 @@ from ..theme import Theme
 from .inks import ink_of
 
 _MOST_IN_LARGE_TYPE = 3
-_LONGEST_VALUE = 300
+_LONGEST_VALUE = 120
 _TOP = Qt.AlignmentFlag.AlignTop
 
 
@@ -57,13 +57,15 @@ class ComparisonTable(QScrollArea):
         focused = self.focusWidget()
         focused_name = focused.objectName() if focused and focused.hasFocus() else ""
         content, contenders = QWidget(), comparison.contenders
-        line_px, scale = self.fontMetrics().height(), 1.25 if len(contenders) <= _MOST_IN_LARGE_TYPE else 1
+        is_presenting, line_px = self._theme.presenting, self.fontMetrics().height()
+        scale = 1.25 if len(contenders) <= _MOST_IN_LARGE_TYPE and not is_presenting else 1
         self._grid = QGridLayout(content)
         self._grid.setContentsMargins(line_px // 2, line_px // 4, line_px // 4, line_px // 4)
-        self._grid.setHorizontalSpacing(round(line_px * 1.2))
+        self._grid.setHorizontalSpacing(round(line_px * (0.7 if is_presenting else 1.2)))
         self._grid.setVerticalSpacing(round(line_px * (0.2 if scale == 1 else 0.45)))
         self._add_row("", [self._heading(comparison, index) for index in range(len(contenders))])
-        self._add_row("Baseline", [self._choice(comparison, index) for index in range(len(contenders))])
+        if not is_presenting:
+            self._add_row("Baseline", [self._choice(comparison, index) for index in range(len(contenders))])
         if any(own.flags for own in contenders):
             self._add_row("", [_flags(own) for own in contenders])
         self._add_rule("")
@@ -81,7 +83,9 @@ class ComparisonTable(QScrollArea):
             self._add_row(name, [label(value) for value in values])
         for index in range(len(contenders)):
             self._grid.setColumnStretch(index + 1, 1)
-            self._grid.setColumnMinimumWidth(index + 1, round(line_px * (7 if scale == 1 else 9.5)))
+            self._grid.setColumnMinimumWidth(
+                index + 1, round(line_px * _column_lines(len(contenders), is_presenting))
+            )
         self._grid.setRowStretch(self._grid.rowCount(), 1)
         if old := self.takeWidget():
             old.deleteLater()  # not at once: one of its buttons may be in the middle of a click
@@ -97,7 +101,7 @@ class ComparisonTable(QScrollArea):
             figures = []
             for own, cell in zip(comparison.contenders, cells, strict=True):
                 value = label(printable(cell.text))
-                value.setMinimumWidth(max(value_px, value.sizeHint().width()))
+                value.setMinimumWidth(max(value_px * bool(cell.change), value.sizeHint().width()))
                 change = label(cell.change, role=comparison.role_of(own), scale=max(1.01, scale))
                 figures.append(row(value, change, None, spacing=metrics.height() // 2))
             self._add_row(heading, figures, Qt.AlignmentFlag.AlignVCenter)
@@ -138,6 +142,7 @@ class ComparisonTable(QScrollArea):
         key = self._button(own.key, "Highlight", own, lambda: self.featured.emit(index), role="key")
         key.setStyleSheet(f"QPushButton {{ background: {ink.line}; color: {ink.on_line}; }}")
         name = label(_breakable(own.name), scale=1.01, wrap=True)
+        name.setMinimumWidth(0)  # so that its longest word sets it
         describe(name, own.name, f"{own.header.id}, started {own.header.created}")
         heading = row(key, spacing=6)
         heading.addWidget(name, 1)
@@ -164,6 +169,11 @@ class ComparisonTable(QScrollArea):
         return widget
 
 
+def _column_lines(runs: int, is_presenting: bool) -> float:
+    """The least width of a run's column, in heights of a line."""
+    return 4.5 if is_presenting else 9.5 if runs == 2 else 7
+
+
 def _flags(own: Contender) -> QLabel:
     role = "error" if not own.is_sound else "muted" if own.flags == ["sweep"] else "flag"
     return label(", ".join(own.flags), role=role, wrap=True)
@@ -182,6 +192,7 @@ def _words(text: str) -> QLabel:
     text = " ".join(printable(text).split())
     widget = label(_breakable(text[:_LONGEST_VALUE]) + "…" * (len(text) > _LONGEST_VALUE), wrap=True)
     widget.setAlignment(_TOP)
+    widget.setMinimumWidth(0)  # so that its longest word sets it
     describe(widget, text, text)
     return widget
 

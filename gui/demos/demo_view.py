@@ -1,7 +1,7 @@
 """The demo view: a caption, the stage, and the buttons that move on and back."""
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ...core.demos.catalogue import Demo, all_demos, demo_named
@@ -9,13 +9,13 @@ from ...core.demos.pacing import Timing
 from ...core.demos.performance import Performance
 from ...core.demos.show import Backstage, Show
 from ..controls import ShortLabel, button, column, label, row
+from ..presenting import bind
 from ..theme import TICKS, VERDICT, Theme
 from .side_by_side import SideBySide
 from .stage import Checklist, Stage, preparing
 from .tuning_stage import TuningStage
 
 _FRAME_MS = 300  # the window competes with the job that it shows
-_KEYS = {Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_PageUp: -1}
 
 
 class DemoView(QWidget):
@@ -51,6 +51,12 @@ class DemoView(QWidget):
         heading = column(self.caption, self.caveat, spacing=2)
         heading.setContentsMargins(2, 4, 0, 0)
         self._box = column(heading, footer, on=self, spacing=10)
+        # They work wherever the focus is, while this view is in sight. Presenting has keys of its own.
+        self._keys = [
+            bind(self, ["Right", "PgDown"], lambda: self.step(1)),
+            bind(self, ["Left", "PgUp"], lambda: self.step(-1)),
+            bind(self, ["Esc"], self.stop),
+        ]
         self._size_type()
 
     @property
@@ -106,19 +112,11 @@ class DemoView(QWidget):
     def set_presenting(self, is_presenting: bool) -> None:
         self._is_presenting = is_presenting
         self._buttons.setHidden(is_presenting)
+        for shortcut in self._keys:
+            shortcut.setEnabled(not is_presenting)
         self._redraw()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if direction := _KEYS.get(Qt.Key(event.key())):
-            if not event.isAutoRepeat():
-                self.step(direction)
-        elif event.key() == Qt.Key.Key_Escape:
-            self.stop()
-        else:
-            super().keyPressEvent(event)
-
     def showEvent(self, event: QShowEvent) -> None:
-        self.setFocus()
         self._redraw()
 
     def _begin(self, work: Backstage) -> None:

@@ -33,12 +33,12 @@ class Placard(QWidget):
         font.setPointSizeF(theme.body_pt * TICKS * size)
         self.code.setFont(font)
         self.code.setMinimumWidth(1)
-        self.code.setVisible(bool(code))
         # In fixed shares, so that the words of neighbouring cards stay level however long their code is.
         below = QWidget()
         below.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         column(row(None, self.code, None, spacing=0), None, on=below)
         column(None, self.words, below, on=self, spacing=16).setStretchFactor(below, 2)
+        self.code.setVisible(bool(code))
 
 
 class RunOfAct:

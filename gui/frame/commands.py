@@ -8,7 +8,8 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu
 
 from ...core.errors import FullboreError
-from ...core.launch.desktop_entry import install_desktop_entry
+from ...core.launch.desktop_entry import install_desktop_entry, remove_desktop_entry
+from ..notices import Choice
 from .looks import THEMES
 from .top_bar import TABS
 
@@ -98,7 +99,16 @@ def _find(window: "MainWindow") -> None:
 
 
 def _add_to_desktop(window: "MainWindow") -> None:
+    remove = Choice("Remove", "Take it out again.", partial(_remove_from_desktop, window))
     try:
-        window.notices.tell("desktop", f"Fullbore is now among your applications: {install_desktop_entry()}")
+        entry = install_desktop_entry()
+        window.notices.tell("desktop", f"Fullbore is now among your applications: {entry}", [remove])
+    except FullboreError as error:
+        window.notices.tell("desktop", str(error), is_failure=True)
+
+
+def _remove_from_desktop(window: "MainWindow") -> None:
+    try:
+        remove_desktop_entry()
     except FullboreError as error:
         window.notices.tell("desktop", str(error), is_failure=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import FullboreError
+from ...core.jobs.sweep_options import sweep_options_from
 from ...core.machine.description import thread_settings
 from ...core.reports.wording import printable
 from ...core.runs.events import Header
@@ -32,10 +33,12 @@ class Repeating:
             header = RunReader(run_file).header
             self._offer(Order.repeating(header, changes), header, run_file)
 
-    def resume(self, run_file: Path) -> None:
+    def resume(self, run_file: Path, budget: str = "") -> None:
+        """`budget` is a sweep's further time in seconds, as it was typed."""
         with self._reporting():
             header = RunReader(run_file).header
-            self._offer(Order.resuming(header, run_file), header, run_file)
+            budget_s = sweep_options_from({"budget_s": budget.strip() or None}).budget_s
+            self._offer(Order.resuming(header, run_file, budget_s), header, run_file)
 
     def edit_run(self, run_file: Path) -> None:
         with self._reporting():

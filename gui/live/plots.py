@@ -116,7 +116,7 @@ class LivePlots(TimePanels):
         """In a low window the lesser panels give way, so that the cores can still be read."""
         wanted = [name for name in ALL if name in self._shows and (name != "loss" or self.metric_name)]
         room = self.height() / self.line_px - _BAND_LINES - 1
-        for name in ("memory", "loss", "throughput"):
+        for name in ("loss", "memory", "throughput"):
             needed = sum(CAPTION_LINES + self._by_name[n].stretch * _LINES_FOR_A_STRETCH for n in wanted)
             if needed > room and name in wanted and len(wanted) > 2:
                 wanted.remove(name)

@@ -32,11 +32,15 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
         sweep = _options_of(header.sweep) if header.sweep and changes is None else None
         is_there = header.host is not None or os.path.isdir(header.folder)
         folder = header.folder if is_there else None
-        return cls(spec=header.spec | (changes or {}), sweep=sweep, host=header.host, folder=folder)
+        spec = {name: value for name, value in header.spec.items() if name != "resume"}
+        return cls(spec=spec | (changes or {}), sweep=sweep, host=header.host, folder=folder)
 
     @classmethod
-    def resuming(cls, header: Header, run_file: Path) -> Self:
-        return msgspec.structs.replace(cls.repeating(header), resumes=str(run_file))
+    def resuming(cls, header: Header, run_file: Path, budget_s: float | None = None) -> Self:
+        """A sweep gets its own budget again, unless `budget_s` is another."""
+        order = cls.repeating(header, None if header.sweep else {"resume": True})
+        sweep = order.sweep and order.sweep | {"budget_s": budget_s or order.sweep["budget_s"]}
+        return msgspec.structs.replace(order, sweep=sweep, resumes=str(run_file))
 
     @property
     def summary(self) -> str:
@@ -72,7 +76,7 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
     def start(self) -> Path:
         """Returns the run file. Takes seconds if the job is for another machine."""
         if self.resumes:
-            return control.resume(self.resumes).run_file
+            return control.resume(self.resumes, budget_s=(self.sweep or {}).get("budget_s")).run_file
         place = {"host": self.host, "folder": self._other_folder()}
         if self.sweep is None:
             return control.start(self._job(), **place).run_file

@@ -39,7 +39,7 @@ class TunePlots(Panels):
         self._result: SweepResult | None = None
         self._drawn_from: tuple[SweepResult, tuple[int, ...], Machine] | None = None
         self.speed = self.add_panel("Speed", stretch=12)
-        self.time = self.add_panel("The cores' time", stretch=2)
+        self.time = self.add_panel("The cores' time", stretch=3)
         self.memory = self.add_panel("Peak memory", stretch=2, bottom_axis=True)
         self._parts = {
             "working": theme.cpu,
@@ -75,7 +75,9 @@ class TunePlots(Panels):
             ),
         ][: 1 + (last > machine.usable_cores)]
         self._draw_speed(curve, projection, machine)
-        self._draw_bars(result, curve, width=min(margin * 0.6, 0.8 * min(np.diff(tried), default=1)))
+        gaps = np.diff([-np.inf, *tried, np.inf])
+        widths = np.minimum(margin * 0.6, 0.8 * np.minimum(gaps[:-1], gaps[1:]))
+        self._draw_bars(result, curve, dict(zip(tried, widths, strict=True)))
         self.viewport().update()
 
     def resized(self) -> None:
@@ -151,7 +153,7 @@ class TunePlots(Panels):
             own = [point for point in curve.points if point.value == value]
             is_main = pick is None or value == pick.value
             if is_main:
-                self._draw_ideal(own, highest)
+                self._draw_ideal(own, self.speed.plot.viewRange()[1][1] / 1.04)
             joined = self._draw_fit(own, fitted_points(curve, machine), projection) if is_main else own
             joined = [point for point in joined if point.sound]
             self._line([p.workers for p in joined], [p.speed for p in joined], self.theme.other)
@@ -193,31 +195,32 @@ class TunePlots(Panels):
         x = np.linspace(within[0].workers, within[-1].workers, 100)
         self._line(x, [fit.throughput(n) for n in x], self.theme.throughput)
         self._labels.append(Label(x[65], fit.throughput(x[65]), "fitted", self.theme.throughput))
-        if projection.workers and projection.speed:
-            x = np.linspace(within[-1].workers, projection.workers, 100)
+        if projection.speed and (projection.workers or 0) > points[-1].workers:
+            x = np.linspace(within[-1].workers, projection.workers or 0, 100)
             self._line(x, [fit.throughput(n) for n in x], self.theme.muted, Qt.PenStyle.DotLine)
             words = "dotted: projected, not measured"
             self._labels.append(Label(x[60], fit.throughput(x[60]), words, self.theme.muted))
         return points[points.index(within[-1]) :]
 
-    def _draw_bars(self, result: SweepResult, curve: Curve, *, width: float) -> None:
+    def _draw_bars(self, result: SweepResult, curve: Curve, widths: dict[int, float]) -> None:
         """With a second setting, these are of its recommended value."""
         splits = [split for split in result.time_splits if split.value == result.recommended_value]
         below = np.zeros(len(splits))
         for name, colour in self._parts.items():
             shares = np.array([getattr(split, name) for split in splits])
-            self._bars(self.time, [split.workers for split in splits], shares, colour, width=width, y0=below)
+            self._bars(self.time, [split.workers for split in splits], shares, colour, widths, y0=below)
             below = below + shares
         sized = [p for p in curve.points if p.peak_memory_bytes and p.value == result.recommended_value]
         heights = [point.peak_memory_bytes or 0 for point in sized]
         self.memory.scale_to(max(heights, default=0), units.size, steps=1)
-        self._bars(self.memory, [point.workers for point in sized], heights, self.theme.memory, width=width)
+        self._bars(self.memory, [point.workers for point in sized], heights, self.theme.memory, widths)
 
-    def _bars(self, panel: Panel, x: list[int], heights: Any, colour: str, **shape: Any) -> None:
+    def _bars(
+        self, panel: Panel, x: list[int], heights: Any, colour: str, widths: dict[int, float], y0: Any = 0
+    ) -> None:
         if x:
-            panel.plot.addItem(
-                pg.BarGraphItem(x=x, height=heights, brush=colour, pen=pg.mkPen(None), **shape)
-            )
+            shape = {"x": x, "y0": y0, "height": heights, "width": [widths[count] for count in x]}
+            panel.plot.addItem(pg.BarGraphItem(brush=colour, pen=pg.mkPen(None), **shape))
 
     def _line(self, x: Any, y: Any, colour: str, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
         pen = pg.mkPen(colour, width=max(1.6, self.line_px / 10), style=style)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Self
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QProgressBar
+from PySide6.QtWidgets import QLineEdit, QProgressBar
 
 from ...core.diagnosis.sweep_findings import typical_trial
 from ...core.reports.live import sweep_done_share, sweep_position
@@ -14,7 +14,7 @@ from ...core.reports.wording import describe_action, printable, sweep_rows, tria
 from ...core.runs.events import Finding
 from ...core.runs.recording import Recording
 from ...core.tuning.curve import Point
-from ..controls import button, card, column, label, row, set_state
+from ..controls import button, card, column, describe, label, row, set_state
 from ..findings import wrap_between_facts
 from ..live.reckoning import is_slow
 from ..live.run_view import RunView
@@ -25,7 +25,7 @@ from .plots import TunePlots
 class TuneView(RunView):
     trial_chosen = Signal(object)
     finding_chosen = Signal(object)  # after `trial_chosen` for the trial in which it was seen
-    resume_requested = Signal(object)  # a run file
+    resume_requested = Signal(object, str)  # a run file, and the budget as it was typed
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
@@ -39,6 +39,12 @@ class TuneView(RunView):
         self.resume_button = button(
             "Resume", "Go on with this sweep, keeping its finished trials.", self._resume
         )
+        self.budget = QLineEdit(placeholderText="Budget in seconds")
+        self.budget.setFixedWidth(self.budget.fontMetrics().horizontalAdvance("Budget in seconds") + 32)
+        self.budget.returnPressed.connect(self._resume)
+        describe(
+            self.budget, "Budget", "How much longer the sweep may take. Empty gives it its budget again."
+        )
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Trials done")
         self.plots = TunePlots(theme)
@@ -46,11 +52,11 @@ class TuneView(RunView):
         self.findings.chosen.connect(self._choose_finding)
         self._frame = card()
         column(self.plots, self.bar, on=self._frame, margin=5, spacing=0)
-        top = row(self.resume_button, self.apply_button)
+        top = row(self.budget, self.resume_button, self.apply_button)
         top.insertLayout(0, column(self.verdict), 1)
         parts = (self.origin, top, self.status, self._progress, self._frame, self.findings, None)
         column(*parts, on=self, spacing=6).setStretchFactor(self._frame, 1000)
-        for widget in (self.apply_button, self.resume_button, self._progress, self._frame):
+        for widget in (self.apply_button, self.budget, self.resume_button, self._progress, self._frame):
             widget.hide()
 
     def show_sweep(self, recording: Recording) -> None:
@@ -79,8 +85,8 @@ class TuneView(RunView):
             self.verdict.setText("Reading the sweep…")
             self.status.clear()
             self.findings.show_all([], [], [])
-            self.apply_button.hide()
-            self.resume_button.hide()
+            for widget in (self.apply_button, self.budget, self.resume_button):
+                widget.hide()
             return
         self._show_words(recording, result)
         output = last.log if last and result.status == "failed" else []
@@ -100,14 +106,15 @@ class TuneView(RunView):
         self.apply_button.setText(describe_action(self._recommended).replace("&", "&&"))
         self.apply_button.setAccessibleName(describe_action(self._recommended))
         can_go_on = not (result.complete or result.error_cause == "bad-input" or recording.header.simulated)
-        self.resume_button.setVisible(is_over and can_go_on)
+        for widget in (self.budget, self.resume_button):
+            widget.setVisible(is_over and can_go_on)
 
     def _apply(self) -> None:
         self.findings.action_chosen.emit(self._recommended)
 
     def _resume(self) -> None:
         assert self.recording
-        self.resume_requested.emit(self.recording.path)
+        self.resume_requested.emit(self.recording.path, self.budget.text())
 
     def _choose_trial(self, point: Point) -> None:
         assert self.recording

@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from compared_runs import HOSTILE, run, server, sweep
+from compared_runs import HOSTILE, quality, run, server, sweep
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QTextDocument
 from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
@@ -186,3 +186,23 @@ def test_words_from_a_run_stay_text_and_every_control_is_described(tmp_path, vie
     assert not any("\ufffc" in tip.toPlainText() for tip in tips)  # which would stand for a picture
     controls = [each for each in view.findChildren(QAbstractButton) if each.isVisible()]
     assert controls and all(each.accessibleName() and each.toolTip() for each in controls)
+
+
+def test_quality_stands_beside_speed(tmp_path, view, loaded):
+    scores = ((8, 0.61), (2, 0.5))
+    verdict = loaded(*(run(tmp_path, seconds=s, events=[quality(Analogies=score)]) for s, score in scores))
+    assert verdict.endswith("but Analogies falls from 0.610 to 0.500.")
+    assert {"Analogies", "0.610", "0.500", "-0.110"} <= set(texts(view))
+
+
+def test_in_a_low_window_the_lesser_plots_give_way_and_none_is_cut_off(qtbot, runs, view, loaded):
+    loaded(*runs[:2])
+    panels = view.plots.panels
+    heights = [panel.rect().height() for panel in panels.panels]
+    assert len(heights) == 3 and max(heights) - min(heights) < 4
+    view.resize(1000, 12 * panels.line_px)
+    qtbot.waitUntil(lambda: len(panels.panels) < 3)
+    assert "Throughput" in [panel.title for panel in panels.panels]
+    assert panels.panels[-1].rect().bottom() + panels.line_px <= panels.height()
+    view.resize(1000, 660)
+    qtbot.waitUntil(lambda: len(panels.panels) == 3)

@@ -1,11 +1,12 @@
 import csv
 
 import pytest
-from compared_runs import run
+from compared_runs import HOSTILE, run, sweep
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QImage
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 
+from fullbore.core.runs.events import Logged
 from fullbore.core.storage.folders import runs_folder
 
 
@@ -75,3 +76,27 @@ def test_the_context_menu_saves_the_plot_under_the_pointer(qtbot, runs, window, 
     assert picture.width() == 2 * panels.viewport().width() and picture.height() < panels.height()
     column = {picture.pixelColor(picture.width() // 4, y).name() for y in range(picture.height())}
     assert {window.theme.before, window.theme.after} <= column
+
+
+def test_a_sweep_is_exported_from_the_tune_view(qtbot, window, tmp_path):
+    window.open_run(sweep(tmp_path, {1: 100, 2: 200}))
+    qtbot.waitUntil(lambda: window.tune.verdict.text().startswith("Use 2 workers"), timeout=30_000)
+    export(qtbot, window, tmp_path / "sweep.html")
+    assert "fullbore tune" in (tmp_path / "sweep.html").read_text(encoding="utf-8")
+    export(qtbot, window, tmp_path / "sweep.png")
+    assert QImage(str(tmp_path / "sweep.png")).width() == 2 * window.tune.plots.viewport().width()
+
+
+def test_a_runs_words_stay_text_in_the_page_the_table_and_the_message(qtbot, window, tmp_path):
+    spec = {"kind": "command", "command": [HOSTILE]}
+    window.open_run(
+        run(tmp_path, spec=spec, phase="=cmd()", status="failed", events=[Logged(lines=[HOSTILE])])
+    )
+    qtbot.waitUntil(lambda: "It broke" in window.live.verdict.text(), timeout=30_000)
+    export(qtbot, window, tmp_path / "run.html")
+    page = (tmp_path / "run.html").read_text(encoding="utf-8")
+    assert "<img" not in page and page.count("&lt;img src=x") >= 2
+    assert export(qtbot, window, tmp_path / "a&amp;b.csv").endswith("a&amp;b.csv")
+    assert window.stage.exporter.message.textFormat() == Qt.TextFormat.PlainText
+    with (tmp_path / "a&amp;b.csv").open(newline="") as file:
+        assert {row["phase"] for row in csv.DictReader(file)} == {"'=cmd()"}

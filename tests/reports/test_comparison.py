@@ -19,7 +19,8 @@ def compared(*paths, **options):
 
 
 def withheld(comparison):
-    return {measure for measure, ratio in comparison.contenders[1].ratios.items() if ratio is None}
+    ratios = comparison.contenders[1].ratios
+    return {measure for measure, ratio in ratios.items() if ratio is None} - {"first_search"}
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def test_ratios_are_a_runs_figures_over_the_baselines(before, tmp_path):
     after = run(tmp_path, seconds=2, busy=2, memory=5 * 10**7, spec=FAST)
     comparison = compared(before, after)
     expected = {"time": 0.25, "throughput": 4, "cpu_time": 0.5, "busy_cores": 2, "memory": 0.5}
-    assert comparison.contenders[1].ratios == pytest.approx(expected)
+    assert comparison.contenders[1].ratios == pytest.approx(expected | {"first_search": None})
     assert comparison.verdict == "corpus-file is 4.00x as fast as iterable, using 0.50x the memory."
     assert comparison.cautions == []
     assert comparison.settings == [("Engine", ["iterable", "corpus-file"])]
@@ -220,3 +221,21 @@ def test_any_two_odd_runs_give_a_comparison_and_a_page(before, tmp_path):
 def test_one_run_named_twice_is_no_comparison(before):
     with pytest.raises(FullboreError, match="two or more different"):
         compared(before, before.parent / "." / before.name)
+
+
+def test_loads_are_judged_by_the_time_to_their_first_search(tmp_path):
+    slow, fast = (run(tmp_path, events=[e.Detailed(facts={"first_search_s": s})]) for s in (6.0, 0.03))
+    comparison = compared(slow, fast, names=["Demo load: gensim", "Demo load: mapped"])
+    assert comparison.verdict == "mapped is 200x as fast as gensim to its first search."
+    assert comparison.measures[0].heading == "First search"
+
+
+def test_a_title_is_dropped_only_if_every_name_has_it(before, tmp_path):
+    for names in (["May: old", "June: new"], ["May: old", "May"]):
+        assert [own.name for own in compared(before, run(tmp_path), names=names).contenders] == names
+
+
+def test_time_spent_compiling_is_pointed_out(before, tmp_path):
+    first_time = run(tmp_path, spec=FAST, events=[e.PhaseBegan(t=6.0, name="compiling", items=8000)])
+    told = "corpus-file: 2.00 s went on compiling, which a second run may not need."
+    assert told in compared(before, first_time).cautions
