@@ -22,7 +22,7 @@ def train(kind, **options):
         corpus = [
             models.doc2vec.TaggedDocument(words, [n, f"topic{n % 3}"]) for n, words in enumerate(corpus)
         ]
-    return getattr(models, kind)(corpus, vector_size=12, min_count=1, workers=1, epochs=2, **options)
+    return getattr(models, kind)(corpus, min_count=1, workers=1, epochs=2, **{"vector_size": 12} | options)
 
 
 def assert_same_vectors(ours, theirs):

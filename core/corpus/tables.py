@@ -111,20 +111,27 @@ def read_parquet(path: Path, reading: Reading) -> Generator[Batch, None, None]:
 def _parquet_documents(path: Path, reading: Reading) -> Iterator[Document]:
     import pyarrow.parquet
 
+    from ..intake.parquet.claims import check_claims
+
     if packing := compression_of(path):
         raise FullboreError(f"{path} is a parquet file inside a {packing} file: unpack it first.")
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = file.schema_arrow.names
             columns = [names[column] for column in find_columns(names, path, reading)]
+            leaves = [at for at, parts in enumerate(file.reader.column_paths) if parts[0] in columns]
+            check_claims(path, file.metadata, leaves)
             stored = (file.metadata.row_group(group) for group in range(file.num_row_groups))
             row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in stored), default=0)
             at_once = min(_PARQUET_ROWS, 1 + _PARQUET_BYTES // max(row_bytes, 1))
             groups = file.iter_batches(at_once, columns=list(dict.fromkeys(columns)), use_threads=False)
             rows = (row for g in groups for row in zip(*(_values(g[c]) for c in columns), strict=True))
+            number = 0
             for number, row in enumerate(rows, 1):
                 yield document_of(row, reading, (path, "row", number))
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+            if number < file.metadata.num_rows:
+                raise ValueError(f"its footer claims {file.metadata.num_rows:,} rows, and it has {number:,}")
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise FullboreError(f"{path} is not a sound parquet file: {str(error).splitlines()[0]}") from error
 
 

@@ -19,7 +19,7 @@ def limited_lines(file: TextIO, path: Path, encoding: str | None) -> Iterator[st
     while line := file.readline(_USUAL_CHARACTERS):
         if len(line) == _USUAL_CHARACTERS and line[-1] != "\n":
             _check_line_lengths(path, encoding)
-            yield line + file.readline(MAX_ROW_BYTES)
+            yield line + file.readline(MAX_ROW_BYTES + 1)
             yield from iter(lambda: file.readline(MAX_ROW_BYTES + 1), "")
         else:
             yield line
@@ -29,7 +29,7 @@ def _check_line_lengths(path: Path, encoding: str | None) -> None:
     number, length = 1, 0
     with open_text(path, encoding, announce=lambda _: None) as file:
         while part := file.readline(_USUAL_CHARACTERS):
-            length += len(part)
+            length += len(part) - (part[-1] == "\n")
             if length > MAX_ROW_BYTES:
                 raise FullboreError(
                     f"{path}, line {number}: the line has more than {MAX_ROW_BYTES:,} characters, which "

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .readings import CoreTimes
 
+_MOST_DIGITS = 20  # of the kernel's 64-bit counters
 _WAITS = {
     b"futex": "lock",
     b"nanosleep": "sleep",
@@ -88,7 +89,7 @@ def parse_table(text: bytes) -> dict[bytes, int]:
     return {
         row[0][:-1]: int(row[1]) * (1024 if row[-1] == b"kB" else 1)
         for row in rows
-        if len(row) >= 2 and row[0].endswith(b":") and row[1].isdigit()
+        if len(row) >= 2 and row[0].endswith(b":") and _is_count(row[1])
     }
 
 
@@ -97,7 +98,11 @@ def parse_core_times(text: bytes) -> dict[int, CoreTimes]:
     cores = {}
     for line in text.splitlines():
         row = line.split(maxsplit=9)[:9]
-        if len(row) == 9 and row[0].startswith(b"cpu") and all(f.isdigit() for f in (row[0][3:], *row[1:])):
+        if len(row) == 9 and row[0].startswith(b"cpu") and all(map(_is_count, (row[0][3:], *row[1:]))):
             ticks = [int(field) for field in row[1:]]
             cores[int(row[0][3:])] = CoreTimes(busy=sum(ticks) - ticks[3] - ticks[4], total=sum(ticks))
     return cores
+
+
+def _is_count(field: bytes) -> bool:
+    return field.isdigit() and len(field) <= _MOST_DIGITS

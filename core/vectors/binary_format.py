@@ -53,7 +53,9 @@ def _blocks(stream: ByteStream, promised: int, width: int, keys: list[Packed]) -
         where = f"{row_number(rows)} of {promised:,}"
         if len(rest) < longest and len(rest.partition(b" ")[2]) < 4 * width:
             raise stream.truncation(where)
-        raise stream.damage(f"{where} is not a key followed by {width:,} raw numbers")
+        raise stream.damage(
+            f"{where} is not a key of up to {MAX_TOKEN_BYTES:,} bytes followed by {width:,} raw numbers"
+        )
 
 
 def _batches(stream: ByteStream, width: int, longest: int) -> Iterator[list[bytes]]:

@@ -68,7 +68,7 @@ def _read_dictionary(stream: ByteStream, pattern: bytes, size: int) -> tuple[Pac
         rest = stream.peek(longest)
         if len(rest) < longest and len(rest.partition(b"\0")[2]) < 9:
             raise stream.truncation(where)
-        raise stream.damage(f"{where} is not a word and its count")
+        raise stream.damage(f"{where} is not a word of up to {MAX_TOKEN_BYTES:,} bytes and its count")
     return join_packed(keys), np.frombuffer(counts, COUNT)
 
 

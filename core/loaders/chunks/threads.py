@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from ...errors import FullboreError
 from ...progress import board, reporting
 
 Result = TypeVar("Result")
@@ -29,14 +30,20 @@ class Threads:
         self._pid = os.getpid()
         self._tasks: queue.PriorityQueue[tuple[int, int, Any]] = queue.PriorityQueue()
         self._numbers = itertools.count()
-        self._threads = [
-            threading.Thread(target=self._work, name=f"fullbore-loader-{index}", daemon=True)
-            for index in range(count)
-        ]
+        self._threads: list[threading.Thread] = []
         # A daemon thread that is inside pyarrow when the interpreter ends can abort it.
         atexit.register(self.close)
-        for thread in self._threads:
-            thread.start()
+        for index in range(count):
+            thread = threading.Thread(target=self._work, name=f"fullbore-loader-{index}", daemon=True)
+            try:
+                thread.start()
+            except RuntimeError as error:
+                self.close()
+                raise FullboreError(
+                    f"The system allowed only {index:,} of {count:,} threads: give fewer workers.",
+                    field="workers",
+                ) from error
+            self._threads.append(thread)
 
     def submit(self, urgency: int, action: Callable[..., Result], *arguments: Any) -> Future[Result]:
         future: Future[Result] = Future()

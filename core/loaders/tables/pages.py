@@ -16,11 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from .thrift import read_struct
-
-# From parquet.thrift: the fields of PageHeader, and the encodings that refer to the dictionary.
-_SIZE, _COMPRESSED_SIZE, _DATA_V1, _DICTIONARY, _DATA_V2 = 2, 3, 5, 7, 8
-_DICTIONARY_ENCODINGS = (2, 8)
+from ...intake.parquet.page_headers import data_pages, start_of
 
 _STEP_BYTES = 1 << 20
 
@@ -31,15 +27,6 @@ class PageMap(NamedTuple):
     rows: list[int]
     offsets: list[int]
     dictionary_rows: int  # how many rows, from the first, may need the dictionary
-
-
-class _Page(NamedTuple):
-    offset: int
-    end: int
-    values: int
-    rows: int | None
-    uses_dictionary: bool
-    size_bytes: int  # unpacked, with its header and any dictionary just before it
 
 
 def map_pages(path: Path, footer: pq.FileMetaData, group: int, leaf: int) -> PageMap:
@@ -110,31 +97,6 @@ def _open(source: object, footer: pq.FileMetaData, buffer_bytes: int = 0) -> pq.
         source, metadata=footer, buffer_size=buffer_bytes, pre_buffer=False, page_checksum_verification=True
     )
     return reader
-
-
-def start_of(column: pq.ColumnChunkMetaData) -> int:
-    return min(column.data_page_offset, column.dictionary_page_offset or column.data_page_offset)
-
-
-def data_pages(path: Path, column: pq.ColumnChunkMetaData) -> Iterator[_Page]:
-    offset, values_left = start_of(column), column.num_values
-    size_bytes = 0
-    with path.open("rb", buffering=1024) as file:
-        while values_left > 0:
-            file.seek(offset)
-            header = read_struct(file)
-            try:
-                end = file.tell() + max(header[_COMPRESSED_SIZE], 0)
-                size_bytes += file.tell() - offset + header[_SIZE]
-                if _DICTIONARY not in header:
-                    data = header.get(_DATA_V2) or header[_DATA_V1]
-                    rows, encoding = (data[3], data[4]) if _DATA_V2 in header else (None, data[2])
-                    values_left -= data[1]
-                    yield _Page(offset, end, data[1], rows, encoding in _DICTIONARY_ENCODINGS, size_bytes)
-                    size_bytes = 0
-            except (KeyError, TypeError):
-                raise ValueError(f"the page header at byte {offset:,} cannot be read") from None
-            offset = end
 
 
 def _rows_at(value_counts: np.ndarray, batches: Iterator[pa.RecordBatch]) -> np.ndarray:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import FullboreError
+from ...intake.parquet.claims import check_claims
 from . import pages
-from .claims import check_claims
 from .files import (
     LARGEST_EXACT_FLOAT,
     UNREADABLE,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from .pages import data_pages, start_of
+from .page_headers import data_pages, start_of
 
 # A column that claims more values or unpacked bytes than this has its pages counted. A constant one may.
 _PLAUSIBLE_RATIO, _ALWAYS_PLAUSIBLE = 1000, 1 << 24

@@ -1,0 +1,33 @@
+"""A short, seeded run of each target, and the inputs on which a long run once found a fault."""
+
+import contextlib
+import importlib
+import random
+from pathlib import Path
+
+import pytest
+from fuzzing.mutations import mutate
+
+from fullbore.core import FullboreError
+from fullbore.core.monitor import procfs
+
+NAMES = sorted(path.stem for path in Path(__file__).parent.glob("targets/*.py"))
+INPUTS = {"floats": 2000, "proc": 2000, "corpora": 15}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", NAMES)
+def test_a_damaged_file_is_read_consistently_or_refused_in_a_sentence(tmp_path, name):
+    target, chance = importlib.import_module(f"fuzzing.targets.{name}"), random.Random(name)
+    (tmp_path / "seeds").mkdir()
+    seeds = target.seeds(tmp_path / "seeds")
+    for number in range(INPUTS.get(name, 40)):
+        (path := tmp_path / f"input-{number}").write_bytes(mutate(seeds[number % len(seeds)], chance))
+        with contextlib.suppress(FullboreError):
+            target.read(path)
+
+
+def test_a_number_in_proc_that_is_too_long_for_python_is_passed_over():
+    digits = b"9" * 5000
+    assert procfs.parse_core_times(b"cpu0 1 1 1 1 1 1 1 " + digits) == {}
+    assert procfs.parse_table(b"Pss: " + digits + b" kB\nRss: 1 kB") == {b"Rss": 1024}
