@@ -1,8 +1,9 @@
 """How near each of the numba engine's kernels comes to one core's limits, on the dictionary corpus.
 
-The arithmetic limit is the time that a mode's multiply-adds would take at the rate of a loop that does nothing
-else. The memory limit is the time of a loop that only fetches and rewrites the rows which the mode needs, in the
-same order and in the same model. Each is given as a share of the time that one worker really takes.
+The arithmetic limit is the time that a mode's multiply-adds would take at the rate of a loop that does
+nothing else. The memory limit is the time of a loop that only fetches and rewrites the rows which the mode
+needs, in the same order and in the same model. Each is given as a share of the time that one worker really
+takes.
 """
 
 import argparse

@@ -1,13 +1,14 @@
 """The numba engine beside the faster of gensim's two modes, and Debian's fasttext, on the dictionary corpus.
 
-Each side trains one epoch of the whole corpus from the same untrained model, on the usable cores, in rounds whose
-order alternates. A figure is the median over rounds. gensim's slower mode is dropped after the first round.
-Its iterable mode is given lists that are already in memory.
+Each side trains one epoch of the whole corpus from the same untrained model, on the usable cores, in rounds
+whose order alternates. A figure is the median over rounds. gensim's slower mode is dropped after the first
+round. Its iterable mode is given lists that are already in memory.
 
-Fullbore's time is all of `train(model, corpus)`, with its tables and FastText's final vectors, and gensim's is
-that of `model.train` without FastText's final vectors, which take it several seconds more. Neither includes the
-vocabulary, the first reading of the corpus, or compiling. fasttext's time is that of its training alone, from the
-speed that it prints, with gensim's parameters. The speed-up from one worker compares epochs alone.
+Fullbore's time is all of `train(model, corpus)`, with its tables and FastText's final vectors, and gensim's
+is that of `model.train` without FastText's final vectors, which take it several seconds more. Neither
+includes the vocabulary, the first reading of the corpus, or compiling. fasttext's time is that of its
+training alone, from the speed that it prints, with gensim's parameters. The speed-up from one worker compares
+epochs alone.
 
 Inference is of 20,000 documents. gensim's `infer_vector` runs in a loop and on a pool of threads, and the
 faster counts.

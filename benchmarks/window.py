@@ -1,6 +1,6 @@
 """Whether the window stays quick: under a flood of output, with a very long run, and beside a busy job.
 
-    python benchmarks/window.py [PART...]       # on a display, or under `xvfb-run -s "-screen 0 1920x1080x24"`
+    python benchmarks/window.py [PART...]  # on a display, or under `xvfb-run -s "-screen 0 1920x1080x24"`
 
 The window is the real one, at 1280x720, in a process of its own for each part. A stall is the longest time
 between two ticks of a 2 ms timer in its event loop.
@@ -11,8 +11,8 @@ long        A simulated run of 12 hours on 128 cores, at the size and pace of th
             It is open when its verdict and plots are painted. Then it is zoomed, dragged and replayed.
 follow      The same run, written in 20 s while the window follows it.
 sweep       A simulated sweep of 36 trials on 128 cores, opened and replayed.
-slowdown    A job keeps every core busy. The window that watches it is suspended and let go by turns, 3 s each,
-            and the job's rate in each watched turn is set against the turns on either side of it.
+slowdown    A job keeps every core busy. The window that watches it is suspended and let go for 3 s by turns,
+            and the job's rate in each watched turn is set against the turns on either side.
 """
 
 import itertools

@@ -152,8 +152,8 @@ class MainWindow(QMainWindow):
 
     def turn_to(self, tab: str) -> None:
         self.stage.turn_to(tab)
-        page = self.stage.currentWidget()
-        (page if page and page.focusProxy() else self.stage).setFocus()
+        # A page that had a focus proxy would send Tab round in a circle inside it.
+        getattr(self.stage.currentWidget(), "first_control", self.stage).setFocus()
 
     def toggle_rail(self) -> None:
         self.rail.setVisible(self.rail.isHidden())

@@ -163,6 +163,7 @@ class Panels(pg.GraphicsLayoutWidget):
         image.fill(QColor(self.theme.panel))
         marks = self.crosshair_x, self._has_focus_ring
         self.crosshair_x, self._has_focus_ring = None, False
+        assert self.sceneObj
         self.sceneObj.prepareForPaint()
         with QPainter(image) as painter:
             painter.scale(_PICTURE_SCALE, _PICTURE_SCALE)

@@ -41,7 +41,7 @@ class ProcessPicker(QWidget):
         column(
             label("Watch a process that is already running.", role="verdict", scale=VERDICT, wrap=True),
             label(
-                "Choose one of yours on this machine. Its children are watched too, and Stop leaves it running.",
+                "Choose one on this machine. Its children are watched too, and Stop leaves it running.",
                 role="muted",
                 wrap=True,
             ),
@@ -54,7 +54,7 @@ class ProcessPicker(QWidget):
         self.search.returnPressed.connect(self._choose)
         self.table.itemActivated.connect(self._choose)
         self.duration.returnPressed.connect(self._choose)
-        self.setFocusProxy(self.search)
+        self.first_control = self.search
 
     def refresh(self) -> None:
         self.error.hide()

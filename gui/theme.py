@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -87,6 +87,8 @@ def dress(window: QWidget, theme: Theme) -> None:
     QGuiApplication.setPalette(palette)
     window.setStyleSheet("")  # a style sheet holds on to the fonts that it found
     _resize_type(theme.body_pt)
+    # Qt posts this event, which would then arrive after the new style sheet had taken the old font.
+    QApplication.sendEvent(window, QEvent(QEvent.Type.ApplicationFontChange))
     paths = sorted(RESOURCES.glob("*.qss"), key=lambda path: (path.name != "window.qss", path.name))
     sheet = Template("\n".join(path.read_text() for path in paths))
     window.setStyleSheet(sheet.substitute(asdict(theme), resources=RESOURCES.as_posix()))

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 from real_jobs import script
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -34,7 +34,7 @@ def click(widget, text):
     QTest.mouseClick(found, LEFT)
 
 
-def enter(window, **texts):
+def enter(window, /, **texts):
     for name, text in texts.items():
         editor = window.rail.form.fields[name].editor
         editor.clear()

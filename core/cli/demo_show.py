@@ -94,7 +94,7 @@ def _play(performance: Performance, act: Act) -> None:
         _tell(str(act.problem), "red")
     elif act.state == "unavailable":
         _tell(f"Left out, as {act.problem}.", "yellow")
-    elif figure := act.reading.value and figures(performance.demo, act.reading):
+    elif act.reading.value and (figure := figures(performance.demo, act.reading)):
         _tell(", ".join(" ".join(part) for part in figure) + ".", "")
 
 

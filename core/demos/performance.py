@@ -50,7 +50,7 @@ class Act:
 
 def work_done(demo: Demo, act: Act) -> str:
     """How much work a step was given, such as "12 epochs". The steps need not have the same."""
-    size = act.result and act.result.spec and act.result.spec.get(demo.size_option or "")
+    size = act.result.spec.get(demo.size_option or "") if act.result and act.result.spec else None
     if not (size and demo.size_option):
         return ""
     return f"{units.count(size)} {demo.size_option.removesuffix('s') if size == 1 else demo.size_option}"

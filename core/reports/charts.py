@@ -82,7 +82,7 @@ class Stack:
         return np.unique(np.concatenate([[], *(line.x for chart in self.charts for line in chart.lines)]))
 
     def by_importance(self) -> list[int]:
-        """The charts' indices, for where there is no room for all: the first rate, and then what all share."""
+        """The charts' indices, for where not all have room: the first rate, and then what all share."""
         rates = [index for index, chart in enumerate(self.charts) if chart.caption]
         return sorted(range(len(self.charts)), key=lambda index: (index not in rates[:1], index in rates))
 

@@ -91,7 +91,7 @@ class Timeline:
 
     def sampled(self) -> np.ndarray:
         """By column: whether anything is known of it."""
-        return (self._probes >= 0).any(axis=0)
+        return self._probes.max(axis=0, initial=-1) >= 0
 
     def sample_at(self, t: float) -> int | None:
         """The index of the sample whose interval holds a time."""

@@ -19,11 +19,12 @@ _BULK = ("core_load", "job_load", "threads", "workers")
 _RECENT_SAMPLES = 16
 _decode_sample = msgspec.json.Decoder(Sample).decode
 
+_field: Any = msgspec.field  # whose overloads do not allow for passing both on, with one unset
 # A sample's line decodes to this several times as quickly, since its lists are only passed over.
 Outline: Any = msgspec.defstruct(
     "Outline",
     [
-        (each.name, each.type, msgspec.field(default=each.default, default_factory=each.default_factory))
+        (each.name, each.type, _field(default=each.default, default_factory=each.default_factory))
         for each in structs.fields(Sample)
         if each.name not in _BULK
     ],

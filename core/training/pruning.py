@@ -20,7 +20,7 @@ def surviving_words(corpus: Encoded, max_vocab_size: int | None) -> tuple[np.nda
     order, counts = np.empty(distinct, np.int64), np.zeros(distinct, np.int64)
     arrays = corpus.tokens, corpus.offsets, order, counts
     if len(corpus.tokens) < NATIVE_FROM_TOKENS:
-        alive = _count_and_prune(*(array.data for array in arrays), max_vocab_size)
+        alive = _count_and_prune(*(array.data for array in arrays), most=max_vocab_size)
     else:
         alive = _compiled()(*arrays, int(max_vocab_size))
     return order[:alive], counts[order[:alive]]

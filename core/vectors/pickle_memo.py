@@ -1,9 +1,9 @@
 """Refusing a pickle that would make the unpickler fill gigabytes.
 
 A pickle numbers the objects that it refers to again, and the unpickler clears a table twice as long as the
-highest number. One damaged byte can make that 64 GB. It also makes room for a string or a frame of any claimed
-length. It has no hook for this, and `pickletools` is many times slower than it is, so the opcodes are passed
-over by one regular expression.
+highest number. One damaged byte can make that 64 GB. It also makes room for a string or a frame of any
+claimed length. It has no hook for this, and `pickletools` is many times slower than it is, so the opcodes are
+passed over by one regular expression.
 """
 
 import functools

@@ -48,7 +48,8 @@ class SideBySide(Stage):
 
 class StepCard(QFrame):
     def __init__(self, show: Show, act: Act, theme: Theme) -> None:
-        super().__init__(objectName="stepCard")
+        super().__init__()
+        self.setObjectName("stepCard")
         self._show, self.act, self.run = show, act, RunOfAct(act)
         is_usual = act is show.acts[0]
         self.setProperty("usual", is_usual)

@@ -4,11 +4,12 @@ import contextlib
 import inspect
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QButtonGroup, QFrame
+from PySide6.QtWidgets import QFrame
 
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import kind_names, spec_type
@@ -116,15 +117,18 @@ class Rail(QFrame):
         self.stop_button.setEnabled(False)
         self.copy_button = button("Copy", "Copy the command line.", self._copy, role="link")
         self.verbs = {
-            verb: button(verb, f"Show the command line to {verb} this job.", self._review, role="toggle")
+            verb: button(
+                verb,
+                f"Show the command line to {verb} this job.",
+                partial(self._show_verb, verb),
+                role="toggle",
+            )
             for verb in ("run", "tune")
         }
-        group = QButtonGroup(self)
         for verb, each in self.verbs.items():
             each.setCheckable(True)
             each.setChecked(verb == "run")
             each.setAccessibleName(f"Command line to {verb}")
-            group.addButton(each)
 
     def _lay_out(self) -> None:
         job = row(label("Job", role="muted"), None, self.presets.menu_button)
@@ -160,8 +164,13 @@ class Rail(QFrame):
             self.refuse(error)
             return
         self.hosts.mark("")
-        self.verbs["tune" if tuning else "run"].click()
+        self._show_verb("tune" if tuning else "run")
         self.ordered.emit(order)
+
+    def _show_verb(self, verb: str) -> None:
+        for name, each in self.verbs.items():  # Tab would pass over the other one in a QButtonGroup
+            each.setChecked(name == verb)
+        self._review()
 
     def _follow_host(self) -> None:
         if self.hosts.host != self._host:

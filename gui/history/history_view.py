@@ -64,7 +64,7 @@ class HistoryView(QWidget):
         self._listing = QWidget()
         column(row(self.search, self.order), self.table, self.notices, actions, on=self._listing)
         column(self.heading, self._empty, self._listing, None, on=self).setStretchFactor(self._listing, 1000)
-        self.setFocusProxy(self.table)
+        self.first_control = self.table
         self._connect()
 
     def set_theme(self, theme: Theme) -> None:

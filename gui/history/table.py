@@ -107,7 +107,8 @@ class RunTable(QTableView):
         return self.state() == QTableView.State.EditingState
 
     def selected(self) -> list[HistoryEntry]:
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
         return [self.runs.entries[row] for row in sorted(rows)]
 

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Self
 
 from ...core.reports.live import (
     diagnosis_round,
@@ -71,7 +70,8 @@ class LiveView(RunView):
         self.findings.choose(None)
         self._mark(finding)
 
-    def take_over(self, other: Self) -> None:
+    def take_over(self, other: RunView) -> None:
+        assert isinstance(other, LiveView)
         super().take_over(other)
         self._chosen = other._chosen
         self.plots.timeline = other.plots.timeline

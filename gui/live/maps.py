@@ -47,7 +47,7 @@ class _Map:
     ) -> None:
         self.image.setVisible(image.size > 0)
         if image.size:
-            self.image.setLookupTable(table, update=False)
+            self.image.setLookupTable(table, update=False)  # pyright: ignore[reportArgumentType]
             self.image.setImage(image, autoLevels=False)
             self.image.setRect(QRectF(timeline.start_s, 0, timeline.columns * timeline.column_s, len(names)))
         self._panel.set_height_range(0, max(1, len(names)))

@@ -47,11 +47,11 @@ class LivePlots(TimePanels):
         self.is_unfinished = False  # more of a long run is still to be read into the picture
         self.grid.setContentsMargins(0, self.line_px * (_BAND_LINES + 1.3), self.line_px * right, 0)
         self.cores = self.add_panel("Cores", stretch=9)
-        self.lanes = self.add_panel("Threads", stretch=6)
+        self.lanes = self.add_panel("Threads", stretch=9 if compact else 6)
         self.throughput = self.add_panel("Throughput", stretch=3)
         self.memory = self.add_panel("Memory", stretch=3)
         self.loss = self.add_panel("Loss", stretch=3)
-        self._by_name = dict(zip(ALL, self.panels, strict=True))
+        self._by_name: dict[str, Panel] = dict(zip(ALL, self.panels, strict=True))
         self._core_map = CoreMap(self.cores, theme, compact=compact)
         self._worker_lanes = WorkerLanes(self.lanes, theme, compact=compact)
         self.core_image, self.lane_image = self._core_map.image, self._worker_lanes.image

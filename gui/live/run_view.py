@@ -1,7 +1,6 @@
 """What Live and Tune share: a run, shown as it is now or as it was at some moment."""
 
 import math
-from typing import Self
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
@@ -65,7 +64,7 @@ class RunView(QWidget):
         if self.recording and self.recording.trials:
             self.bar.toggle_freeze()
 
-    def take_over(self, other: Self) -> None:
+    def take_over(self, other: "RunView") -> None:
         """Show what `other` shows, which is about to go, as after a change of theme."""
         self.recording, self._replay_wanted, self._past = other.recording, other._replay_wanted, other._past
         self.bar.take_over(other.bar)

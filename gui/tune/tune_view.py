@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from typing import Self
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QProgressBar
@@ -64,7 +63,7 @@ class TuneView(RunView):
             self._set_recording(recording)
         self.redraw()
 
-    def take_over(self, other: Self) -> None:
+    def take_over(self, other: RunView) -> None:
         super().take_over(other)
         self.redraw()
 

@@ -162,8 +162,8 @@ def test_json_is_refused_only_past_the_limit_on_nesting(read):
 def test_a_row_is_refused_only_past_the_limit_on_its_length(read, monkeypatch):
     monkeypatch.setattr(lines, "_USUAL_CHARACTERS", 8)
     monkeypatch.setattr(lines, "MAX_ROW_BYTES", 33)
-    row = "1," + "a " * 15 + "\n"
-    assert read("t.csv", "id,body\n" + row * 2) == [(["a"] * 15, ["1"])] * 2
+    row = "10," + "a " * 15 + "\n"
+    assert read("t.csv", "id,body\n" + row * 2) == [(["a"] * 15, ["10"])] * 2
     with pytest.raises(FullboreError, match="line 3: the line has more than 33 characters"):
         read("t.csv", "id,body\n" + row + "1" + row)
 

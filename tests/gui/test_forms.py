@@ -5,7 +5,7 @@ import shlex
 import msgspec
 import numpy as np
 import pytest
-from driving import LEFT, click, drop, enter, press, until, until_idle, visible_text
+from driving import click, drop, enter, press, until, until_idle, visible_text
 from PySide6.QtWidgets import QApplication
 
 from fullbore.core.cli.main import main
@@ -160,8 +160,7 @@ def test_the_preview_shows_the_first_documents_as_they_will_be_read(qtbot, windo
     until(qtbot, lambda: preview.documents[0].text() == "[007]  Café <b>Noir</b>")
     assert "utf-16" in preview.facts.text().lower()
     click(window.rail, "More, 1 set ▾")
-    lowercase = window.rail.form.fields["lowercase"].editor
-    qtbot.mouseClick(lowercase, LEFT, pos=lowercase.rect().adjusted(8, 8, 0, 0).topLeft())
+    qtbot.keyClick(window.rail.form.fields["lowercase"].editor, " ")
     until(qtbot, lambda: preview.documents[1].text() == "[NA]  très bon")
 
     enter(window, text_column="body")

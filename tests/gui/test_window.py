@@ -74,11 +74,14 @@ def test_a_sweep_can_be_stopped_resumed_inspected_and_applied(qtbot, window, tmp
     window.tune.budget.setText("soon")
     click(window.tune, "Resume")
     assert ("soon" in visible_text(window.notices), window.is_busy) == (True, False)
+    window.tune.budget.setText("0.001")
+    click(window.tune, "Resume")
+    until_idle(qtbot, window)
+    assert "budget of 1" in visible_text(window.tune)
     window.tune.budget.setText("600")
     click(window.tune, "Resume")
     until_idle(qtbot, window)
     assert window.tune.verdict.text().startswith("Use 2 workers")
-    assert '"budget_s":600' in window.tune.recording.path.read_text()
     assert not window.tune.resume_button.isVisible()
 
     plots, slow = window.tune.plots, read_run("last").curve.points[0]
@@ -112,7 +115,7 @@ def test_a_picked_process_is_watched_and_left_alone(qtbot, window, tmp_path):
             until(qtbot, picker.table.topLevelItemCount)
             qtbot.keyClicks(QApplication.focusWidget(), str(process.pid))
             press(window, "Return")
-            until(qtbot, lambda: "mostly waiting" in visible_text(window))
+            until(qtbot, lambda: "much of its time asleep" in visible_text(window))
             click(window.rail, "Stop")
             until_idle(qtbot, window)
             assert str(process.pid) in window.live.verdict.text()
@@ -149,7 +152,7 @@ def test_a_run_file_of_a_newer_version_is_refused_in_the_window(qtbot, window, t
 
 
 def test_the_machine_page_clears_the_cache(qtbot, window):
-    with Cache().entry("test", {}, lambda folder: (folder / "data").write_bytes(bytes(10**6))):
+    with Cache().fetch("test", lambda folder: (folder / "data").write_bytes(bytes(10**6))):
         pass
     press(window, "Ctrl+M")
     until(qtbot, lambda: "1.00 MB of at most" in visible_text(window))

@@ -56,6 +56,10 @@ def corpus_of(model):
     return DOCUMENTS if isinstance(model, Doc2Vec) else TEXTS
 
 
+def logistic(score):
+    return 1 / (1 + np.exp(-score))
+
+
 def learn(model, hidden, word, frozen):
     """Train the outputs that predict a word. Returns the step for `hidden`, and the loss."""
     outputs = []
@@ -66,7 +70,7 @@ def learn(model, hidden, word, frozen):
         outputs += [(model.syn1neg[word], 1)] + [(model.syn1neg[0], 0)] * (model.negative if word else 0)
     step, loss = np.zeros(len(hidden)), 0.0
     for output, label in outputs:
-        chance = 1 / (1 + np.exp(-hidden @ output))
+        chance = logistic(hidden @ output)
         step += RATE * (label - chance) * output
         output += RATE * (label - chance) * hidden * (not frozen)
         loss -= np.log(chance if label else 1 - chance)
@@ -124,13 +128,14 @@ def plain_epoch(model):
     return loss
 
 
-def assert_same_change(ours, expected, start, tolerance=0.02):
+def assert_same_change(ours, expected, start):
     changed = 0
     for name, before in weights_of(start).items():
         change = weights_of(expected)[name] - before
         changed += change.any()
         error = np.linalg.norm(weights_of(ours)[name] - before - change)
-        assert error <= tolerance * np.linalg.norm(change), name
+        rounding = np.linalg.norm(np.spacing(before)[change != 0])
+        assert error <= 0.02 * np.linalg.norm(change) + 2 * rounding, name
     assert changed >= 2
 
 
@@ -165,12 +170,18 @@ def test_locked_rows_learn_at_their_share_of_the_rate(mode):
 
 
 @each_mode
-def test_an_epoch_makes_the_updates_of_gensim(mode):
+def test_the_plain_statement_is_that_of_gensim(mode, monkeypatch):
+    """gensim reads the logistic function from a table, which outside FastText is slightly askew."""
+    edge, steps = (8, 512) if MODES[mode][0] is FastText else (6, 1000)
     start = new_model(mode, hs=1, negative=0)
-    ours, stock = copy.deepcopy(start), copy.deepcopy(start)
-    train(ours, corpus_of(ours), engine="numba", workers=1)
+    plain, stock = copy.deepcopy(start), copy.deepcopy(start)
     stock.train(corpus_of(stock), total_examples=len(TEXTS), epochs=1)
-    assert_same_change(ours, stock, start, 0.12)  # gensim's table of the logistic function is that coarse
+    table = logistic(np.linspace(-edge, edge, steps + 1))
+    monkeypatch.setitem(
+        globals(), "logistic", lambda score: table[int((score + edge) * (steps // edge // 2))]
+    )
+    plain_epoch(plain)
+    assert_same_change(plain, stock, start)
 
 
 @each_mode
