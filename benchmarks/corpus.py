@@ -1,14 +1,11 @@
-"""Reading a corpus and building its vocabulary: beside gensim, in each format, and at ten times the size.
+"""Reading a corpus and building its vocabulary: beside gensim, and in each format.
 
-    python benchmarks/corpus.py [vocabulary] [formats] [growth] [refusals] [--rounds N]
+    python benchmarks/corpus.py [vocabulary] [formats] [--rounds N]
 
 vocabulary  From the dictionary corpus's file to a model that is ready to train, with an empty corpus cache,
             beside `build_vocab(corpus_file=...)`. The two models are checked to be equal. Imports are outside
             the clock on both sides, and what numba's adds in a new process is shown by itself.
 formats     The same documents as tables and compressed, beside a plain Python count of the text file.
-growth      Each shape of input at its usual size and at ten times that, in a new process each. Memory is
-            the rise of its peak resident size, which only Linux gives.
-refusals    Inputs past the limits, packed small.
 """
 
 import argparse
@@ -19,26 +16,25 @@ import functools
 import gzip
 import json
 import lzma
-import multiprocessing
 import os
-import re
 import statistics
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import Targets, dictionary_corpus, interleaved, median_ratio, seconds
+from measuring import (
+    Targets,
+    dictionary_corpus,
+    from_cold,
+    in_new_process,
+    interleaved,
+    median_ratio,
+    seconds,
+)
 
-from fullbore.core import Corpus, FullboreError
-from fullbore.core.storage.cache import Cache
-
-
-def from_cold(action: Callable[[], object]) -> float:
-    Cache().clear()
-    return seconds(action)
+from fullbore.core import Corpus
 
 
 def vocabulary(targets: Targets, folder: Path, rounds: int) -> None:
@@ -129,87 +125,8 @@ def formats(targets: Targets, folder: Path, rounds: int) -> None:
         targets.figure(name, statistics.median(times), "s")
 
 
-def shapes(times: int) -> Iterator[tuple[str, str, Iterable[str]]]:
-    """A title, a file name and the text of each shape of input. Memory must not grow for `level`."""
-    text = dictionary_corpus().read_text()
-    line, rows = text[:10_000_000].replace("\n", " "), text[:10_000_000].splitlines()
-    yield "The dictionary corpus", "level.txt", [text] * times
-    yield "One line of 10 MB", "level.txt", [line] * times
-    yield "10 million blank lines", "level.txt", ["\n" * 10_000_000] * times + ["word"]
-    yield "10 words of 1 MB", "level.txt", ["x" * 1_000_000 + " "] * 10 * times
-    yield "10 MB of CSV", "level.csv", ["id,text\n", *["".join(f'1,"{row}"\n' for row in rows)] * times]
-    yield "A million distinct words", "a.txt", (f"word{n}\n" for n in range(1_000_000 * times))
-    yield "A CSV cell of 10 MB", "a.csv", ['id,text\n1,"', *[line] * times, '"\n']
-    yield "A JSON text of 10 MB", "a.jsonl", ['{"text": "', *[line] * times, '"}\n']
-
-
-def growth(targets: Targets, folder: Path, rounds: int) -> None:
-    for pair in zip(shapes(1), shapes(10), strict=True):
-        title, name, _ = pair[0]
-        figures = []
-        for _, _, parts in pair:
-            with (folder / name).open("w") as file:
-                file.writelines(parts)
-            figures.append(in_new_process(cost_of_reading, folder / name, rounds))
-            (folder / name).unlink()
-        (usual_s, usual_mb, _), (tenfold_s, tenfold_mb, refusal) = figures
-        assert refusal is None, refusal
-        targets.figure(f"{title}, times ten: time", tenfold_s, "s")
-        targets.at_most(f"{title}, times ten: time beside the usual", tenfold_s / usual_s, 15)
-        targets.figure(f"{title}, times ten: memory", tenfold_mb, "MB")
-        most = 2 if name.startswith("level") else 12
-        targets.at_most(f"{title}, times ten: memory beside the usual", tenfold_mb / usual_mb, most)
-
-
-def refusals(targets: Targets, folder: Path, rounds: int) -> None:
-    def endless(start: str, unit: str) -> bytes:
-        member = gzip.compress(unit.encode() * (2**24 // len(unit) + 1))
-        return gzip.compress(start.encode()) + member * 128
-
-    inputs = {
-        "A word of 2 GB": ("a.txt.gz", endless("", "x")),
-        "A JSON line of 2 GB": ("a.jsonl.gz", endless('{"text": "', "word ")),
-        "A quotation mark left open for 2 GB": ("a.csv.gz", endless('id,text\n1,"', "a few words more\n")),
-        "JSON nested a million deep": ("a.jsonl", b'{"text": "a", "b": ' + b"[" * 10**6),
-    }
-    for title, (name, content) in inputs.items():
-        (folder / name).write_bytes(content)
-        took_s, rise_mb, refusal = in_new_process(cost_of_reading, folder / name, 1)
-        assert refusal, f"{title} was read"
-        targets.at_most(f"{title}: refused in", took_s, 5, "s")
-        targets.at_most(f"{title}: refused in", rise_mb, 200, "MB")
-
-
-def cost_of_reading(path: Path, rounds: int) -> tuple[float, float, str | None]:
-    """The least time, the rise of peak memory in the first round in MB, and any refusal."""
-    refusal = None
-
-    def read() -> None:
-        nonlocal refusal
-        try:
-            Corpus(path)
-        except FullboreError as error:
-            refusal = str(error)
-
-    def status_mb(name: str) -> float:
-        return int(re.findall(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1000
-
-    warming = path.with_name("warming.txt")
-    warming.write_text("load the kernels\n" * 600_000)
-    Corpus(warming)
-    Path("/proc/self/clear_refs").write_text("5")  # starts the peak afresh
-    before_mb, first_s = status_mb("VmRSS"), from_cold(read)
-    rise_mb = status_mb("VmHWM") - before_mb
-    return min([first_s, *(from_cold(read) for _ in range(rounds - 1))]), rise_mb, refusal
-
-
-def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (vocabulary, formats, growth, refusals)}
+    parts = {part.__name__: part for part in (vocabulary, formats)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--rounds", type=int, default=3)

@@ -1,6 +1,7 @@
 """What the benchmarks share: interleaved timing, a table of targets, and the dictionary corpus."""
 
 import gzip
+import multiprocessing
 import os
 import platform
 import random
@@ -10,9 +11,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from fullbore.core import usable_cores
+from fullbore.core.storage.cache import Cache
 
 DATA = Path(os.environ.get("FULLBORE_BENCHMARK_DATA") or Path(tempfile.gettempdir(), "fullbore-benchmarks"))
 
@@ -21,6 +25,17 @@ def seconds(action: Callable[[], object]) -> float:
     began = time.perf_counter()
     action()
     return time.perf_counter() - began
+
+
+def from_cold(action: Callable[[], object]) -> float:
+    """The seconds that it takes with an empty cache."""
+    Cache().clear()
+    return seconds(action)
+
+
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
 
 
 def interleaved(contenders: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:

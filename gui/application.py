@@ -9,6 +9,7 @@ from ..core.errors import FullboreError
 from ..core.runs.file import RunReader
 
 _SETTLED_MS = 150
+_TITLE_BAR_PX = 40
 
 
 def open_window(run_files: list[Path]) -> int:
@@ -36,7 +37,11 @@ def open_window(run_files: list[Path]) -> int:
     application.setStyle("Fusion")
     window = MainWindow()
     window.open_runs(run_files)
-    window.show()
+    room = window.screen().availableSize()
+    if window.is_new and (window.width() > room.width() or window.height() + _TITLE_BAR_PX > room.height()):
+        window.showMaximized()
+    else:
+        window.show()
     # Loading the plots takes a moment, which is better spent now than as the first job starts.
     QTimer.singleShot(_SETTLED_MS, window, lambda: window.live)
     return application.exec()

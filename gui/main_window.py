@@ -250,7 +250,8 @@ class MainWindow(QMainWindow):
         row(self._side, main, on=self.centralWidget(), spacing=0).setStretchFactor(main, 1)
 
     def _restore(self, settings: Settings) -> None:
-        if not self.restoreGeometry(settings.geometry):
+        self.is_new = not self.restoreGeometry(settings.geometry)
+        if self.is_new:
             self.resize(1280, 720)
         self.rail.setVisible(settings.shows_rail)
         self.rail.hosts.choose(settings.host)

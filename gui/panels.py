@@ -187,6 +187,11 @@ class Panels(pg.GraphicsLayoutWidget):
         is_inside = bool(self.panels) and self.panels[0].rect().united(self.panels[-1].rect()).contains(at)
         self.move_crosshair(self.panels[-1].value_at(at).x() if is_inside else None, at)
 
+    def viewportEvent(self, event: QEvent) -> bool:
+        """The tooltip would cover the crosshair's values, so it shows only in the margins."""
+        is_in_the_way = event.type() == QEvent.Type.ToolTip and self.crosshair_x is not None
+        return is_in_the_way or super().viewportEvent(event)
+
     def leaveEvent(self, ev: QEvent) -> None:
         self.move_crosshair(None)
 

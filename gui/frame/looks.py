@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from ..theme import dress, load_theme, next_scale
+from ..theme import SCALES, dress, load_theme, next_scale
 
 THEMES = {None: "As the system", "light": "Light", "dark": "Dark"}
 
@@ -36,8 +36,14 @@ class Looks(QObject):
         self._apply()
 
     def set_presenting(self, is_presenting: bool) -> None:
-        self._presenting_scale = 1.0 if is_presenting else None
+        self._presenting_scale = self._scale_for_screen() if is_presenting else None
         self._apply()
+
+    def _scale_for_screen(self) -> float:
+        """A projector's picture is as large with more pixels, so its type needs more of them."""
+        screen = self._window.screen().size()
+        room = min(screen.width() / 1280, screen.height() / 720)
+        return max([1.0, *(scale for scale in SCALES if scale <= room)])
 
     def _apply(self) -> None:
         presenting = self._presenting_scale is not None

@@ -76,6 +76,12 @@ def test_a_malformed_judgement_is_named_by_line(tmp_path, records, line):
         RetrievalSamples(QUERIES, tmp_path / "qrels", records)
 
 
+def test_judgements_without_their_documents_are_not_taken_for_pairs(tmp_path, records):
+    (tmp_path / "qrels").write_text("query-id\tscore\nq1\t1\n")
+    with pytest.raises(FullboreError, match="no document ids"):
+        RetrievalSamples(QUERIES, tmp_path / "qrels", records)
+
+
 def test_missing_ids_are_reported_at_the_start(records, caplog):
     relevance = RELEVANCE | {"q3": ["gone"], "q7": ["d1"]}
     with pytest.raises(FullboreError, match=r"1 query id .*'q7'.* 1 document id .*'gone'"):

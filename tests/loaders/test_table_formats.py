@@ -158,6 +158,7 @@ def test_csv_is_read_however_it_was_saved(tmp_path, content):
         (["-1", str(2**64 - 1)], ["-1", str(2**64 - 1)]),
         ([str(10**30 + 1)], [str(10**30 + 1)]),
         (['5" disk', '"two\nlines, ""quoted"""', '3"'], ['5" disk', 'two\nlines, "quoted"', '3"']),
+        (["007", "NA", "10", "11", "x4"], ["007", "NA", "10", "11", "x4"]),
         (["2024-01-02", ""], [datetime.date(2024, 1, 2), None]),
     ],
 )

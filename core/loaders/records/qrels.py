@@ -85,6 +85,9 @@ def _named_columns(path: Path, given: Sequence[str]) -> tuple[int | None, ...] |
     names = [re.sub(r'[-_\s"]', "", name).lower() for name in given]
     found = [next((at for at, n in enumerate(names) if re.fullmatch(h, n)), None) for h in _HEADINGS]
     if None in found[:2]:
+        if found.count(None) == 1 and len(names) == 2:
+            lacking = "query" if found[0] is None else "document"
+            raise FullboreError(f"{path} has a column of grades, but no {lacking} ids.", field="relevance")
         return None
     others = [at for at, name in enumerate(names) if name and at not in found]
     if found[2] is None and others:

@@ -76,7 +76,7 @@ def recognise(cells: pa.Array, *, decimal: str | None) -> tuple[str, pa.Array]:
     forms = list(TYPES)[1:-1]
     if decimal == ",":
         forms.remove("float")
-    if _any_match(present, r"^0[\dxX]"):
+    if has_leading_zeros(present):
         forms = [form for form in forms if form not in NUMERIC]
     for form in forms:
         with contextlib.suppress(pa.ArrowInvalid):
@@ -100,6 +100,11 @@ def non_numbers(cells: pa.Array) -> tuple[int, pa.Array]:
     """How many cells hold a number, and the positions of those that hold something else."""
     is_number = pc.match_substring_regex(_tidy(cells), _NUMBER)
     return pc.sum(is_number).as_py() or 0, pc.indices_nonzero(pc.invert(is_number))
+
+
+def has_leading_zeros(cells: pa.Array) -> bool:
+    """Whether some cell is an id, such as 007 or 0x1F, that would not survive as a number."""
+    return _any_match(cells, r"^\s*0[\dxX]")
 
 
 def has_sure_decimal_comma(cells: pa.Array) -> bool:

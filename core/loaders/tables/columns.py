@@ -19,7 +19,7 @@ class Column:
         self.form = "text" if is_text else "empty"
         self.numbers = self.others = self.missing_words = 0
         self.stray: tuple[int, str] | None = None  # the line and text of the first cell that is no number
-        self.has_cells = self.has_negatives = self.has_sure_decimal_comma = False
+        self.has_cells = self.has_ids = self.has_negatives = self.has_sure_decimal_comma = False
 
     @property
     def is_only_missing(self) -> bool:
@@ -37,6 +37,7 @@ class Column:
         else:
             numbers, others = cells.non_numbers(text)
             self.numbers, self.others = self.numbers + numbers, self.others + len(others)
+            self.has_ids |= cells.has_leading_zeros(text)
             if len(others) and not self.stray:
                 row = others[0].as_py()
                 rows = itertools.islice(dialect.rows(block.content, block.line), row, None)
@@ -57,7 +58,8 @@ def settle(
     guessed = {name: column for name, column in columns.items() if not column.is_text}
     for name, column in guessed.items():
         as_text = f"types={{{name!r}: 'string'}} or --text-column"
-        if column.stray and column.numbers > column.others and column.others <= max(1, column.numbers / 9):
+        has_few_strays = column.numbers > column.others and column.others <= max(1, column.numbers / 9)
+        if column.stray and has_few_strays and not column.has_ids:
             line, cell = column.stray
             advice = "mend it"
             if cell.strip(" -+0123456789.,\xa0\u202f") == "" and any(map(str.isdigit, cell)) and not decimal:
