@@ -8,7 +8,6 @@ vocabulary  From the dictionary corpus's file to a model that is ready to train,
 formats     The same documents as tables and compressed, beside a plain Python count of the text file.
 """
 
-import argparse
 import bz2
 import collections
 import csv
@@ -16,9 +15,7 @@ import functools
 import gzip
 import json
 import lzma
-import os
 import statistics
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -125,21 +122,5 @@ def formats(targets: Targets, folder: Path, rounds: int) -> None:
         targets.figure(name, statistics.median(times), "s")
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (vocabulary, formats)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - parts.keys():
-        parser.error(f"there is no part {unknown.pop()!r}")
-    targets = Targets()
-    with tempfile.TemporaryDirectory(dir=dictionary_corpus().parent) as folder:
-        os.environ["FULLBORE_HOME"] = os.path.join(folder, "home")
-        for name in arguments.parts or parts:
-            parts[name](targets, Path(folder), arguments.rounds)
-    targets.finish()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, vocabulary, formats)

@@ -9,11 +9,8 @@ Each reading has a process of its own, which has loaded the reader beforehand. M
 resident size, which only Linux gives, and which counts the pages of mapped files too.
 """
 
-import argparse
 import gzip
-import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -130,21 +127,5 @@ def cost_of_reading(read: Reader, path: Path, rounds: int) -> tuple[float, float
     return min([first_s, *(from_cold(attempt) for _ in range(rounds - 1))]), rise_mb, refusal
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (growth, refusals)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - parts.keys():
-        parser.error(f"there is no part {unknown.pop()!r}")
-    targets = Targets()
-    with tempfile.TemporaryDirectory(dir=dictionary_corpus().parent) as folder:
-        os.environ["FULLBORE_HOME"] = os.path.join(folder, "home")
-        for name in arguments.parts or parts:
-            parts[name](targets, Path(folder), arguments.rounds)
-    targets.finish()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, growth, refusals)

@@ -13,11 +13,9 @@ Every text, `spellings` too, is followed by `PADDING` bytes that can be read.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 
 from ..parallel import compiled
-from ..parallel.intrinsics import intrinsic, natural
+from ..parallel.intrinsics import natural, prefetch
 
 PADDING = 8
 # The columns of `pieces`, which has a row for each stretch of text that one worker takes.
@@ -31,18 +29,6 @@ _SPACE, _LINE_END = b" \n"
 _MIX, _MIX_AGAIN = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D  # odd, with their bits well spread
 
 _inner = compiled(internal=True, forceinline=True, _nrt=False)
-
-
-@intrinsic
-def prefetch(typing: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, flag = context.get_value_type(types.voidptr), ir.IntType(32)
-        form = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], form)
-        for_reading, near, data = flag(0), flag(3), flag(1)
-        builder.call(function, [builder.inttoptr(arguments[0], pointer), for_reading, near, data])
-
-    return types.void(types.intp), generate
 
 
 @_inner

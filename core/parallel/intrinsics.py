@@ -162,3 +162,21 @@ def caller_of(kernel: Any, blame_cell: int) -> Native:
         return wanted.return_type(CELLS, types.int64, given), generate
 
     return intrinsic(call)
+
+
+@intrinsic
+def prefetch(typing: Any, address: Any) -> Any:
+    """Start bringing an address into the cache. It need not be a valid one."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        emit_prefetch(builder, args[0])
+
+    return types.void(types.int64), generate
+
+
+def emit_prefetch(builder: Any, address: Any, to_write: bool = False) -> None:
+    """The same for code that is being generated."""
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    pointer, into_every_level, as_data = builder.inttoptr(address, cgutils.voidptr_t), _INT32(3), _INT32(1)
+    builder.call(hint, [pointer, _INT32(int(to_write)), into_every_level, as_data])

@@ -4,11 +4,9 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from ..parallel import compiled
+from ..parallel.intrinsics import prefetch
 from .ngrams import FNV_BASIS, FNV_PRIME
 
 _LOW = 0xFFFFFFFF
@@ -17,18 +15,6 @@ _CRC_STEPS = np.array([crc32(bytes([byte]), _LOW) ^ _LOW for byte in range(256)]
 # How many rows ahead to fetch. They are scattered over far more memory than any cache holds.
 _ROWS_AHEAD = 8
 _LINE_BYTES = 64
-
-
-@intrinsic
-def _prefetch(typing: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, flag = context.get_value_type(types.voidptr), ir.IntType(32)
-        form = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], form)
-        for_reading, near, data = flag(0), flag(3), flag(1)
-        builder.call(function, [builder.inttoptr(arguments[0], pointer), for_reading, near, data])
-
-    return types.void(types.intp), generate
 
 
 @compiled(internal=True, _nrt=False)
@@ -73,7 +59,7 @@ def average_ngrams(i: int, starts: Any, rows: Any, ngrams: Any, own: int, out: A
     for at in range(starts[i], starts[i + 1]):
         coming = np.intp(ngrams.ctypes.data) + rows[min(at + _ROWS_AHEAD, len(rows) - 1)] * row_bytes
         for address in range(coming, coming + row_bytes + _LINE_BYTES - 1, _LINE_BYTES):
-            _prefetch(address)  # pyright: ignore[reportCallIssue]
+            prefetch(address)
         ngram = ngrams[rows[at]]
         for column in range(len(total)):
             total[column] += ngram[column]

@@ -21,6 +21,9 @@ def test_a_damaged_file_is_read_consistently_or_refused_in_a_sentence(tmp_path, 
     target, chance = importlib.import_module(f"fuzzing.targets.{name}"), random.Random(name)
     (tmp_path / "seeds").mkdir()
     seeds = target.seeds(tmp_path / "seeds")
+    for number, content in enumerate(seeds):
+        (path := tmp_path / f"whole-{number}").write_bytes(content)
+        target.read(path)
     for number in range(INPUTS.get(name, 40)):
         (path := tmp_path / f"input-{number}").write_bytes(mutate(seeds[number % len(seeds)], chance))
         with contextlib.suppress(FullboreError):

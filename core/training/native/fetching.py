@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...parallel.intrinsics import prefetch
 from . import steps
 from .sampling import LOW_31_BITS, STRIDE, below, called, inlined, mix
 from .state import SEPARATE, TILE, Layer, Worker
@@ -45,14 +46,14 @@ def fetch_tables(w: Worker, index: int) -> None:
         w.rows[min(index + _WORDS_AHEAD, w.count - 1)],
         w.rows[min(index + 2 * _WORDS_AHEAD, w.count - 1)],
     )
-    steps.prefetch(at(net.word_places, far))
-    steps.prefetch(at(net.target_places, far))
+    prefetch(at(net.word_places, far))
+    prefetch(at(net.target_places, far))
     if net.has_tree:
-        steps.prefetch(at(net.path_offsets, far))
+        prefetch(at(net.path_offsets, far))
         steps.prefetch_row(at(net.path_places, net.path_offsets[near]), 16)
-        steps.prefetch(at(net.path_codes, net.path_offsets[near]))
+        prefetch(at(net.path_codes, net.path_offsets[near]))
     if net.has_ngrams:
-        steps.prefetch(at(net.ngram_offsets, far))
+        prefetch(at(net.ngram_offsets, far))
         steps.prefetch_row(at(net.ngram_places, net.ngram_offsets[near]), 32)
 
 
@@ -72,7 +73,7 @@ def plan_outputs(w: Worker, index: int) -> None:
         column = w.column
         for _ in range(negative if is_first_lap else net.renewed):
             w.random += STRIDE
-            steps.prefetch(at(net.noise, 3 * below(mix(w.random + _DRAWS_AHEAD), net.noise_rows) + 1))
+            prefetch(at(net.noise, 3 * below(mix(w.random + _DRAWS_AHEAD), net.noise_rows) + 1))
             random = mix(w.random)
             entry = 3 * below(random, net.noise_rows)
             place = net.noise[entry + 1 + ((random & LOW_31_BITS) >= net.noise[entry])]

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...parallel.caching import compiled
+from ...parallel.intrinsics import prefetch
 from .state import Worker
-from .steps import at, prefetch
+from .steps import at
 
 inlined = compiled(internal=True, _nrt=False, forceinline=True, error_model="numpy")
 called = compiled(internal=True, _nrt=False, error_model="numpy")

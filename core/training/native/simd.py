@@ -152,20 +152,6 @@ class Code:
         array = self.builder.inttoptr(address, element.as_pointer())
         return self.builder.load(self.builder.gep(array, [LONG(index) if isinstance(index, int) else index]))
 
-    def prefetch(self, address: Any, to_write: bool = False) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, INT, INT, INT])
-        hint = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
-        into_every_level, as_data = INT(3), INT(1)
-        self.builder.call(
-            hint,
-            [
-                self.builder.inttoptr(address, cgutils.voidptr_t),
-                INT(int(to_write)),
-                into_every_level,
-                as_data,
-            ],
-        )
-
     def variable(self, width: int) -> Variable:
         return Variable(self.builder, width)
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from numba import types
 
-from ...parallel.intrinsics import intrinsic
+from ...parallel.intrinsics import emit_prefetch, intrinsic
 from .records import LINE_BYTES
 from .simd import FLOAT, INT, LONG, Code, Lanes, step
 from .state import LOSS_LANES, TILE
@@ -148,12 +148,6 @@ def learn_many(
 
 
 @step
-def prefetch(code: Code, address: Address) -> None:
-    """Start bringing an address into the cache. It need not be a valid one."""
-    code.prefetch(address)
-
-
-@step
 def prefetch_row(code: Code, row: Address, size: Count) -> None:
     _prefetch_row(code, row, size, to_write=False)
 
@@ -177,8 +171,8 @@ def at(typing: Any, pointer: Any, index: Any) -> Any:
 def _prefetch_row(code: Code, row: Any, size: Any, to_write: bool) -> None:
     length = code.builder.mul(size, LONG(4))
     for offset in code.range(LONG(0), length, LINE_BYTES):
-        code.prefetch(code.builder.add(row, offset), to_write)
-    code.prefetch(code.builder.add(row, code.builder.sub(length, LONG(1))), to_write)
+        emit_prefetch(code.builder, code.builder.add(row, offset), to_write)
+    emit_prefetch(code.builder, code.builder.add(row, code.builder.sub(length, LONG(1))), to_write)
 
 
 def _rows(code: Code, tile: Any) -> list[Any]:

@@ -24,12 +24,17 @@ def seeds(folder):
 
 
 def read(path):
-    vectors = None
+    vectors = judged = None
     with contextlib.suppress(FullboreError):
-        relevant_documents(path)
+        judged = relevant_documents(path)
     with contextlib.suppress(FullboreError):
         vectors = open_vectors(path, workers=1)
-    records = IndexedRecords(path, cache=False)
+    try:
+        records = IndexedRecords(path, cache=False)
+    except FullboreError:
+        if judged:
+            return
+        raise
     for position, key in enumerate(records.keys):
         records.text(position)
         if records.width:
