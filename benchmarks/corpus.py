@@ -28,6 +28,7 @@ from measuring import (
     in_new_process,
     interleaved,
     median_ratio,
+    run_parts,
     seconds,
 )
 

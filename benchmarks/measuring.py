@@ -1,5 +1,6 @@
 """What the benchmarks share: interleaved timing, a table of targets, and the dictionary corpus."""
 
+import argparse
 import gzip
 import multiprocessing
 import os
@@ -78,6 +79,23 @@ class Targets:
             f"{what:<72} {value:>12,.{0 if abs(value) >= 1000 else 3}f} {unit:<8} {target:<9} {verdict}",
             flush=True,
         )
+
+
+def run_parts(description: str | None, *every_part: Callable[[Targets, Path, int], None]) -> None:
+    """A benchmark's command line. Each part gets a scratch folder, with the cache in it, and the rounds."""
+    parts = {part.__name__: part for part in every_part}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - parts.keys():
+        parser.error(f"there is no part {unknown.pop()!r}")
+    targets = Targets()
+    with tempfile.TemporaryDirectory(dir=dictionary_corpus().parent) as folder:
+        os.environ["FULLBORE_HOME"] = os.path.join(folder, "home")
+        for name in arguments.parts or parts:
+            parts[name](targets, Path(folder), arguments.rounds)
+    targets.finish()
 
 
 def dictionary_corpus() -> Path:

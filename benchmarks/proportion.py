@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from measuring import Targets, dictionary_corpus, from_cold, in_new_process
+from measuring import Targets, dictionary_corpus, from_cold, in_new_process, run_parts
 
 from fullbore.core import ChunkedDataset, Corpus, FullboreError, IndexedRecords, open_vectors
 

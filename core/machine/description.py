@@ -3,6 +3,7 @@
 import os
 import platform
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import psutil
@@ -12,23 +13,26 @@ from .cgroups import locate_process
 from .limits import allowed_cores, cores_within, memory_limit_bytes
 from .topology import efficiency_cores, first_siblings
 
+# Python would read an integer of any length from a damaged run file, and then fail to make a float of it.
+Amount = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+
 
 class Machine(msgspec.Struct, frozen=True, kw_only=True):
     hostname: str
     system: str
     processor: str | None
     python: str
-    logical_cores: int
-    physical_cores: int | None
-    allowed_cores: tuple[int, ...]
+    logical_cores: Amount
+    physical_cores: Amount | None
+    allowed_cores: tuple[Amount, ...]
     # For each allowed core, the lowest-numbered core that is a hyperthread of the same physical one.
     first_siblings: tuple[int, ...] | None = None
-    efficiency_cores: tuple[int, ...] = ()
+    efficiency_cores: tuple[Amount, ...] = ()
     quota_cores: float | None
-    allocated_cores: int | None = None  # by a batch scheduler
-    usable_cores: int
-    memory_bytes: int
-    memory_limit_bytes: int
+    allocated_cores: Amount | None = None  # by a batch scheduler
+    usable_cores: Amount
+    memory_bytes: Amount
+    memory_limit_bytes: Amount
 
     @property
     def could_overstep(self) -> bool:

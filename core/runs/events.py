@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ..machine.description import Machine
+from ..machine.description import Amount, Machine
 
 FORMAT = "fullbore-run"
 VERSION = 1
@@ -18,12 +18,12 @@ Status = Literal["queued", "running", "finished", "failed", "cancelled", "interr
 class Sweep(Struct, frozen=True, kw_only=True):
     """What a sweep was asked to try."""
 
-    workers: tuple[int, ...] = ()  # none leaves the choice to the tuner
-    fewest_workers: int = 1
+    workers: tuple[Amount, ...] = ()  # none leaves the choice to the tuner
+    fewest_workers: Amount = 1
     setting: str | None = None  # a second one, swept over `values`
     values: tuple[str, ...] = ()
     budget_s: float | None = None
-    available_bytes: int | None = None
+    available_bytes: Amount | None = None
     phase: str | None = None
     whole: bool = False
 
@@ -45,9 +45,9 @@ class Header(Struct, frozen=True, kw_only=True):
 
 
 class Audit(Struct, frozen=True, kw_only=True):
-    expected: int
-    missed: int
-    repeated: int
+    expected: Amount
+    missed: Amount
+    repeated: Amount
     unit: str
 
     @property
@@ -100,7 +100,7 @@ class WorkerSample(Struct, frozen=True, array_like=True, gc=False):
     """One progress slot. The counts run from the start of the trial."""
 
     tid: int
-    items: int
+    items: Amount
     busy_s: float
     done: bool
 
@@ -112,17 +112,17 @@ class Event(Struct, kw_only=True, omit_defaults=True, tag_field="event"):
 
 
 class TrialStarted(Event, kw_only=True, tag="trial-started"):
-    workers: int | None  # None for a process that is only watched
+    workers: Amount | None  # None for a process that is only watched
     value: str | None = None  # of a sweep's second setting
-    expected_trials: int | None = None
+    expected_trials: Amount | None = None
     pid: int | None = None
     memory_basis: str | None = None  # "pss" counts a shared page once, and "rss" once for each process
 
 
 class PhaseBegan(Event, kw_only=True, tag="phase"):
     name: str
-    items: int = 0  # counted in all the trial's earlier phases
-    total: int | None = None
+    items: Amount = 0  # counted in all the trial's earlier phases
+    total: Amount | None = None
     unit: str = "items"
 
 
@@ -132,24 +132,24 @@ class Sample(Event, kw_only=True, tag="sample"):
     interval_s: float
     busy_cores: float  # in this interval
     cpu_s: float
-    items: int = 0
-    processes: int = 0
+    items: Amount = 0
+    processes: Amount = 0
     # Percentages, for each of the machine's `allowed_cores`.
     core_load: list[int] | None = None
     job_load: list[int] | None = None
-    memory_bytes: int | None = None
-    shared_bytes: int | None = None
-    mapped_bytes: int | None = None  # the most file pages in any one process, which grows while it imports
-    swapped_bytes: int | None = None
-    memory_limit_bytes: int | None = None
+    memory_bytes: Amount | None = None
+    shared_bytes: Amount | None = None
+    mapped_bytes: Amount | None = None  # the most file pages in any one process, which grows while it imports
+    swapped_bytes: Amount | None = None
+    memory_limit_bytes: Amount | None = None
     shm_used_share: float | None = None
     quota_cores: float | None = None
     # Since the trial began.
-    read_bytes: int | None = None
-    written_bytes: int | None = None
-    major_faults: int | None = None
+    read_bytes: Amount | None = None
+    written_bytes: Amount | None = None
+    major_faults: Amount | None = None
     throttled_s: float | None = None
-    thread_count: int | None = None
+    thread_count: Amount | None = None
     threads: list[ThreadSample] | None = None  # those that ran, or tried to
     exited_tids: list[int] = []
     workers: list[WorkerSample] = []
@@ -157,7 +157,7 @@ class Sample(Event, kw_only=True, tag="sample"):
 
 class Logged(Event, kw_only=True, tag="log"):
     lines: list[str]
-    dropped: int = 0  # lines left out just before these
+    dropped: Amount = 0  # lines left out just before these
 
 
 class Noted(Event, kw_only=True, tag="note"):
@@ -189,8 +189,8 @@ class TrialEnded(Event, kw_only=True, tag="trial-ended"):
     failure: Failure | None = None
     exit_code: int | None = None  # negative for a signal
     cpu_s: float | None = None
-    items: int = 0
-    peak_memory_bytes: int | None = None
+    items: Amount = 0
+    peak_memory_bytes: Amount | None = None
     steady: Steady | None = None
     stopped_early: bool = False  # because its rate was known
 

@@ -3,12 +3,13 @@
 import contextlib
 import importlib
 import random
+import re
 from pathlib import Path
 
 import pytest
 from fuzzing.mutations import mutate
 
-from fullbore.core import FullboreError
+from fullbore.core import FullboreError, read_run
 from fullbore.core.monitor import procfs
 
 NAMES = sorted(path.stem for path in Path(__file__).parent.glob("targets/*.py"))
@@ -34,3 +35,13 @@ def test_a_number_in_proc_that_is_too_long_for_python_is_passed_over():
     digits = b"9" * 5000
     assert procfs.parse_core_times(b"cpu0 1 1 1 1 1 1 1 " + digits) == {}
     assert procfs.parse_table(b"Pss: " + digits + b" kB\nRss: 1 kB") == {b"Rss": 1024}
+
+
+def test_an_amount_in_a_run_file_that_no_float_holds_is_damage(tmp_path):
+    whole = (Path(__file__).parents[1] / "runs/format-1/run.jsonl").read_text()
+    path = tmp_path / "run.jsonl"
+    path.write_text(re.sub('("peak_memory_bytes":)', rf"\g<1>{'9' * 400}", whole))
+    assert (read_run(path).peak_memory_bytes or 0) < 2**63
+    path.write_text(re.sub('("memory_limit_bytes":)', rf"\g<1>{'9' * 400}", whole))
+    with pytest.raises(FullboreError, match="first line"):
+        read_run(path)
