@@ -12,6 +12,7 @@ gensim trains on two workers. Its scores take about 50 CPU minutes in all, so th
 """
 
 import argparse
+import contextlib
 import functools
 import hashlib
 import itertools
@@ -29,6 +30,7 @@ import gensim
 import numpy as np
 from gensim.models.doc2vec import TaggedDocument
 from gensim.test.utils import datapath
+from lockstep import lockstep
 from measuring import DATA, Targets, dictionary_corpus
 
 from fullbore import core
@@ -129,10 +131,13 @@ def discriminant_accuracy(vectors: np.ndarray, labels: np.ndarray) -> float:
     return right / len(labels)
 
 
-def our_scores(case: Case, size: int, seed: int, workers: int, stock_inference: bool) -> dict[str, float]:
+def our_scores(case: Case, size: int, seed: int, workers: int, options: Any) -> dict[str, float]:
     model = getattr(gensim.models, case.model)(vector_size=size, seed=seed, **case.settings)
-    core.train(model, corpus_file(case), engine="numba", workers=workers)
-    return document_scores(model, stock_inference) if case.model == "Doc2Vec" else word_scores(model.wv)
+    with lockstep() if options.lockstep else contextlib.nullcontext():
+        core.train(model, corpus_file(case), engine="numba", workers=workers)
+    return (
+        document_scores(model, options.stock_inference) if case.model == "Doc2Vec" else word_scores(model.wv)
+    )
 
 
 def gensim_scores(case: Case, size: int, seed: int, measure: bool = True) -> dict[str, float] | None:
@@ -165,6 +170,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     parser.add_argument("--workers", nargs="*", type=int, help="default: 2, and 16 and 64 at the first size")
     parser.add_argument("--stock-inference", action="store_true", help="use infer_vector on both sides")
+    parser.add_argument("--lockstep", action="store_true", help="as stale as on real cores: see lockstep.py")
     parser.add_argument("--kept-only", action="store_true", help="use gensim's kept scores, and add none")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
@@ -176,9 +182,9 @@ def main() -> None:
             targets.figure(f"{name}, {size}: {measure}, gensim", score, "")
         usual = [2, 16, 64] if size == arguments.sizes[0] else [2]
         for workers in usual if arguments.workers is None else arguments.workers:
-            ours = [our_scores(case, size, s, workers, arguments.stock_inference) for s in arguments.seeds]
+            ours = [our_scores(case, size, s, workers, arguments) for s in arguments.seeds]
             for measure, score in means(ours).items():
-                what = f"{name}, {size}: {measure}, numba on {workers} threads"
+                what = f"{name}, {size}: {measure}, numba on {workers} {'in lockstep' if arguments.lockstep else 'threads'}"
                 if theirs:
                     targets.at_least(what, score, round(theirs[measure] - TOLERANCE, 4), "")
                 else:

@@ -9,12 +9,13 @@ from ...errors import FullboreError
 from .records import LINE_BYTES, own_lines
 from .state import MERGE_LEVELS, MERGE_TICK, Layer
 
-# How many of other workers' updates to a row a copy may miss. Beyond that the workers are all correcting the
-# same error, and the sum of their corrections would overshoot it.
+# How many of other workers' updates to a row a copy should miss at most.
 _MOST_UNSEEN = 48
-_MOST_UNSEEN_OF_TWO = 512  # two corrections cannot leave a larger error than they found
+# Past this many the workers are all correcting the same error, and the sum of their corrections overshoots.
+# Scaling them down sooner leaves the hottest rows undertrained. `training_quality.py --lockstep` shows both.
+_MOST_SUMMED = 400
 # A row can pass from one core to another about once in the time that this many words take.
-_HANDOVER_WORDS = 2
+_HANDOVER_WORDS = 0.5
 # A merge costs about two uses of the shared row, so a copy has to save more than that.
 _FEWEST_USES = 3
 MOST_COPY_BYTES = 1 << 18
@@ -61,13 +62,12 @@ def _schedule(
     rows = np.flatnonzero(uses * (MERGE_TICK << MERGE_LEVELS - 1) >= _FEWEST_USES)
     rows = rows[np.argsort(-uses[rows], kind="stable")][: MOST_COPY_BYTES // (4 * stride)]
     unseen = uses[rows] * updates * (workers - 1)  # for each word that one worker trains
-    allowed = _MOST_UNSEEN_OF_TWO if workers == 2 else _MOST_UNSEEN
     # With very many workers, the hottest rows cannot be merged that often. Their updates are scaled down.
-    words = np.maximum(allowed / unseen, _HANDOVER_WORDS * workers)
+    words = np.maximum(_MOST_UNSEEN / unseen, _HANDOVER_WORDS * workers)
     levels = np.log2(words / MERGE_TICK).clip(0, MERGE_LEVELS - 1).astype(np.int64)
     words = MERGE_TICK << levels
     pays = uses[rows] * words >= _FEWEST_USES
-    return rows[pays], levels[pays], np.clip(allowed / (unseen * words), 1 / workers, 1)[pays]
+    return rows[pays], levels[pays], np.clip(_MOST_SUMMED / (unseen * words), 1 / workers, 1)[pays]
 
 
 def places_in(layer: Layer, rows: np.ndarray) -> np.ndarray:
