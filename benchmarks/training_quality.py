@@ -174,7 +174,7 @@ def main() -> None:
     parser.add_argument("--kept-only", action="store_true", help="use gensim's kept scores, and add none")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
-    targets = Targets()
+    targets, how = Targets(), "in lockstep" if arguments.lockstep else "threads"
     for size, name in itertools.product(arguments.sizes, arguments.models):
         case = CASES[name]
         theirs = means([gensim_scores(case, size, seed, not arguments.kept_only) for seed in arguments.seeds])
@@ -184,7 +184,7 @@ def main() -> None:
         for workers in usual if arguments.workers is None else arguments.workers:
             ours = [our_scores(case, size, s, workers, arguments) for s in arguments.seeds]
             for measure, score in means(ours).items():
-                what = f"{name}, {size}: {measure}, numba on {workers} {'in lockstep' if arguments.lockstep else 'threads'}"
+                what = f"{name}, {size}: {measure}, numba on {workers} {how}"
                 if theirs:
                     targets.at_least(what, score, round(theirs[measure] - TOLERANCE, 4), "")
                 else:

@@ -1,4 +1,7 @@
-"""Take the manual's screenshots from real runs of Doc2Vec: `python docs/screenshots.py CORPUS`."""
+"""Take the manual's screenshots from real runs: `python docs/screenshots.py CORPUS`.
+
+It needs a screen of 1280x720, such as that of `xvfb-run -s "-screen 0 1280x720x24"`, and an idle machine.
+"""
 
 import os
 import sys
@@ -9,6 +12,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from fullbore.core.reports.results import read_run
 from fullbore.gui.main_window import MainWindow
 
 DOCS = Path(__file__).resolve().parent
@@ -18,8 +22,36 @@ def wait_until(condition: Callable[[], object]) -> None:
     while not condition():
         QApplication.processEvents()
         time.sleep(0.02)
-    for _ in range(5):
-        QApplication.processEvents()
+
+
+def save(window: MainWindow, name: str, after_s: float) -> None:
+    drawn_at = time.monotonic() + after_s
+    wait_until(lambda: time.monotonic() >= drawn_at)
+    window.grab().save(str(DOCS / name))
+
+
+def training(window: MainWindow, corpus: Path) -> None:
+    window.rail.fill({"kind": "doc2vec", "corpus": [corpus.name], "epochs": 20})
+    window.rail.run()
+    wait_until(lambda: window.live.trial and "training" in read_run("last").phases)
+    save(window, "live.png", 9)
+    window.running.stop_current()
+    wait_until(lambda: not window.is_busy and not window.is_occupied(None))
+
+
+def tuning(window: MainWindow) -> None:
+    window.rail.form.fields["counts"].set_value("1,2,3,4")
+    window.rail.tune()
+    wait_until(lambda: not window.is_busy and not window.is_occupied(None))
+    save(window, "tune.png", 1)
+
+
+def demo(window: MainWindow) -> None:
+    window.welcome.demo_chosen.emit("doc2vec")
+    show = window.demo.show_on
+    wait_until(lambda: show.is_over and show.slide == show.last_slide)
+    window.presenter.toggle()
+    save(window, "demo.png", 1)
 
 
 def main(corpus: Path) -> None:
@@ -28,18 +60,10 @@ def main(corpus: Path) -> None:
     application.setStyle("Fusion")
     window = MainWindow("light")
     window.show()
-    window.rail.fill({"kind": "doc2vec", "corpus": [corpus.name]})
-
-    window.rail.run()
-    wait_until(lambda: not window.follower.is_busy or (window.live.trial and window.live.trial.wall_s > 13.5))
-    window.grab().save(str(DOCS / "live.png"))
-    window.follower.stop()
-    wait_until(lambda: not window.follower.is_busy)
-
-    window.rail.form.fields["counts"].set_value("1,2,3,4")
-    window.rail.tune()
-    wait_until(lambda: not window.follower.is_busy)
-    window.grab().save(str(DOCS / "tune.png"))
+    training(window, corpus)
+    tuning(window)
+    demo(window)
+    window.close()
 
 
 if __name__ == "__main__":
