@@ -18,7 +18,7 @@ _MOST_SUMMED = 400
 _HANDOVER_WORDS = 0.5
 # A merge costs about two uses of the shared row, so a copy has to save more than that.
 _FEWEST_USES = 3
-MOST_COPY_BYTES = 1 << 18
+MOST_COPY_BYTES = 1 << 20
 
 
 def layer_of(

@@ -15,7 +15,7 @@ NEXT_PART, STOP, QUEUE_CELLS = 0, 16, 32
 # The cells of `Worker.totals`.
 WORDS, LOSS = range(2)
 # A hot row of level k is merged whenever a worker has trained another MERGE_TICK << k words.
-MERGE_TICK, MERGE_LEVELS = 32, 9
+MERGE_TICK, MERGE_LEVELS = 32, 12
 
 # Two inputs by six outputs, and their operands, fill the sixteen registers of AVX2.
 TILE = 6
