@@ -48,7 +48,7 @@ def only_arithmetic(numbers: np.ndarray, turns: int) -> None:
 @numba.njit
 def only_memory(addresses: np.ndarray, sizes: np.ndarray, zeros: np.ndarray) -> None:
     for index in range(len(addresses) - ROWS_AHEAD):
-        steps.claim_row(addresses[index + ROWS_AHEAD], sizes[index + ROWS_AHEAD])
+        steps.prefetch_row(addresses[index + ROWS_AHEAD], sizes[index + ROWS_AHEAD])
         steps.subtract(addresses[index], zeros.ctypes.data, sizes[index])
 
 

@@ -174,9 +174,9 @@ def prefetch(typing: Any, address: Any) -> Any:
     return types.void(types.int64), generate
 
 
-def emit_prefetch(builder: Any, address: Any, to_write: bool = False) -> None:
-    """The same for code that is being generated."""
+def emit_prefetch(builder: Any, address: Any, *, to_write: bool = False, level: int = 1) -> None:
+    """The same for code that is being generated. `level` is that of the nearest cache to fill."""
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    pointer, into_every_level, as_data = builder.inttoptr(address, cgutils.voidptr_t), _INT32(3), _INT32(1)
-    builder.call(hint, [pointer, _INT32(int(to_write)), into_every_level, as_data])
+    pointer, locality, as_data = builder.inttoptr(address, cgutils.voidptr_t), _INT32(4 - level), _INT32(1)
+    builder.call(hint, [pointer, _INT32(int(to_write)), locality, as_data])

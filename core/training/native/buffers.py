@@ -15,7 +15,7 @@ from .state import CONCATENATED, GROUP, LOSS_LANES, TILE, Network, Text, Work, W
 # The words between two uses of one negative: more than most documents have, and few enough to stay in L2.
 _RING = 64
 _RING_BYTES = 1 << 19
-# Rows are fetched this many words before their turn, or fewer if they would not fit in L1.
+# Rows are fetched this many words before their turn, or fewer if they are long.
 _AHEAD = 4
 _AHEAD_BYTES = 1 << 14
 _SLICE = 1 << 20

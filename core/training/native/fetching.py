@@ -30,12 +30,9 @@ def lock_of(layer: Layer, place: int) -> Any:
 
 
 @inlined
-def fetch(w: Worker, layer: Layer, place: int) -> int:
+def fetch(layer: Layer, place: int) -> int:
     address = address_of(layer, place)
-    if w.net.is_frozen:
-        steps.prefetch_row(address, layer.size)
-    else:
-        steps.claim_row(address, layer.size)
+    steps.prefetch_row(address, layer.size)
     return address
 
 
@@ -77,15 +74,15 @@ def plan_outputs(w: Worker, index: int) -> None:
             random = mix(w.random)
             entry = 3 * below(random, net.noise_rows)
             place = net.noise[entry + 1 + ((random & LOW_31_BITS) >= net.noise[entry])]
-            outputs[first + 1 + column] = fetch(w, net.targets, np.int64(place))
+            outputs[first + 1 + column] = fetch(net.targets, np.int64(place))
             column = column + 1 if column + 1 < negative else 0
-        outputs[first] = target = fetch(w, net.targets, np.int64(net.target_places[row]))
+        outputs[first] = target = fetch(net.targets, np.int64(net.target_places[row]))
         for k in range(first + 1, first + 1 + negative):
             signs[k] = np.float32(0 if outputs[k] == target else -1)
     width = w.noise_width
     if net.has_tree:
         for node in range(net.path_offsets[row], net.path_offsets[row + 1]):
-            outputs[first + width] = fetch(w, net.nodes, np.int64(net.path_places[node]))
+            outputs[first + width] = fetch(net.nodes, np.int64(net.path_places[node]))
             signs[first + width] = 1 - 2 * np.int64(net.path_codes[node])
             width += 1
         while width % TILE:
@@ -98,10 +95,10 @@ def plan_outputs(w: Worker, index: int) -> None:
 def fetch_input(w: Worker, index: int) -> None:
     net, row = w.net, w.rows[index]
     place = np.int64(net.word_places[row])
-    w.sources[index], w.source_gains[index] = fetch(w, net.words, place), lock_of(net.words, place)
+    w.sources[index], w.source_gains[index] = fetch(net.words, place), lock_of(net.words, place)
     if net.has_ngrams:
         for ngram in range(net.ngram_offsets[row], net.ngram_offsets[row + 1]):
-            fetch(w, net.ngrams, np.int64(net.ngram_places[ngram]))
+            fetch(net.ngrams, np.int64(net.ngram_places[ngram]))
 
 
 @called

@@ -149,12 +149,13 @@ def learn_many(
 
 @step
 def prefetch_row(code: Code, row: Address, size: Count) -> None:
-    _prefetch_row(code, row, size, to_write=False)
+    """Start bringing a row as far as L2, which can wait for many more lines at once than L1 can."""
+    _prefetch_row(code, row, size, level=2)
 
 
 @step
 def claim_row(code: Code, row: Address, size: Count) -> None:
-    """`prefetch_row`, and take it from other cores' caches, so that writing it will not have to wait."""
+    """Start taking a row from other cores' caches, so that writing it will not have to wait."""
     _prefetch_row(code, row, size, to_write=True)
 
 
@@ -168,11 +169,11 @@ def at(typing: Any, pointer: Any, index: Any) -> Any:
     return types.int64(pointer, types.int64), generate
 
 
-def _prefetch_row(code: Code, row: Any, size: Any, to_write: bool) -> None:
+def _prefetch_row(code: Code, row: Any, size: Any, **how: Any) -> None:
     length = code.builder.mul(size, LONG(4))
     for offset in code.range(LONG(0), length, LINE_BYTES):
-        emit_prefetch(code.builder, code.builder.add(row, offset), to_write)
-    emit_prefetch(code.builder, code.builder.add(row, code.builder.sub(length, LONG(1))), to_write)
+        emit_prefetch(code.builder, code.builder.add(row, offset), **how)
+    emit_prefetch(code.builder, code.builder.add(row, code.builder.sub(length, LONG(1))), **how)
 
 
 def _rows(code: Code, tile: Any) -> list[Any]:
