@@ -40,6 +40,7 @@ from fullbore.core import job, start
 from fullbore.core.runs.recording import Recording
 from fullbore.core.storage import locks
 from fullbore.gui.main_window import MainWindow
+from fullbore.gui.warming import Warming
 
 LONG_RUN = DATA / "simulated-12h-128.jsonl"
 TURNS, TURN_S = 8, 3
@@ -72,8 +73,10 @@ class Watched:
         self.window.resize(1280, 720)
         self.window.show()
         self._ticks: list[float] = []
-        self.wait(0.3)
-        self.restart()
+        warming = Warming(self.window, lambda: self.window.live)
+        self.until(lambda: warming.is_done)
+        self.wait(0.1)
+        self.first_stall_ms = self.stall_ms()
 
     def restart(self) -> None:
         self._ticks = [time.perf_counter()]
@@ -114,6 +117,7 @@ def peak_mb() -> float:
 
 def flood(targets: Targets) -> None:
     watched = Watched()
+    targets.at_most("Stall while a new window loads its plots", watched.first_stall_ms, 100, "ms")
     handle = start(job("command", sys.executable, "-c", FLOOD))
     watched.restart()
     watched.window.toggle_log()
@@ -130,7 +134,8 @@ def long(targets: Targets) -> None:
     began = time.perf_counter()
     watched.window.open_run(LONG_RUN)
     live, plots = watched.window.live, watched.window.live.plots
-    watched.until(lambda: live.verdict.text().startswith("Finished") and plots.timeline.sampled().all())
+    watched.until(lambda: live.verdict.text().startswith("Finished") and plots.timeline.columns)
+    watched.until(lambda: plots.timeline.sampled().all())
     plots.viewport().repaint()
     size = f"{LONG_RUN.stat().st_size / 1e6:.0f} MB, {len(live.trial.samples):,} samples"
     targets.at_most(f"A 12-hour run on 128 cores opens ({size})", time.perf_counter() - began, 2, "s")

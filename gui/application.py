@@ -8,7 +8,6 @@ from pathlib import Path
 from ..core.errors import FullboreError
 from ..core.runs.file import RunReader
 
-_SETTLED_MS = 150
 _TITLE_BAR_PX = 40
 
 
@@ -22,13 +21,13 @@ def open_window(run_files: list[Path]) -> int:
             "There is no display to open the window on: see `fullbore --help` for the terminal."
         )
     try:
-        from PySide6.QtCore import QTimer
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise FullboreError(
             f"Qt cannot be loaded ({error}): the README names the libraries it needs."
         ) from error
     from .main_window import MainWindow
+    from .warming import Warming
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run inside Qt's event loop
     application = QApplication(sys.argv[:1])
@@ -42,6 +41,5 @@ def open_window(run_files: list[Path]) -> int:
         window.showMaximized()
     else:
         window.show()
-    # Loading the plots takes a moment, which is better spent now than as the first job starts.
-    QTimer.singleShot(_SETTLED_MS, window, lambda: window.live)
+    Warming(window, lambda: window.live)
     return application.exec()

@@ -11,7 +11,7 @@ from ..core.runs.recording import Recording
 _MIN_FRAME_MS = 250
 _MAX_FRAME_MS = 1500
 _BUDGET_SHARE = 0.05  # of one core. The window competes with the job, so dear frames come less often.
-_READ_BYTES = 2 << 20  # at a time, so that a long run opens without freezing the window
+_READ_BYTES = 1 << 20  # at a time, so that a long run opens without freezing the window
 
 
 class RunFollower(QObject):

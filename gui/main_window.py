@@ -48,7 +48,7 @@ class MainWindow(QMainWindow):
     def __init__(self, theme_name: str | None = None) -> None:
         """`theme_name` is "light" or "dark". With none, the window is as the user left it."""
         super().__init__()
-        sys.setswitchinterval(0.001)  # or the threads that read and diagnose would hold painting up
+        sys.setswitchinterval(0.0002)  # or the threads that read and diagnose would hold painting up
         self.setWindowTitle("Fullbore")
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         settings, problem = Settings(), ""

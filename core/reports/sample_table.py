@@ -1,6 +1,8 @@
 """A trial's samples as rows of arrays: the figures of all, and the cores and lanes of those asked for."""
 
+import itertools
 import math
+import operator
 from collections import defaultdict
 
 import numpy as np
@@ -13,6 +15,7 @@ from .lanes import Lanes
 MAX_CORE_ROWS = 128
 RUNNING, QUEUED, BLOCKED, DONE = range(4)
 TIME, INTERVAL, ITEMS, MEMORY, SHARED = range(5)
+_figures_of = operator.attrgetter("t", "interval_s", "items", "memory_bytes", "shared_bytes")
 
 # A thread that counts no items earns a lane by running this long. BLAS threads spin for less when they start.
 _LANE_AFTER_S = 0.2
@@ -56,14 +59,14 @@ class SampleTable:
             return
         if len(samples) > len(self.figures):
             room = len(samples) * 3 // 2 + 64
-            self.figures, self.is_filled, self.loads, self.states = (
-                _grown(array, room, *array.shape[1:])
-                for array in (self.figures, self.is_filled, self.loads, self.states)
+            filled = np.flatnonzero(self.is_filled)
+            self.figures = _grown(self.figures, np.arange(self.count), room)
+            self.is_filled, self.loads, self.states = (
+                _grown(array, filled, room) for array in (self.is_filled, self.loads, self.states)
             )
-        began_s = self._started.t
-        self.figures[self.count : len(samples)] = np.array(
-            [(s.t - began_s, s.interval_s, s.items, s.memory_bytes, s.shared_bytes) for s in new], float
-        )
+        added = self.figures[self.count : len(samples)]
+        added.flat[:] = np.array([*itertools.chain.from_iterable(map(_figures_of, new))], float)
+        added[:, TIME] -= self._started.t
         self.count = len(samples)
         for sample in new:
             for tid in sample.exited_tids:
@@ -95,7 +98,8 @@ class SampleTable:
                 self.lanes.admit(list(earned), sample.t)
                 holders = self.lanes.holders(sample.t)
         if len(self.lanes.names) > self.states.shape[1]:
-            self.states = _grown(self.states, len(self.states), len(self.lanes.names) * 9 // 8 + 3, 4)
+            room = len(self.states), len(self.lanes.names) * 9 // 8 + 3
+            self.states = _grown(self.states, np.flatnonzero(self.is_filled), *room)
         states = np.zeros(self.states.shape[1:])
         if seen := [thread for thread in threads if thread.tid in holders]:
             lanes = [holders[thread.tid] for thread in seen]
@@ -112,7 +116,8 @@ class SampleTable:
         self.states[index] = np.rint(100 * states)
 
 
-def _grown(array: np.ndarray, *shape: int) -> np.ndarray:
-    grown = np.zeros(shape, array.dtype)
-    grown[tuple(map(slice, array.shape))] = array
+def _grown(array: np.ndarray, rows: np.ndarray, *lengths: int) -> np.ndarray:
+    """With new `lengths` for its first axes. Only `rows` are kept: the others' pages are left untouched."""
+    grown = np.zeros(lengths + array.shape[len(lengths) :], array.dtype)
+    grown[(rows, *map(slice, array.shape[1:]))] = array[rows]
     return grown

@@ -196,4 +196,6 @@ class Timeline:
         highest, lowest = np.where(gaps, -np.inf, bins).argmax(1), np.where(gaps, np.inf, bins).argmin(1)
         starts = first + size * np.arange(len(bins))
         picks = [starts + highest, starts + lowest, (starts + gaps.argmax(1))[gaps.any(1)], [first, last - 1]]
-        return np.unique(np.concatenate(picks).clip(max=last - 1))
+        is_picked = np.zeros(last, bool)
+        is_picked[np.concatenate(picks).clip(max=last - 1)] = True
+        return np.flatnonzero(is_picked)

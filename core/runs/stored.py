@@ -52,7 +52,7 @@ class SampleStore:
             return None
 
 
-class StoredSample(Sample, kw_only=True, tag="sample"):
+class StoredSample(Sample, kw_only=True, tag="sample", gc=False):
     """Reads like any sample, but goes to the file for its lists."""
 
     store: SampleStore

@@ -5,7 +5,7 @@ import math
 import operator
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..progress.reporting import PREPARATION
 from .events import (
@@ -48,6 +48,17 @@ class Span:
         return self.end_s - self.start_s
 
 
+class _Totals(NamedTuple):
+    sampled_s: float = 0
+    busy_core_s: float = 0
+    peak_memory_bytes: int | None = None
+
+    def after(self, sample: Sample) -> "_Totals":
+        peak, seconds = self.peak_memory_bytes, sample.interval_s
+        peak = sample.memory_bytes if peak is None else max(peak, sample.memory_bytes or 0)
+        return _Totals(self.sampled_s + seconds, self.busy_core_s + sample.busy_cores * seconds, peak)
+
+
 @dataclass
 class Trial:
     started: TrialStarted
@@ -64,6 +75,8 @@ class Trial:
     # What `until` needs: the events that are few, and the length of the log at each time.
     _news: list[Event] = field(default_factory=list, repr=False)
     _log_lengths: list[tuple[float, int]] = field(default_factory=list, repr=False)
+    # Before each sample and after the last, so that no frame has to go through a long run's samples.
+    _totals: list[_Totals] = field(default_factory=lambda: [_Totals()], repr=False)
 
     def add(self, event: Event) -> None:
         if not isinstance(event, Sample | Logged | Measured):
@@ -74,6 +87,7 @@ class Trial:
                 self.spans.append(Span(event.name, event.t, event.t, event.items, event.total, event.unit))
             case Sample():
                 self.samples.append(event)
+                self._totals.append(self._totals[-1].after(event))
                 self._reach(event.t, event.items)
             case TrialEnded():
                 self.ended, self.status = event, event.status
@@ -101,6 +115,7 @@ class Trial:
             if event.t <= t:
                 past.add(event)
         past.samples = self.samples[: bisect.bisect_right(self.samples, t, key=_time)]
+        past._totals = self._totals[: len(past.samples) + 1]
         if past.samples:
             past._reach(past.samples[-1].t, past.samples[-1].items)
         past._log_lengths = self._log_lengths[: bisect.bisect_right(self._log_lengths, (t, math.inf))]
@@ -136,7 +151,7 @@ class Trial:
     def peak_memory_bytes(self) -> int | None:
         if self.ended:
             return self.ended.peak_memory_bytes
-        return max((s.memory_bytes for s in self.samples if s.memory_bytes is not None), default=None)
+        return self._totals[-1].peak_memory_bytes
 
     def phases_s(self) -> dict[str, float]:
         seconds: dict[str, float] = defaultdict(float)
@@ -175,22 +190,20 @@ class Trial:
 
     def samples_within(self, start_s: float, end_s: float) -> list[Sample]:
         """The samples whose whole interval lies between two times."""
-        first = bisect.bisect_left(self.samples, start_s, key=lambda s: s.t - s.interval_s)
-        return self.samples[first : bisect.bisect_right(self.samples, end_s, key=_time)]
+        return self.samples[slice(*self._places_within(start_s, end_s))]
 
     def main_samples(self) -> list[Sample]:
         """The samples of the main phase, or of the part of it that a sweep measured."""
-        first_s, last_s = (self.steady.start_s, self.steady.end_s) if self.steady else (0, math.inf)
-        bounds = ((max(span.start_s, first_s), min(span.end_s, last_s)) for span in self.main_spans())
-        return [sample for start_s, end_s in bounds for sample in self.samples_within(start_s, end_s)]
+        return [sample for first, stop in self._main_places() for sample in self.samples[first:stop]]
 
     def busy_cores(self) -> float | None:
         """The cores that the job kept busy in its main phase, on average, if that was long enough to tell."""
         if self.ended and self.cpu_s is not None and self.wall_s and len(self.spans) == 1 and not self.steady:
             return self.cpu_s / self.wall_s
-        samples = self.main_samples()
-        seconds = sum(sample.interval_s for sample in samples)
-        return sum(sample.busy_cores * sample.interval_s for sample in samples) / seconds if samples else None
+        ends = [(self._totals[first], self._totals[stop]) for first, stop in self._main_places()]
+        seconds = sum(after.sampled_s - before.sampled_s for before, after in ends)
+        core_s = sum(after.busy_core_s - before.busy_core_s for before, after in ends)
+        return core_s / seconds if seconds else None
 
     def other_cores(self) -> float | None:
         """The cores that other programs kept busy during the main phase, on average."""
@@ -198,6 +211,15 @@ class Trial:
         samples = [s for s in map(whole, main[:: len(main) // _MAX_LOADS + 1]) if s.core_load and s.job_load]
         core_s = sum((sum(s.core_load or ()) - sum(s.job_load or ())) / 100 * s.interval_s for s in samples)
         return core_s / sum(s.interval_s for s in samples) if samples else None
+
+    def _places_within(self, start_s: float, end_s: float) -> tuple[int, int]:
+        first = bisect.bisect_left(self.samples, start_s, key=lambda s: s.t - s.interval_s)
+        return first, max(first, bisect.bisect_right(self.samples, end_s, key=_time))
+
+    def _main_places(self) -> list[tuple[int, int]]:
+        first_s, last_s = (self.steady.start_s, self.steady.end_s) if self.steady else (0, math.inf)
+        spans = self.main_spans()
+        return [self._places_within(max(span.start_s, first_s), min(span.end_s, last_s)) for span in spans]
 
     def _reach(self, t: float, items: int) -> None:
         if self.spans:

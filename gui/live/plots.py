@@ -27,8 +27,10 @@ ALL = ("cores", "lanes", "throughput", "memory", "loss")
 
 _MAX_BANDS = 200
 _NEAR_LIMIT_SHARE = 0.5  # from here on, memory is plotted against its limit
-_SLICE_S = 0.02  # of reading a long run's samples, between which the window answers
+_SLICE_S = 0.01  # of reading a long run's samples, between which the window answers
+_REFINED_AFTER_MS = 50  # so that a drag is not slowed by it
 _REFINED_EVERY_S = 0.2
+_MANY_SAMPLES = 5000
 _BAND_LINES = 1.2
 _LINES_FOR_A_STRETCH = 0.5  # the least room for each unit of a panel's stretch
 
@@ -62,7 +64,7 @@ class LivePlots(TimePanels):
         self._limit_line = pg.InfiniteLine(angle=0, pen=pg.mkPen(theme.waste))
         self.memory.plot.addItem(self._limit_line)
         self._limit_line.hide()
-        self._refining = QTimer(self, singleShot=True, interval=0)
+        self._refining = QTimer(self, singleShot=True)
         self._refining.timeout.connect(self._refine)
         self._choose_panels()
 
@@ -82,12 +84,17 @@ class LivePlots(TimePanels):
         super().resized()
 
     def redraw_range(self) -> None:
-        if self.timeline is not None:
-            self.timeline.look_at(*self.shown)
-            self.is_unfinished = not self.timeline.catch_up(budget_s=_SLICE_S / 2)
-            if self.is_unfinished:
-                self._refining.start()
-            self._draw_panels()
+        if self.timeline is None:
+            return
+        self.timeline.look_at(*self.shown)
+        if _is_far_behind(self.timeline):
+            self.is_unfinished = True
+            self._refining.start(0)
+            return
+        self.is_unfinished = not self.timeline.catch_up(budget_s=_SLICE_S / 2)
+        if self.is_unfinished:
+            self._refining.start(_REFINED_AFTER_MS)
+        self._draw_panels()
 
     def settle(self) -> None:
         self._refining.stop()
@@ -106,11 +113,12 @@ class LivePlots(TimePanels):
 
     def _refine(self) -> None:
         assert self.timeline
+        is_due = time.monotonic() > self._painted_at + _REFINED_EVERY_S and not _is_far_behind(self.timeline)
         self.is_unfinished = not self.timeline.catch_up(budget_s=_SLICE_S)
-        if not self.is_unfinished or time.monotonic() > self._painted_at + _REFINED_EVERY_S:
+        if is_due or not self.is_unfinished:
             self._draw_panels()
         if self.is_unfinished:
-            self._refining.start()
+            self._refining.start(0)
 
     def _choose_panels(self) -> None:
         """In a low window the lesser panels give way, so that the cores can still be read."""
@@ -140,6 +148,8 @@ class LivePlots(TimePanels):
         if not timeline.trial.samples:
             for panel in self.panels:
                 panel.notice = "" if timeline.trial.status == "running" else "Too short to sample."
+        assert self.sceneObj
+        self.sceneObj.prepareForPaint()  # left to the painting, it would ask for a second one
         self.viewport().update()
 
     def _draw_throughput(self, timeline: Timeline) -> None:
@@ -220,6 +230,11 @@ class LivePlots(TimePanels):
             left, middle = note.panel.rect().right(), note.panel.point(0, note.y).y()
             box = QRectF(left, middle - self.line_px * 2, self.width() - left - 2, 4 * self.line_px)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, note.text)
+
+
+def _is_far_behind(timeline: Timeline) -> bool:
+    """Whether taking in the new samples needs a turn of the event loop to itself."""
+    return len(timeline.trial.samples) - timeline.table.count > _MANY_SAMPLES
 
 
 def _add_curve(panel: Panel, colour: str) -> pg.PlotCurveItem:

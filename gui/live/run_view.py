@@ -28,7 +28,7 @@ class RunView(QWidget):
         self.reckoning = Reckoning(self)
         self._replay_wanted = False
         self._past: tuple[float, Recording] | None = None
-        self.bar.moved.connect(self.redraw)
+        self.bar.moved.connect(self._move)
         self.bar.moved.connect(self.moment_changed)
         self.reckoning.answered.connect(self.redraw)
 
@@ -76,6 +76,11 @@ class RunView(QWidget):
         self.reckoning.settle()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.redraw()
+
+    def _move(self) -> None:
+        if self.bar.scrubber.isSliderDown() or not self.bar.is_playing:
+            self.reckoning.put_off()  # until the scrubber rests
         self.redraw()
 
     def _set_recording(self, recording: Recording | None) -> None:

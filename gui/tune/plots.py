@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QKeyEvent, QMouseEvent, QPainter
 
@@ -20,6 +19,7 @@ from ..crosshair import Readout, Value
 from ..panels import Panel, Panels
 from ..theme import Theme
 from .labels import Label, find_room
+from .marks import Bar, Dot, Line, Mark, paint_marks
 
 _RING_LINES = 1.7
 
@@ -51,6 +51,7 @@ class TunePlots(Panels):
         self.time.plot.setYRange(0, 1, padding=0)
         self.time.set_ticks([(0, "0"), (1, "100%")])
         self._zones: list[tuple[float, float, str]] = []  # from, to, and what lies there
+        self._marks: dict[Panel, list[Mark]] = {}
         self._labels: list[Label] = []
         self._ink: list[np.ndarray] = []  # points along what is drawn in the speed panel
         self._placed: list[tuple[Label, QFont, QRectF]] | None = None
@@ -62,7 +63,7 @@ class TunePlots(Panels):
         last = max(tried[-1], projection.workers or 0)
         margin = max(0.4, 0.04 * (last - tried[0]))
         for panel in self.panels:
-            panel.plot.clear()
+            self._marks[panel] = []
             panel.plot.setXRange(tried[0] - margin, last + margin, padding=0)
         self.memory.set_ticks(worker_ticks(sorted({*tried, last})), "bottom")
         self._labels, self._ink, self._placed = [], [], None
@@ -163,17 +164,17 @@ class TunePlots(Panels):
                 words = printable(f"{curve.setting} {value}")
                 self._labels.append(Label(own[-1].workers, own[-1].speed, words, self.theme.muted))
         if pick:
-            self._dots(
-                pick, [pick.speed], size=_RING_LINES, brush=None, pen=pg.mkPen(self.theme.cpu, width=2.5)
-            )
+            self._marks[self.speed].append(Dot(pick.workers, pick.speed, _RING_LINES, self.theme.cpu, "ring"))
             words = f"{curve.name(pick)}: {curve.describe(pick.speed)}"
             self._labels.insert(0, Label(pick.workers, pick.speed, printable(words), self.theme.cpu, True))
 
     def _draw_point(self, point: Point, colour: str) -> None:
         colour = colour if point.sound else self.theme.failure
         self._line([point.workers] * 2, [min(point.speeds), max(point.speeds)], colour)
-        self._dots(point, point.speeds, size=0.35, brush=colour)
-        self._dots(point, [point.speed], size=0.7, brush=colour, symbol="o" if point.sound else "x")
+        self._marks[self.speed] += [
+            *(Dot(point.workers, speed, 0.35, colour) for speed in point.speeds),
+            Dot(point.workers, point.speed, 0.7, colour, "disc" if point.sound else "cross"),
+        ]
         if not point.sound:
             self._labels.append(Label(point.workers, point.speed, "failed or wrong", colour))
 
@@ -205,36 +206,24 @@ class TunePlots(Panels):
     def _draw_bars(self, result: SweepResult, curve: Curve, widths: dict[int, float]) -> None:
         """With a second setting, these are of its recommended value."""
         splits = [split for split in result.time_splits if split.value == result.recommended_value]
-        below = np.zeros(len(splits))
-        for name, colour in self._parts.items():
-            shares = np.array([getattr(split, name) for split in splits])
-            self._bars(self.time, [split.workers for split in splits], shares, colour, widths, y0=below)
-            below = below + shares
-        sized = [p for p in curve.points if p.peak_memory_bytes and p.value == result.recommended_value]
-        heights = [point.peak_memory_bytes or 0 for point in sized]
-        self.memory.scale_to(max(heights, default=0), units.size, steps=1)
-        self._bars(self.memory, [point.workers for point in sized], heights, self.theme.memory, widths)
-
-    def _bars(
-        self, panel: Panel, x: list[int], heights: Any, colour: str, widths: dict[int, float], y0: Any = 0
-    ) -> None:
-        if x:
-            shape = {"x": x, "y0": y0, "height": heights, "width": [widths[count] for count in x]}
-            panel.plot.addItem(pg.BarGraphItem(brush=colour, pen=pg.mkPen(None), **shape))
+        for split in splits:
+            below = 0.0
+            for name, colour in self._parts.items():
+                share = getattr(split, name)
+                self._marks[self.time].append(Bar(split.workers, widths[split.workers], below, share, colour))
+                below += share
+        points = [point for point in curve.points if point.value == result.recommended_value]
+        peaks = {point.workers: point.peak_memory_bytes for point in points if point.peak_memory_bytes}
+        self.memory.scale_to(max(peaks.values(), default=0), units.size, steps=1)
+        self._marks[self.memory] = [
+            Bar(n, widths[n], 0, peak, self.theme.memory) for n, peak in peaks.items()
+        ]
 
     def _line(self, x: Any, y: Any, colour: str, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
-        pen = pg.mkPen(colour, width=max(1.6, self.line_px / 10), style=style)
         if len(x):
             along, steps = np.linspace(0, len(x) - 1, 400), np.arange(len(x))
             self._ink.append(np.column_stack([np.interp(along, steps, x), np.interp(along, steps, y)]))
-        self.speed.plot.addItem(
-            pg.PlotCurveItem(np.array(x, float), np.array(y, float), pen=pen, antialias=True)
-        )
-
-    def _dots(self, point: Point, speeds: list[float], *, size: float, **style: Any) -> None:
-        style = {"pen": None, "antialias": True, "size": size * self.line_px} | style
-        dots = pg.ScatterPlotItem([point.workers] * len(speeds), speeds, **style)
-        self.speed.plot.addItem(dots)
+            self._marks[self.speed].append(Line(np.array(x, float), np.array(y, float), colour, style))
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         painter.fillRect(rect, QColor(self.theme.panel))
@@ -257,6 +246,8 @@ class TunePlots(Panels):
                         painter.drawText(zone.adjusted(0, 0, -8, -6), corner, words)
 
     def draw_labels(self, painter: QPainter) -> None:
+        for panel, marks in self._marks.items():
+            paint_marks(painter, panel, marks)
         if self._placed is None:
             self._placed = self._place_labels()
         for label, font, box in self._placed:

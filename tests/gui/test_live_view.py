@@ -260,3 +260,28 @@ def test_a_sweep_is_replayed_and_read_by_keyboard(qtbot, show, tmp_path):
     assert chosen.args[0].workers == 2
     with qtbot.waitSignals([view.trial_chosen, view.finding_chosen], order="strict"):
         qtbot.mouseClick(view.findings.cards[0], LEFT)
+
+
+def test_a_sweeps_points_and_bars_are_painted_where_their_values_lie(show, tmp_path):
+    speeds = {1: 100, 2: 200, 4: 390}
+    plots = show(busy_sweep(tmp_path, machine(4), speeds), TuneView).plots
+    picture = plots.viewport().grab().toImage()
+
+    def colour_at(panel, x, y):
+        return picture.pixelColor(panel.point(x, y).toPoint())
+
+    for workers, speed in speeds.items():
+        assert colour_at(plots.speed, workers, speed) == QColor(plots.theme.throughput)
+        assert colour_at(plots.time, workers, 0.3) == QColor(plots.theme.cpu)
+    assert colour_at(plots.speed, 3, 100) == colour_at(plots.time, 3, 0.3) == QColor(plots.theme.panel)
+
+
+def test_a_long_run_is_drawn_in_full_over_several_turns(qtbot, show, tmp_path):
+    view = show(run_file(tmp_path, trial([ALONE] * 3000 + [BOTH] * 3000, items_per_s=100)))
+    qtbot.waitUntil(lambda: not view.plots.is_unfinished, timeout=60_000)
+    busy = view.plots.timeline.core_loads()[..., 0].sum(axis=1)
+    assert (busy[5], busy[-5]) == pytest.approx((1, 2), abs=0.02)
+    assert view.plots.memory_curve.getData()[1][[0, -1]].tolist() == [10**8, 3 * 10**8]
+    for at_s, cores, peak in ((700, 1, 10**8), (1000, 1.25, 3 * 10**8)):
+        view.bar.seek(at_s)
+        assert (view.trial.busy_cores(), view.trial.peak_memory_bytes) == (pytest.approx(cores), peak)
