@@ -21,6 +21,7 @@ def open_window(run_files: list[Path]) -> int:
             "There is no display to open the window on: see `fullbore --help` for the terminal."
         )
     try:
+        from PySide6.QtCore import QEvent
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise FullboreError(
@@ -42,4 +43,8 @@ def open_window(run_files: list[Path]) -> int:
     else:
         window.show()
     Warming(window, lambda: window.live)
-    return application.exec()
+    status = application.exec()
+    # Left to Python's exit, the plots' parts would be destroyed one by one in any order, which can crash.
+    window.deleteLater()
+    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return status
