@@ -19,9 +19,10 @@ class JobLimits:
     def refresh(self) -> None:
         if (membership := procfs.read(f"/proc/{self._pid}/cgroup")) not in (b"", self._membership):
             self._membership = membership
-            # A process that has exited is shown in the root group.
-            if procfs.parse_statm(procfs.read(f"/proc/{self._pid}/statm")):
-                self._enter(locate_process(self._pid))
+            cgroups = locate_process(self._pid)
+            # From the moment that a process begins to exit, it is shown in the root group.
+            if not procfs.is_ending(procfs.read(f"/proc/{self._pid}/stat")):
+                self._enter(cgroups)
 
     def throttled_s(self) -> float | None:
         """The time for which a quota has held the job's group back. None if there is no quota."""

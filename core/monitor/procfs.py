@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .readings import CoreTimes
 
 _MOST_DIGITS = 20  # of the kernel's 64-bit counters
+_PF_EXITING = 0x4
 _WAITS = {
     b"futex": "lock",
     b"nanosleep": "sleep",
@@ -54,6 +55,14 @@ def parse_stat(text: bytes) -> Stat | None:
         )
     except (IndexError, ValueError):
         return None
+
+
+def is_ending(stat: bytes) -> bool:
+    """Whether a process has begun to exit, or is gone. Its state is slower to say so."""
+    try:
+        return bool(int(stat.rpartition(b")")[2].split()[6]) & _PF_EXITING)
+    except (IndexError, ValueError):
+        return True
 
 
 def parse_schedstat(text: bytes) -> Schedstat | None:

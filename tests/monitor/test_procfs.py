@@ -24,6 +24,11 @@ def test_stat_is_read_whatever_the_name_holds(name, counts):
         virtual_bytes=field[23],
         core=field[39],
     )
+    assert procfs.is_ending(text) == bool(field[9] & 4)
+
+
+def test_a_process_that_is_gone_counts_as_ending():
+    assert procfs.is_ending(b"")
 
 
 @given(
