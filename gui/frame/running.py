@@ -57,7 +57,10 @@ class Running(QObject):
         view = self._stage.run_view
         shown = [each.path for each in (view and view.recording, self._follower.recording) if each]
         paths = dict.fromkeys([*shown, *reversed(self._queue.own_runs)])
-        return [path for path in paths if locks.is_held(path)]
+        # A supervisor holds its file for a moment after the last event.
+        followed = self._follower.recording
+        ended = followed.path if followed and followed.is_over else None
+        return [path for path in paths if path != ended and locks.is_held(path)]
 
     def stop_current(self) -> None:
         if self._stage.has_busy_demo:

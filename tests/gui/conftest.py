@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from fullbore.core.control import RunHandle
 from fullbore.core.reports.history import list_runs
+from fullbore.gui.frame.closing import ask_about_jobs
 from fullbore.gui.main_window import MainWindow
 from fullbore.gui.theme import dress, load_theme
 
@@ -20,10 +21,21 @@ def no_leaks(qtbot):
     qtbot.waitUntil(lambda: set(psutil.Process().children(recursive=True)) <= children, timeout=30_000)
 
 
+def ask_with_a_deadline(*question):
+    """A question that the test does not expect is cancelled. The test's own timeout cannot end a dialog."""
+    deadline = QTimer(singleShot=True, timeout=lambda: QApplication.activeModalWidget().reject())
+    deadline.start(20_000)
+    try:
+        return ask_about_jobs(*question)
+    finally:
+        deadline.stop()
+
+
 @pytest.fixture
 def new_window(qtbot, no_leaks, home, monkeypatch):
     """Opens real windows. A test fails if it leaves a job going, or a timer in a closed window."""
     monkeypatch.setattr("fullbore.gui.form.host_picker.configured_hosts", list)  # never the user's own
+    monkeypatch.setattr("fullbore.gui.main_window.ask_about_jobs", ask_with_a_deadline)
     windows = []
 
     def new_window(theme_name="light"):

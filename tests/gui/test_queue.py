@@ -7,11 +7,13 @@ from pathlib import Path
 
 from driving import click, close, enter_command, gated, press, until, until_idle, visible_text
 from real_jobs import eventually, is_gone, script
+from simulated_runs import run_file, trial
 
 from fullbore.core import read_run, start
 from fullbore.core.control import RunHandle
 from fullbore.core.reports.history import list_runs
 from fullbore.core.runs.recording import Recording
+from fullbore.core.storage import locks
 
 # Starts the job in the remembered form by its key, as a user would.
 PRESSING_RUN = """
@@ -97,6 +99,14 @@ def test_closing_asks_and_the_next_window_picks_up_the_run_and_the_queue(qtbot, 
     click(third.queue_panel, "Start")
     until_idle(qtbot, third)
     assert done.read_text() == "queued\n"
+
+
+def test_closing_asks_nothing_of_a_run_that_has_ended_while_its_supervisor_leaves(qtbot, window, tmp_path):
+    path = run_file(tmp_path, trial([]))
+    with locks.acquire(path):
+        window.open_run(path)
+        until(qtbot, lambda: not window.is_busy)
+        assert window.close()
 
 
 def test_a_run_outlives_a_killed_window_and_the_next_one_picks_it_up(qtbot, new_window, tmp_path):
