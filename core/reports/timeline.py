@@ -62,8 +62,8 @@ class Timeline:
 
     def catch_up(self, *, budget_s: float = math.inf) -> bool:
         """Take in the trial as it is now. False if the time ran out, and another call would add detail."""
-        deadline = time.perf_counter() + budget_s
         table, samples = self.table, self.trial.samples
+        deadline = time.perf_counter() + budget_s if len(samples) > _FEW_SAMPLES else math.inf
         table.extend(samples)
         probes = self._place_probes()
         wanted = np.flatnonzero(~table.is_filled[: len(samples)])
