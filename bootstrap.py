@@ -87,14 +87,15 @@ def install_fullbore(extra: str) -> None:
     if not shutil.which("pip", path=PROGRAMS) and call(sys.executable, "-m", "venv", VENV):
         sys.exit("Python could not make a virtual environment. On Debian: sudo apt-get install python3-venv")
     print("Installing the dependencies, which takes a few minutes the first time.")
-    if call(
-        PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else "."
-    ):
+    # The checks use little of torch, so Python compiles what they do use, when they use it.
+    what = ["--no-compile", "--editable", f".[{extra}]"] if extra else ["--editable", "."]
+    if call(PROGRAMS / "python", "-m", "pip", "install", "--quiet", *what):
         sys.exit("pip could not install the dependencies: its reason is above.")
     stamp.write_text(wanted)
 
 
 def check(pytest_arguments: "list[str]") -> int:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process of each test would compile its imports
     checks = [
         ["ruff", "check"],
         ["ruff", "format", "--check"],
