@@ -101,7 +101,7 @@ def check(pytest_arguments: "list[str]") -> int:
         ["ruff", "format", "--check"],
         ["pyright"],
         ["lint-imports"],
-        ["pytest", "-q", "--numprocesses=2", "--dist=loadfile", *pytest_arguments],
+        ["pytest", "-q", "--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder", *pytest_arguments],
     ]
     failed = [program for program, *arguments in checks if call(PROGRAMS / program, *arguments)]
     if failed:

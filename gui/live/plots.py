@@ -32,6 +32,7 @@ _REFINED_AFTER_MS = 50  # so that a drag is not slowed by it
 _REFINED_EVERY_S = 0.2
 _MANY_SAMPLES = 5000
 _BAND_LINES = 1.2
+_NOTE_SHARE = 0.9  # of the margin, at most
 _LINES_FOR_A_STRETCH = 0.5  # the least room for each unit of a panel's stretch
 
 
@@ -225,10 +226,13 @@ class LivePlots(TimePanels):
     def draw_labels(self, painter: QPainter) -> None:
         super().draw_labels(painter)
         for note in self._notes:
-            painter.setFont(scaled_font(self.font(), note.size))
-            painter.setPen(QColor(note.colour))
             left, middle = note.panel.rect().right(), note.panel.point(0, note.y).y()
             box = QRectF(left, middle - self.line_px * 2, self.width() - left - 2, 4 * self.line_px)
+            painter.setFont(scaled_font(self.font(), note.size))
+            fitting = _NOTE_SHARE * box.width() / painter.fontMetrics().horizontalAdvance(note.text)
+            if 0 < fitting < 1:
+                painter.setFont(scaled_font(self.font(), note.size * fitting))
+            painter.setPen(QColor(note.colour))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, note.text)
 
 
