@@ -14,8 +14,8 @@ from .state import CONCATENATED, MEAN, SEPARATE, SUM, Network, Text
 
 _ALWAYS, _NEVER = 2**31 - 1, -1
 _NO_ROWS = np.empty(0, np.int32)
-# How many predictions a negative serves in. Skip-gram shares it among a window's words already, and DBOW
-# loses quality by it.
+# How many predictions a negative serves in. Skip-gram shares it among a window's words already, and DBOW and
+# concatenated DM lose quality by it.
 _USES_OF_A_NEGATIVE = 5
 
 
@@ -84,7 +84,7 @@ def network_of(model: Any, shares: np.ndarray, workers: int, inferred: np.ndarra
         tags = layer_of(model.dv.vectors, model.dv.vectors_lockf) if inferred is None else layer_of(inferred)
 
     cutoff = 8 if is_fasttext(model) else 6  # gensim learns nothing from a score beyond it
-    reuse = 1 if frozen or mode == SEPARATE else _USES_OF_A_NEGATIVE
+    reuse = 1 if frozen or mode in (SEPARATE, CONCATENATED) else _USES_OF_A_NEGATIVE
     return Network(
         words=words,
         ngrams=ngrams,
