@@ -48,7 +48,9 @@ def network_of(model: Any, shares: np.ndarray, workers: int, inferred: np.ndarra
 
     # A word's row is written at each prediction in whose window it stands, and FastText's rows only once.
     has_ngrams = is_fasttext(model) and vectors.bucket > 0
-    uses = shares * (1 if has_ngrams else window)
+    # Concatenated DM loses quality to stale copies, and its slow steps seldom meet but at the padding's row.
+    has_copies = mode != CONCATENATED
+    uses = shares * (1 if has_ngrams else window) * has_copies
     null_row = vectors.get_index("\0") if mode == CONCATENATED else 0
     uses[null_row] += mode == CONCATENATED
     kind = "vectors_vocab" if is_fasttext(model) else "vectors"
@@ -65,7 +67,7 @@ def network_of(model: Any, shares: np.ndarray, workers: int, inferred: np.ndarra
         weights = np.diff(model.cum_table.astype(np.int64), prepend=0)
         if len(weights) != len(rows) or weights.min() < 0 or not weights.any():
             raise FullboreError("The model's cum_table does not fit its words: call its make_cum_table().")
-        uses = shares + model.negative * weights / weights.sum()
+        uses = (shares + model.negative * weights / weights.sum()) * has_copies
         targets = layer_of(model.syn1neg, uses=uses, workers=workers, updates=updates)
         noise = alias_table(weights)
         noise[:, 1:] = places_in(targets, noise[:, 1:])
