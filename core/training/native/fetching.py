@@ -13,6 +13,8 @@ from .steps import at
 # The tables are as likely to be out of the cache as the rows are, and must arrive before those are asked for.
 _WORDS_AHEAD = 4
 _ROWS_AHEAD = 6
+# Asking for all of a long row stalls the core. Given its start, the processor fetches the rest as it is read.
+_LONG_ROW, _ROW_START = 512, 64
 _DRAWS_AHEAD = (16 * STRIDE + 2**63) % 2**64 - 2**63  # wrapped, as compiled code would
 
 
@@ -32,7 +34,7 @@ def lock_of(layer: Layer, place: int) -> Any:
 @inlined
 def fetch(layer: Layer, place: int) -> int:
     address = address_of(layer, place)
-    steps.prefetch_row(address, layer.size)
+    steps.prefetch_row(address, layer.size if layer.size <= _LONG_ROW else _ROW_START)
     return address
 
 
