@@ -89,6 +89,9 @@ class Panels(pg.GraphicsLayoutWidget):
 
     def add_panel(self, title: str, *, stretch: int, bottom_axis: bool = False) -> Panel:
         plot: Any = self.ci.addPlot(row=len(self.panels), col=0, enableMenu=False)
+        # pyqtgraph builds a menu all the same, with no parent. Left to the garbage collector, its widgets
+        # could be destroyed on another thread, or while Qt is handing each widget a new font.
+        self.destroyed.connect(plot.ctrlMenu.deleteLater)
         plot.hideButtons()
         plot.setMouseEnabled(x=False, y=False)
         plot.disableAutoRange()

@@ -19,6 +19,11 @@ def no_leaks(qtbot):
     yield
     qtbot.waitUntil(lambda: set(threading.enumerate()) <= threads, timeout=30_000)
     qtbot.waitUntil(lambda: set(psutil.Process().children(recursive=True)) <= children, timeout=30_000)
+    # Left to the garbage collector, they could be destroyed on another test's thread.
+    for widget in QApplication.topLevelWidgets():
+        widget.deleteLater()
+    for _ in range(2):  # the plots' menus go after their view
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def ask_with_a_deadline(*question):

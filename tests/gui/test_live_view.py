@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QWheelEvent
 from PySide6.QtWidgets import QApplication, QLabel
 from simulated_runs import busy_sweep, machine, run_file, sample, thread, trial
@@ -286,3 +286,13 @@ def test_a_long_run_is_drawn_in_full_over_several_turns(qtbot, show, tmp_path):
     for at_s, cores, peak in ((700, 1, 10**8), (1000, 1.25, 3 * 10**8)):
         view.bar.seek(at_s)
         assert (view.trial.busy_cores(), view.trial.peak_memory_bytes) == (pytest.approx(cores), peak)
+
+
+def test_a_deleted_view_leaves_no_widget_to_the_garbage_collector(qtbot):
+    before = set(QApplication.allWidgets())
+    view = LiveView(load_theme("light"))
+    assert set(QApplication.allWidgets()) > before
+    view.deleteLater()
+    for _ in range(2):
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert set(QApplication.allWidgets()) <= before
