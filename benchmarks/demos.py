@@ -17,7 +17,7 @@ from measuring import Targets
 
 from fullbore.core import read_run
 from fullbore.core.demos.catalogue import Demo, all_demos, demo_named
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 
 LIMIT_S = 60
 WATCHABLE_S = 3

@@ -19,8 +19,8 @@ import simulated_training
 from measuring import Targets, seconds
 from window import Watched
 
-from fullbore.core.reports.history import list_runs
-from fullbore.core.reports.run_names import names_file
+from fullbore.core.results.history import list_runs
+from fullbore.core.results.run_names import names_file
 from fullbore.core.storage.folders import runs_folder
 
 RUNS = 5000

@@ -25,7 +25,7 @@ WATCH_S = 20
 UNTIL_FIRST_PAINT = """
 import os
 from PySide6.QtCore import QTimer
-from fullbore.gui.main_window import MainWindow
+from fullbore.gui.shell.main_window import MainWindow
 from fullbore.core.cli.main import main
 MainWindow.paintEvent = lambda *_: QTimer.singleShot(0, lambda: os._exit(0))
 main([])

@@ -39,8 +39,8 @@ from PySide6.QtWidgets import QApplication
 from fullbore.core import job, start
 from fullbore.core.runs.recording import Recording
 from fullbore.core.storage import locks
-from fullbore.gui.main_window import MainWindow
-from fullbore.gui.warming import Warming
+from fullbore.gui.shell.main_window import MainWindow
+from fullbore.gui.shell.warming import Warming
 
 LONG_RUN = DATA / "simulated-12h-128.jsonl"
 TURNS, TURN_S = 8, 3

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .parallel import parallel_for as parallel_for
     from .parallel import parallel_map as parallel_map
     from .parallel import parallel_reduce as parallel_reduce
-    from .reports import read_run as read_run
+    from .results import read_run as read_run
     from .training import infer as infer
     from .training import train as train
     from .tuning.scaling_law import fit_scaling as fit_scaling
@@ -32,7 +32,7 @@ _HOMES = {
     "start": "control",
     "run": "control",
     "tune": "control",
-    "read_run": "reports",
+    "read_run": "results",
     "fit_scaling": "tuning.scaling_law",
     "Corpus": "corpus",
     "train": "training",

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from fullbore.core.reports.results import read_run
-from fullbore.gui.main_window import MainWindow
+from fullbore.core.results.result import read_run
+from fullbore.gui.shell.main_window import MainWindow
 
 DOCS = Path(__file__).resolve().parent
 

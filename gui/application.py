@@ -27,8 +27,8 @@ def open_window(run_files: list[Path]) -> int:
         raise FullboreError(
             f"Qt cannot be loaded ({error}): the README names the libraries it needs."
         ) from error
-    from .main_window import MainWindow
-    from .warming import Warming
+    from .shell.main_window import MainWindow
+    from .shell.warming import Warming
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run inside Qt's event loop
     application = QApplication(sys.argv[:1])

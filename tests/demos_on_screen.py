@@ -5,8 +5,8 @@ from small_demos import demo_of
 
 from fullbore.core.demos import catalogue
 from fullbore.core.demos.pacing import Timing
-from fullbore.gui import welcome
-from fullbore.gui.demos import demo_view
+from fullbore.gui.views import welcome
+from fullbore.gui.views.demos import demo_view
 
 PATIENCE_MS = 120_000
 

@@ -14,7 +14,7 @@ def open_runs(names: tuple[str, ...]) -> int:
     """Open the window on saved or running runs."""
     from importlib.metadata import entry_points
 
-    from ..reports.history import find_run
+    from ..results.history import find_run
 
     # Through an entry point, so that the core never imports Qt.
     open_window = entry_points(group="fullbore.window")["open"].load()
@@ -26,7 +26,7 @@ def open_runs(names: tuple[str, ...]) -> int:
 @json_option
 def show(run: str, as_json: bool) -> None:
     """Show the result of a run, or how far it has got."""
-    from ..reports.results import read_run
+    from ..results.result import read_run
 
     print_result(read_run(run), as_json=as_json)
 
@@ -67,9 +67,9 @@ def watch(pid: int, duration_s: float | None, as_json: bool) -> int:
 def resume(run: str, budget_s: float | None, as_json: bool) -> int:
     """Go on with a sweep or a training run that was stopped, or pick up a run on another machine."""
     from .. import control
-    from ..reports.history import find_run
-    from ..reports.repeat import repeat_command
-    from ..reports.wording import printable
+    from ..results.history import find_run
+    from ..results.repeat import repeat_command
+    from ..results.wording import printable
     from ..runs.recording import Recording
     from .follow import follow
 
@@ -85,7 +85,7 @@ def resume(run: str, budget_s: float | None, as_json: bool) -> int:
 @json_option
 def runs(as_json: bool) -> None:
     """List the history, newest first."""
-    from ..reports.history import RUN_HEADINGS, list_runs, run_row
+    from ..results.history import RUN_HEADINGS, list_runs, run_row
     from .summary import print_table
 
     entries = list_runs(warn=lambda message: click.echo(message, err=True))
@@ -103,7 +103,7 @@ def runs(as_json: bool) -> None:
 def machine(host: str | None, as_json: bool) -> None:
     """Show the usable cores, the memory and their limits."""
     from ..control import machine_of
-    from ..reports.wording import machine_rows
+    from ..results.wording import machine_rows
     from .summary import print_table
 
     here = machine_of(host)

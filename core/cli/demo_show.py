@@ -20,8 +20,8 @@ from ..demos.conclusion import caveat, conclusion, diagnosis
 from ..demos.pacing import is_prepared
 from ..demos.performance import Act, Performance, work_done
 from ..demos.readings import factor, figures, speedup
-from ..reports.results import SweepResult
-from ..reports.wording import curve_table
+from ..results.result import SweepResult
+from ..results.wording import curve_table
 from .follow import follow
 from .outcome import CANCELLED, FAILED, FINISHED
 from .summary import print_table

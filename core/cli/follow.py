@@ -15,8 +15,8 @@ from rich.text import Text
 
 from .. import units
 from ..control import STOP_PATIENCE_S, RunHandle, check_stop_can_arrive, link_problem, request_stop
-from ..reports.live import LiveDiagnosis, now_of, sweep_done_share, sweep_position, trial_name
-from ..reports.results import RunResult, result_of
+from ..results.live import LiveDiagnosis, now_of, sweep_done_share, sweep_position, trial_name
+from ..results.result import RunResult, result_of
 from ..runs.events import Event, Logged, PhaseBegan, Resumed, TrialEnded
 from ..runs.recording import Recording
 from ..runs.trial import log_lines

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from ..reports.results import RunResult
+    from ..results.result import RunResult
 
 FINISHED, FAILED, BAD_INPUT, CANCELLED = 0, 1, 2, 130
 
@@ -18,7 +18,7 @@ host_option = click.option(
 def print_json(record: Any) -> None:
     import msgspec
 
-    from ..reports.results import SCHEMA_VERSION
+    from ..results.result import SCHEMA_VERSION
 
     fields = {"schema_version": SCHEMA_VERSION} | msgspec.to_builtins(record)
     click.echo(msgspec.json.format(msgspec.json.encode(fields)))
@@ -37,7 +37,7 @@ def refuse(message: str, *, command: str, as_json: bool) -> None:
     message = message.encode(errors="replace").decode()
     click.echo(message, err=True)
     if as_json:
-        from ..reports.results import RunResult, SweepResult
+        from ..results.result import RunResult, SweepResult
 
         record = SweepResult if command in ("tune", "resume") else RunResult
         print_json(record(status="failed", error=message, error_cause="bad-input"))

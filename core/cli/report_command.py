@@ -16,11 +16,11 @@ def report(names: tuple[str, ...], output: str | None, baseline: str | None) -> 
 
     The report is one HTML file that needs no network. Several runs are also compared in the terminal.
     """
-    from ..reports.comparison import compare, distinct_runs
-    from ..reports.exporting import check_output, write_report, write_table
-    from ..reports.history import find_run
-    from ..reports.results import read_recording
-    from ..reports.standing import standing_of
+    from ..export.saving import check_output, write_report, write_table
+    from ..results.comparison import compare, distinct_runs
+    from ..results.history import find_run
+    from ..results.result import read_recording
+    from ..results.standing import standing_of
     from .summary import print_comparison
 
     run_files = distinct_runs(names)

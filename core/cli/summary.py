@@ -6,9 +6,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..reports.comparison import Comparison
-from ..reports.results import RunResult, SweepResult
-from ..reports.wording import (
+from ..results.comparison import Comparison
+from ..results.result import RunResult, SweepResult
+from ..results.wording import (
     SIMULATED,
     curve_table,
     describe_evidence,

@@ -8,7 +8,7 @@
     counting, native_counting    words to numbers, in Python or by `kernels` on all cores
     storing, encoded             writing a cache entry, and mapping it
 
-May import `intake`, `parallel`, `storage` and the base modules. gensim and numba are imported only on use.
+May import `files`, `parallel`, `storage` and the base modules. gensim and numba are imported only on use.
 """
 
 from .corpus import Corpus, as_corpus

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FullboreError
-from ..intake import find_column
+from ..files import find_column
 from .documents import Document
 from .reading import Reading
 

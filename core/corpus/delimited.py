@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import FullboreError
-from ..intake import TableLayout
+from ..files import TableLayout
 from ..limits import MAX_ROW_BYTES
 from .reading import Reading
 

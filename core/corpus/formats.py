@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FullboreError
-from ..intake import compression_of, content_suffix, json_lines, open_binary
+from ..files import compression_of, content_suffix, json_lines, open_binary
 from . import tables, text
 from .documents import Batch
 from .reading import Reading

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import FullboreError
-from ..intake import check_encoding
+from ..files import check_encoding
 from .splitting import SPLITS
 
 Tokenizer = Callable[[str], Iterable[str]]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FullboreError
-from ..intake import expand_paths
+from ..files import expand_paths
 from .documents import Batch, Document, Tag, batches
 from .encoded import MANIFEST
 from .formats import format_of

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FullboreError
-from ..intake import TableLayout, compression_of, sniff_table
-from ..intake.json_lines import json_objects
-from ..intake.tables import DELIMITERS
+from ..files import TableLayout, compression_of, sniff_table
+from ..files.json_lines import json_objects
+from ..files.tables import DELIMITERS
 from ..units import plural
 from .columns import document_of, find_columns
 from .delimited import delimited_rows
@@ -111,7 +111,7 @@ def read_parquet(path: Path, reading: Reading) -> Generator[Batch, None, None]:
 def _parquet_documents(path: Path, reading: Reading) -> Iterator[Document]:
     import pyarrow.parquet
 
-    from ..intake.parquet.claims import check_claims
+    from ..files.parquet.claims import check_claims
 
     if packing := compression_of(path):
         raise FullboreError(f"{path} is a parquet file inside a {packing} file: unpack it first.")

@@ -15,7 +15,7 @@ from typing import Annotated, TextIO
 import msgspec
 
 from ..errors import FullboreError
-from ..intake import content_suffix, limited_lines, open_text
+from ..files import content_suffix, limited_lines, open_text
 from ..storage.atomic import check_writable, replacing
 from .documents import BLOCK, Batch, batches, text_batches
 from .encoded import Encoded

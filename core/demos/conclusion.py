@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .. import units
-from ..reports.wording import describe_finding, verdict
+from ..results.wording import describe_finding, verdict
 from .catalogue import Demo
 from .performance import Act
 from .readings import Reading, factor, percentage, speedup

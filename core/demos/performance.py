@@ -13,8 +13,8 @@ from ..jobs.catalogue import job, spec_from
 from ..jobs.spec import JobSpec
 from ..jobs.sweep_options import SweepOptions
 from ..machine import usable_cores
-from ..reports.history import delete_run, rename_run
-from ..reports.results import RunResult, result_of
+from ..results.history import delete_run, rename_run
+from ..results.result import RunResult, result_of
 from ..runs.recording import Recording
 from ..runs.trial import Trial
 from ..storage.cache import Entry

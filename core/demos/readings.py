@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .. import units
-from ..reports.live import Figure
+from ..results.live import Figure
 from ..runs.recording import Recording
 from .catalogue import Demo
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import FullboreError
-from ..intake import content_suffix, expand_paths, open_binary, open_text
+from ..files import content_suffix, expand_paths, open_binary, open_text
 from ..runs.events import FORMAT
 from ..vectors.detection import NUMBER, SIZES, Format, detect_format
 from .catalogue import kind_names

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from ..intake.hints import checked_hints
+from ..files.hints import checked_hints
 from .options import option
 from .spec import JobSpec
 

@@ -3,7 +3,7 @@
 `tables` reads row ranges of parquet, Arrow, CSV and JSON Lines files, `chunks` streams them as shuffled
 batches, and `records` gives random access to a file of lines. Each public name is imported on first use, so
 that streaming needs no numba, and only `to_torch` imports torch.
-May import `vectors`, `intake`, `parallel`, `storage` and the base layers.
+May import `vectors`, `files`, `parallel`, `storage` and the base layers.
 """
 
 from importlib import import_module

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..errors import FullboreError
-from ..intake import compression_of, open_text, text_form
-from ..intake.changes import unchanging
-from ..intake.text import MIXED
+from ..files import compression_of, open_text, text_form
+from ..files.changes import unchanging
+from ..files.text import MIXED
 from ..limits import MAX_ROW_BYTES
 from ..progress.reporting import phase
 from ..storage.cache import Cache, Entry, hold

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FullboreError
-from ..intake import open_text
+from ..files import open_text
 from ..limits import MAX_TOKEN_BYTES
 
 Pair = tuple[str, str, float]

@@ -6,7 +6,7 @@
     unpickling, sidecars, gensim_*            gensim's saves, in through an allow-list and out again
     kernels, batches, text_rows               native loops
 
-Names are imported on first use, so that a server loads only the first two groups. May import `intake`,
+Names are imported on first use, so that a server loads only the first two groups. May import `files`,
 `parallel`, `storage` and the base modules. docs/vectors.md is the manual.
 """
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..intake import open_binary
+from ..files import open_binary
 from ..limits import MAX_TOKEN_BYTES
 from .byte_stream import ByteStream
 from .detection import SAMPLE_BYTES, SIZES, check_vector_size

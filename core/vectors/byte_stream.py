@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import FullboreError
-from ..intake import compression_of
+from ..files import compression_of
 
 _STEP_BYTES = 1 << 20
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..errors import FullboreError
-from ..intake import open_binary
-from ..intake.changes import unchanging
-from ..intake.hints import Hints, checked_hints
+from ..files import open_binary
+from ..files.changes import unchanging
+from ..files.hints import Hints, checked_hints
 from ..limits import check_workers
 from ..machine import usable_cores
 from ..progress import reporting

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ..errors import FullboreError
-from ..intake import open_binary
+from ..files import open_binary
 from ..limits import MAX_VECTOR_SIZE
 from . import facebook_header
 from .layout import MAGIC

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import FullboreError
-from ..intake import open_binary
+from ..files import open_binary
 from ..limits import MAX_TOKEN_BYTES
 from . import facebook_header
 from .batches import word_vectors

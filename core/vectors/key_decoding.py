@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import FullboreError
-from ..intake.text import MIXED
+from ..files.text import MIXED
 from .keys import Packed, pack_keys, unpack_keys
 from .writer import Locate, Writer
 

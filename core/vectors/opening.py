@@ -32,7 +32,7 @@ def open_vectors(
                 return MappedVectors(map_file(source, watched=True))
     except OSError as error:
         raise FullboreError(f"Cannot read {source}: {error.strerror}.", field="model") from error
-    from ..intake.hints import checked_hints
+    from ..files.hints import checked_hints
     from .converting import cached_copy
 
     hints = checked_hints(encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines)

@@ -11,7 +11,7 @@ import pickletools
 import re
 from pathlib import Path
 
-from ..intake import open_binary
+from ..files import open_binary
 from .byte_stream import ByteStream
 
 _STEP_BYTES = 1 << 20

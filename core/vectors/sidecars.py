@@ -16,7 +16,7 @@ from typing import IO, Any
 import numpy as np
 
 from ..errors import FullboreError
-from ..intake import compression_of, open_binary
+from ..files import compression_of, open_binary
 from .unpickling import Saved, unpickle
 
 _FIELD = re.compile(r"(?!__)\w+", re.ASCII)

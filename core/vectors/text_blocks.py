@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FullboreError
-from ..intake import open_binary, open_text, text_form
+from ..files import open_binary, open_text, text_form
 from ..limits import MAX_VECTOR_LINE_BYTES
 from .detection import read_head
 

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import FullboreError
-from ..intake.hints import Hints
-from ..intake.keyed import blocks as cells
-from ..intake.keyed import scanning
-from ..intake.keyed.detection import detect_form, sample_of
-from ..intake.keyed.forms import Form
+from ..files.hints import Hints
+from ..files.keyed import blocks as cells
+from ..files.keyed import scanning
+from ..files.keyed.detection import detect_form, sample_of
+from ..files.keyed.forms import Form
 from ..limits import MAX_TOKEN_BYTES
 from .detection import SIZES, check_vector_size
 from .key_decoding import decode_keys

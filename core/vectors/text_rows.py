@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..intake.floats import SPACE, is_blank, parse_row
-from ..intake.keyed.scanning import find_byte
+from ..files.floats import SPACE, is_blank, parse_row
+from ..files.keyed.scanning import find_byte
 from ..parallel import compiled
 
 # The columns of `places`, which has a row for each row of vectors.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FullboreError
-from ..intake.hints import Hints
+from ..files.hints import Hints
 from ..units import plural
 from .detection import NUMBER, SIZES, check_vector_size
 

@@ -16,7 +16,7 @@ from typing import Any, ClassVar, NoReturn
 import numpy as np
 
 from ..errors import FullboreError
-from ..intake import open_binary
+from ..files import open_binary
 from .pickle_memo import check_memo
 
 _KEYED_VECTORS = (

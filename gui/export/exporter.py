@@ -9,10 +9,10 @@ from PySide6.QtCore import QObject, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from ...core.reports.wording import printable
+from ...core.results.wording import printable
 from ..background import Errands
-from ..controls import label, set_state
-from ..panels import Panel, Panels
+from ..plots.panels import Panel, Panels
+from ..widgets.controls import label, set_state
 from .saving import Subject, save
 
 _KINDS = {".html": "Report (*.html)", ".png": "Picture of the plots (*.png)", ".csv": "Samples (*.csv)"}

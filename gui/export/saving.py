@@ -7,10 +7,10 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageWriter
 
 from ...core.errors import FullboreError
-from ...core.reports.comparison import compare
-from ...core.reports.exporting import check_output, drafting, write_report, write_table
-from ...core.reports.results import read_recording
-from ...core.reports.standing import standing_of
+from ...core.export.saving import check_output, drafting, write_report, write_table
+from ...core.results.comparison import compare
+from ...core.results.result import read_recording
+from ...core.results.standing import standing_of
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ...core.runs.recording import Recording
 from ...core.storage import locks
 from ...core.storage.folders import data_folder, make_private
 from ..background import Errands
-from ..history.watcher import HistoryWatcher
+from ..views.history.watcher import HistoryWatcher
 from .keeping import QueueFile
 from .orders import Order
 from .waiting import HERE, Waiting, occupied_machines, whose_turn

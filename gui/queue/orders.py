@@ -13,7 +13,7 @@ from ...core.jobs.command_line import command_line, join_words
 from ...core.jobs.options import options_of
 from ...core.jobs.spec import JobSpec
 from ...core.jobs.sweep_options import SweepOptions, sweep_of, sweep_options_from
-from ...core.reports.history import job_summary
+from ...core.results.history import job_summary
 from ...core.runs.events import Header, Sweep
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QWidget
 
-from ...core.reports.history import HistoryEntry
-from ..controls import ShortLabel, button, label, row
+from ...core.results.history import HistoryEntry
+from ..widgets.controls import ShortLabel, button, label, row
 from .waiting import Waiting
 
 _MAX_ROWS = 3.5  # half a row shows that there are more

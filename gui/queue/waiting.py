@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...core.errors import FullboreError
 from ...core.launch.remote.hosts import parse_host
-from ...core.reports.history import HistoryEntry
+from ...core.results.history import HistoryEntry
 from .orders import Order
 
 HERE = ""  # this machine, beside the names of others

@@ -11,7 +11,7 @@ from small_demos import counting_step, demo_of, endless_step, python_step
 from fullbore.core.cli.main import main
 from fullbore.core.demos import catalogue, performance
 from fullbore.core.demos.pacing import Timing
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 from fullbore.core.runs.recording import Recording
 
 

@@ -11,7 +11,7 @@ import simulated_runs as simulated
 from compared_runs import HOSTILE, quality, run, server, sweep
 
 from fullbore.core.cli.main import main
-from fullbore.core.reports import exporting
+from fullbore.core.export import saving as exporting
 from fullbore.core.runs import events as e
 
 

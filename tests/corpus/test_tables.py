@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from fullbore.core import Corpus, FullboreError
 from fullbore.core.corpus import delimited
-from fullbore.core.intake import lines
+from fullbore.core.files import lines
 from fullbore.core.limits import MAX_NESTING
 
 EXPECTED = [(["a,", '"b"', "c"], ["007"]), ([], ["NA"]), (["é"], ["12"])]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from intake.savings import SAVINGS, UTF8_SAVINGS, delimited, saved
+from files.savings import SAVINGS, UTF8_SAVINGS, delimited, saved
 
 from fullbore.core import Corpus
 

@@ -15,7 +15,7 @@ from fullbore.core.demos.conclusion import conclusion, diagnosis
 from fullbore.core.demos.pacing import Timing, is_prepared
 from fullbore.core.demos.performance import Performance
 from fullbore.core.jobs.catalogue import spec_from
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 
 PATIENT = Timing(total_s=3600, longest_s=0.2, shortest_s=0.1, rehearsal_s=0.1, sweep_s=3600)
 

@@ -15,7 +15,7 @@ import pytest
 from real_jobs import eventually, is_gone, script
 
 from fullbore.core import read_run, start
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 from fullbore.core.runs.events import Logged
 from fullbore.core.runs.recording import Recording
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 from fullbore.core.control import RunHandle
-from fullbore.core.reports.history import list_runs
-from fullbore.gui.frame.closing import ask_about_jobs
-from fullbore.gui.main_window import MainWindow
+from fullbore.core.results.history import list_runs
+from fullbore.gui.shell.closing import ask_about_jobs
+from fullbore.gui.shell.main_window import MainWindow
 from fullbore.gui.theme import dress, load_theme
 
 
@@ -39,8 +39,8 @@ def ask_with_a_deadline(*question):
 @pytest.fixture
 def new_window(qtbot, no_leaks, home, monkeypatch):
     """Opens real windows. A test fails if it leaves a job going, or a timer in a closed window."""
-    monkeypatch.setattr("fullbore.gui.form.host_picker.configured_hosts", list)  # never the user's own
-    monkeypatch.setattr("fullbore.gui.main_window.ask_about_jobs", ask_with_a_deadline)
+    monkeypatch.setattr("fullbore.gui.forms.host_picker.configured_hosts", list)  # never the user's own
+    monkeypatch.setattr("fullbore.gui.shell.main_window.ask_about_jobs", ask_with_a_deadline)
     windows = []
 
     def new_window(theme_name="light"):

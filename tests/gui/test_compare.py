@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
 from fullbore.core.storage import locks
 from fullbore.core.storage.folders import runs_folder
-from fullbore.gui.compare import loading
-from fullbore.gui.compare.compare_view import MAX_RUNS, CompareView
 from fullbore.gui.theme import load_theme
+from fullbore.gui.views.compare import loading
+from fullbore.gui.views.compare.compare_view import MAX_RUNS, CompareView
 
 LEFT = Qt.MouseButton.LeftButton
 

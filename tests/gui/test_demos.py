@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QLabel
 from real_jobs import is_gone
 from small_demos import counting_step, endless_step, python_step
 
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 from fullbore.gui.queue.orders import Order
 
 LEFT = Qt.MouseButton.LeftButton

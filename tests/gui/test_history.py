@@ -8,8 +8,8 @@ from simulated_runs import sample, thread, trial
 from stored_runs import stored_run
 
 from fullbore.core import read_run
-from fullbore.core.reports.history import list_runs
-from fullbore.gui.history.rows import COLUMNS
+from fullbore.core.results.history import list_runs
+from fullbore.gui.views.history.rows import COLUMNS
 
 
 @pytest.fixture

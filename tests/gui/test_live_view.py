@@ -10,10 +10,10 @@ from simulated_runs import busy_sweep, machine, run_file, sample, thread, trial
 from fullbore.core.runs import events as e
 from fullbore.core.runs.recording import Recording
 from fullbore.core.storage import locks
-from fullbore.gui.live.live_view import LiveView
-from fullbore.gui.log_drawer import LogDrawer
+from fullbore.gui.shell.log_drawer import LogDrawer
 from fullbore.gui.theme import dress, load_theme
-from fullbore.gui.tune.tune_view import TuneView
+from fullbore.gui.views.live.live_view import LiveView
+from fullbore.gui.views.tune.tune_view import TuneView
 
 LEFT = Qt.MouseButton.LeftButton
 ALONE = sample([thread(100, 1)], memory_bytes=10**8)

@@ -9,7 +9,7 @@ from driving import click, enter, enter_command, press, until, until_idle, visib
 from real_jobs import script
 from simulated_runs import run_file, trial
 
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
 

@@ -1,8 +1,8 @@
 from simulated_runs import machine, run_file, sample, thread, trial
 
 from fullbore.core.runs.recording import Recording
-from fullbore.gui.live.live_view import LiveView
 from fullbore.gui.theme import load_theme
+from fullbore.gui.views.live.live_view import LiveView
 
 
 def test_memory_is_plotted_against_the_limit_of_its_cgroup(qtbot, tmp_path):

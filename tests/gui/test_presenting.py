@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from small_demos import counting_step, endless_step
 
 from fullbore.core.demos.pacing import Timing
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 
 Key = Qt.Key
 

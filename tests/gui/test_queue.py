@@ -11,7 +11,7 @@ from simulated_runs import run_file, trial
 
 from fullbore.core import read_run, start
 from fullbore.core.control import RunHandle
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 from fullbore.core.runs.recording import Recording
 from fullbore.core.storage import locks
 
@@ -19,7 +19,7 @@ from fullbore.core.storage import locks
 PRESSING_RUN = """
 from PySide6.QtCore import QTimer
 from fullbore.core.cli.main import main
-from fullbore.gui.main_window import MainWindow
+from fullbore.gui.shell.main_window import MainWindow
 MainWindow.showEvent = lambda window, _: QTimer.singleShot(0, window.commands["run"].trigger)
 main([])
 """

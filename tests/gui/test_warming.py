@@ -3,7 +3,7 @@ import sys
 
 PROGRAM = """
 import sys, threading
-from fullbore.gui import warming
+from fullbore.gui.shell import warming
 from fullbore.gui.application import open_window
 
 importers = []

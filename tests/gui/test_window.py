@@ -14,9 +14,9 @@ from simulated_runs import busy_sweep, machine, run_file, sample, thread, trial
 
 from fullbore.core import read_run
 from fullbore.core.jobs.catalogue import kind_names
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 from fullbore.core.storage.cache import Cache
-from fullbore.gui.frame.top_bar import TABS
+from fullbore.gui.shell.top_bar import TABS
 
 
 def test_a_dropped_corpus_trains_a_model_that_stock_gensim_opens(qtbot, window, tmp_path):

@@ -4,7 +4,7 @@ import csv
 import json
 
 import pytest
-from intake.savings import SAVINGS, UTF8_SAVINGS, delimited, saved
+from files.savings import SAVINGS, UTF8_SAVINGS, delimited, saved
 from loaders.table_files import values_of
 
 from fullbore.core import ChunkedDataset, IndexedRecords, open_vectors

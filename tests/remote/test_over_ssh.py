@@ -15,7 +15,7 @@ from real_jobs import eventually, is_gone, script
 
 from fullbore.core import FullboreError, control, job, read_run, run, start, usable_cores
 from fullbore.core.cli.main import main
-from fullbore.core.reports.history import list_runs
+from fullbore.core.results.history import list_runs
 from fullbore.core.runs.recording import Recording
 
 CHATTER = """

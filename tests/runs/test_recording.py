@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from simulated_runs import run_file, sample, thread, trial
 
-from fullbore.core.reports.results import result_of
+from fullbore.core.results.result import result_of
 from fullbore.core.runs import events as e
 from fullbore.core.runs.recording import Recording
 from fullbore.core.storage import locks

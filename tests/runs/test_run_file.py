@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import FullboreError, read_run
-from fullbore.core.reports.wording import verdict
+from fullbore.core.results.wording import verdict
 from fullbore.core.runs.recording import Recording
 
 SAMPLES = Path(__file__).parent / "format-1"

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import FullboreError
-from ...intake.hints import checked_hints
+from ...files.hints import checked_hints
 from ...loaders import ChunkedDataset
 from ...loaders.tables.table import Table
 from ...progress import reporting

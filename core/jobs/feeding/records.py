@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from ...errors import FullboreError
-from ...intake.keyed.forms import Form
+from ...files.keyed.forms import Form
 from ...loaders import IndexedRecords
 from ...loaders.staging import stage
 from ...progress import is_trial, reporting

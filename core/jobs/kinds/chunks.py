@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from ...intake import expand_paths
+from ...files import expand_paths
 from ..feeding.spec import FeedingJob
 from ..options import option
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import FullboreError
-from ...intake import compression_of
+from ...files import compression_of
 from ...vectors.detection import SIZES, Format, detect_format, read_head
 from ...vectors.opening import open_vectors
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import FullboreError
-from ...intake.hints import checked_hints
+from ...files.hints import checked_hints
 from ...limits import check_workers
 from ...machine import usable_cores
 from ...progress.reporting import note

@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 
 from ...errors import FullboreError
-from ...intake import expand_paths
-from ...intake.changes import Stamp
-from ...intake.hints import checked_hints
-from ...intake.keyed.forms import Form
+from ...files import expand_paths
+from ...files.changes import Stamp
+from ...files.hints import checked_hints
+from ...files.keyed.forms import Form
 from ...progress.reporting import advance, note
 from ...units import plural
 from ...vectors.keys import KeyIndex

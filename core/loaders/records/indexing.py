@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 
 from ...errors import FullboreError
-from ...intake import json_lines
-from ...intake.changes import Stamp
-from ...intake.hints import Hints
-from ...intake.keyed.detection import detect_form, sample_of
-from ...intake.keyed.forms import Form
+from ...files import json_lines
+from ...files.changes import Stamp
+from ...files.hints import Hints
+from ...files.keyed.detection import detect_form, sample_of
+from ...files.keyed.forms import Form
 from ...limits import MAX_VECTOR_SIZE
 from ...machine import usable_cores
 from ...units import plural
@@ -88,8 +88,8 @@ def _pieces(plain: Path, start: int) -> Iterator[bytes]:
 
 
 def _scan(text: Text, form: Form) -> _Scan:
-    from ...intake.keyed.blocks import scan
-    from ...intake.keyed.scanning import KEY_BYTES, QUOTES
+    from ...files.keyed.blocks import scan
+    from ...files.keyed.scanning import KEY_BYTES, QUOTES
 
     start, parts = start_of_line(text.plain, form.header_lines), []
     for block in scan(text.path, _pieces(text.plain, start), form):
@@ -101,7 +101,7 @@ def _scan(text: Text, form: Form) -> _Scan:
 
 def _has_csv_quotes(text: Text, form: Form, found: _Scan) -> bool:
     """Whether quotes enclose cells. Files with tabs are often written with no regard to quotes."""
-    from ...intake.keyed.scanning import BREAK, BREAK_AND_DELIMITER, STRAY
+    from ...files.keyed.scanning import BREAK, BREAK_AND_DELIMITER, STRAY
 
     has_strays, has_tabs = (found.quotes & STRAY).any(), form.delimiter == "\t"
     if has_tabs:

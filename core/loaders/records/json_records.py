@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from ...errors import FullboreError
-from ...intake.json_lines import json_objects, no_object
-from ...intake.keyed.forms import Form, json_fields
-from ...intake.keyed.headers import KEY_HEADING, TEXT_HEADING
+from ...files.json_lines import json_objects, no_object
+from ...files.keyed.forms import Form, json_fields
+from ...files.keyed.headers import KEY_HEADING, TEXT_HEADING
 from ...limits import MAX_NESTING, MAX_TOKEN_BYTES
 from ..staging import check_utf8, start_of_line
 

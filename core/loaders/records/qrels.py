@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import FullboreError
-from ...intake import json_lines, limited_lines, open_text
-from ...intake.changes import unchanging
+from ...files import json_lines, limited_lines, open_text
+from ...files.changes import unchanging
 from ...progress.reporting import note
 
 Judgement = tuple[str, str, float]  # a query, a document and a grade

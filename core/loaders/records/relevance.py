@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ...errors import FullboreError
-from ...intake import expand_paths
+from ...files import expand_paths
 from .qrels import Judgement, read_qrels
 
 Relevance = Mapping[Any, Any] | str | os.PathLike[str]

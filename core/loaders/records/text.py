@@ -8,8 +8,8 @@ from typing import BinaryIO
 import numpy as np
 
 from ...errors import FullboreError
-from ...intake.changes import Stamp
-from ...intake.keyed.forms import Form
+from ...files.changes import Stamp
+from ...files.keyed.forms import Form
 from ..staging import line_at
 
 PLAIN = "plain.txt"
@@ -30,7 +30,7 @@ class Text:
 
     def parse(self, spans: np.ndarray, form: Form, *, first_start: int) -> np.ndarray:
         """The numbers of these records. `first_start` is where the file's first record is."""
-        from ...intake.keyed.blocks import parse
+        from ...files.keyed.blocks import parse
         from .gathering import gather
 
         starts, lengths = spans[:, 0].copy(), spans[:, 2] - spans[:, 0]

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import FullboreError
-from ...intake import find_column
-from ...intake.changes import Stamp
-from ...intake.hints import Hints
+from ...files import find_column
+from ...files.changes import Stamp
+from ...files.hints import Hints
 from ...limits import MAX_NESTING
 
 LARGEST_EXACT_FLOAT = 2**53

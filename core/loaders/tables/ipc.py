@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from ...errors import FullboreError
-from ...intake.changes import unchanging
+from ...files.changes import unchanging
 from .files import UNREADABLE, Request, Survey, TableFile, check_nesting, copy_rows, one_line, plain_type
 
 FILE_MAGIC = b"ARROW1"

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from ...errors import FullboreError
-from ...intake import find_column
+from ...files import find_column
 from ...limits import MAX_NESTING
 from ..staging import start_of_line
 from .files import Request, Survey, first_failure, folded, one_line

@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from ...errors import FullboreError
-from ...intake import TableLayout, sniff_table
-from ...intake.tables import DELIMITERS
+from ...files import TableLayout, sniff_table
+from ...files.tables import DELIMITERS
 from ..staging import start_of_line
 from . import cells
 from .dialects import Dialect

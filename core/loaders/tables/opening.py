@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from ...errors import FullboreError
-from ...intake import content_suffix, expand_paths, open_binary, open_text
-from ...intake.changes import unchanging
+from ...files import content_suffix, expand_paths, open_binary, open_text
+from ...files.changes import unchanging
 from ...progress.reporting import note
 from ...units import plural
 from ..staging import Staged, in_threads, plain_text, stage

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ...intake.parquet.page_headers import data_pages, start_of
+from ...files.parquet.page_headers import data_pages, start_of
 
 _STEP_BYTES = 1 << 20
 

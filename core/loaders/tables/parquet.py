@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import FullboreError
-from ...intake.parquet.claims import check_claims
+from ...files.parquet.claims import check_claims
 from . import pages
 from .files import (
     LARGEST_EXACT_FLOAT,

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import FullboreError
-from ...intake.hints import Hints
+from ...files.hints import Hints
 from ...progress.reporting import note
 from ..staging import in_threads, stage
 from .files import Request, TableFile, first_failure, folded, plain_type

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fullbore.core.intake.floats import POINT, SPACE, parse_row
+from fullbore.core.files.floats import POINT, SPACE, parse_row
 
 
 def seeds(folder):

@@ -1,0 +1,141 @@
+"""The HTML report: one file with no script, which asks nothing of the network."""
+
+import contextlib
+import functools
+import tomllib
+from dataclasses import dataclass
+from datetime import datetime
+from importlib import metadata, resources
+from typing import Any
+
+import jinja2
+
+from .. import units
+from ..charts.lines import Stack, scaling_charts, time_charts
+from ..charts.timeline import Timeline
+from ..results import wording
+from ..results.comparison import Comparison, saved_name
+from ..results.live import headline_figures, trial_name
+from ..results.repeat import repeat_command
+from ..results.result import SweepResult, trial_result
+from ..results.standing import Standing
+from ..runs.trial import Trial
+from .core_maps import core_figure, thread_figure
+from .svg import Figure, Frame, line_figure
+
+_LOG_LINES = 40
+_LONGEST_LINE = 500
+
+
+@dataclass(frozen=True)
+class _Part:
+    """What the template asks about one run or sweep."""
+
+    own: Standing
+
+    @property
+    def created(self) -> str:
+        with contextlib.suppress(ValueError):
+            return f"{datetime.fromisoformat(self.own.header.created):%Y-%m-%d %H:%M %Z}".strip()
+        return self.own.header.created
+
+    @property
+    def command(self) -> str | None:
+        return repeat_command(self.own.header)
+
+    @property
+    def trial_name(self) -> str | None:
+        return self.own.trial and trial_name(self.own.recording, self.own.trial)
+
+    def tiles(self) -> list[tuple[str, str]]:
+        own, result = self.own, self.own.result
+        if not isinstance(result, SweepResult):
+            return list(headline_figures(own.recording, own.trial, result))
+        if own.trial is None:
+            return []
+        speed = (units.duration(own.figures["time"]), "a run")
+        if own.unit:
+            describe = units.size if own.unit == "bytes" else units.count
+            speed = (describe(own.figures["throughput"]), f"{own.unit} a second".removeprefix("bytes "))
+        return [
+            speed,
+            (own.describe("busy_cores"), "cores busy"),
+            (own.describe("memory"), "memory at its peak"),
+            (
+                str(result.recommended_workers),
+                f"workers, from {units.plural(len(result.trials), 'trial')}",
+            ),
+        ]
+
+    def rows(self) -> list[tuple[str, str]]:
+        own = self.own
+        if isinstance(own.result, SweepResult):
+            return wording.sweep_rows(own.result)
+        return wording.summary_rows(trial_result(own.recording, own.trial, []))
+
+    def timeline(self, *, brief: bool = False) -> list[Figure]:
+        """`brief` leaves out the lines, which a comparison has drawn already."""
+        if (trial := self.own.trial) is None:
+            return []
+        timeline = Timeline(trial, self.own.header.machine)
+        timeline.catch_up()
+        stack = Stack("time", [], trial.wall_s) if brief else time_charts([self.own])
+        frame = Frame.around(stack, trial)
+        figures = [frame.phase_strip()] if len(trial.spans) > 1 else []
+        figures += [core_figure(frame, timeline), thread_figure(frame, timeline)]
+        return figures + [line_figure(frame, chart, 90) for chart in stack.charts]
+
+    def scaling(self) -> list[Figure]:
+        return _figures(scaling_charts([self.own]), 260, 90) if self.own.trial else []
+
+    def last_output(self) -> list[str]:
+        """Of the last trial that failed or was cut off, if one was."""
+        ended_badly = [trial for trial in self.own.recording.trials if self._ended_badly(trial)]
+        lines = ended_badly[-1].log[-_LOG_LINES:] if ended_badly else []
+        return [line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE) for line in lines]
+
+    def _ended_badly(self, trial: Trial) -> bool:
+        return trial.status == "failed" or trial.status == self.own.result.status == "interrupted"
+
+
+def render(subject: Standing | Comparison) -> str:
+    """The page for a run, a sweep or a comparison."""
+    if not isinstance(subject, Comparison):
+        return _template().render(parts=[_Part(subject)], name=saved_name(subject.header.id))
+    contenders = subject.contenders
+    tall = max(130, 19 * min(len(contenders), 16))
+    has_sweep = any(own.header.sweep for own in contenders)
+    return _template().render(
+        comparison=subject,
+        parts=[_Part(own) for own in contenders],
+        scaling=_figures(scaling_charts(contenders, subject), tall + 130, tall) if has_sweep else [],
+        timeline=_figures(time_charts(contenders, subject), tall, tall),
+    )
+
+
+def _figures(stack: Stack, first_px: int, rest_px: int) -> list[Figure]:
+    frame = Frame.around(stack)
+    return [
+        line_figure(frame, chart, rest_px if index else first_px) for index, chart in enumerate(stack.charts)
+    ]
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    def read(name: str) -> str:
+        return (resources.files("fullbore.resources") / name).read_text(encoding="utf-8")
+
+    def cleaned(value: Any) -> Any:
+        return wording.printable(value) if type(value) is str else value
+
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(read),
+        autoescape=True,
+        finalize=cleaned,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    themes = tomllib.loads(read("themes.toml"))
+    return environment.get_template(
+        "report.html", globals={"wording": wording, "themes": themes, "version": metadata.version("fullbore")}
+    )

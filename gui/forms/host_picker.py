@@ -1,0 +1,118 @@
+"""Choosing the machine that jobs run on."""
+
+import textwrap
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from ...core import control, units
+from ...core.errors import FullboreError
+from ...core.launch.remote import configured_hosts
+from ...core.machine.description import Machine
+from ..background import Errands
+from ..widgets.controls import ChoiceBox, button, column, describe, label, row, set_state
+
+THIS_MACHINE = "This machine"
+
+_TIP = "This one, a host of your SSH config, or any that you type: NAME, USER@NAME or NAME:FOLDER."
+_MAX_TYPED = 8
+_MAX_ERROR_LENGTH = 130
+
+
+class HostPicker(QWidget):
+    """A host is only ever contacted because the user chose it, or asked."""
+
+    changed = Signal()  # the host, or what is known of it
+    details_requested = Signal()
+    explained = Signal(str)  # a mistake that is too long for the rail, or nothing once it is past
+
+    def __init__(self, typed_hosts: list[str]) -> None:
+        super().__init__()
+        self.host: str | None = None
+        self.machine: Machine | None = None
+        self.typed_hosts = list(typed_hosts)  # that answered, the latest first
+        self._errands = Errands(self)
+        self.box = ChoiceBox()
+        self.box.setEditable(True)
+        self.box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.box.setCompleter(None)  # pyright: ignore[reportArgumentType] - it would turn gpu into gpu2
+        self.box.addItems(list(dict.fromkeys([THIS_MACHINE, *configured_hosts(), *typed_hosts])))
+        line = self.box.lineEdit()
+        assert line
+        line.setAcceptDrops(False)
+        line.setPlaceholderText("A host that ssh knows")
+        for widget in (self.box, line):
+            describe(widget, "Machine", _TIP)
+        self.status = button("", "See this machine, or ask it again.", self._on_status, role="link")
+        self.status.setAccessibleName("The machine's cores and memory")
+        self.error = label(role="error", wrap=True)
+        self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        column(
+            row(label("Machine", role="muted"), None, self.status), self.box, self.error, on=self, spacing=2
+        )
+        self.box.activated.connect(self.accept)
+        line.editingFinished.connect(self.accept)
+        self.choose(None)
+
+    @property
+    def is_asking(self) -> bool:
+        return self._errands.is_busy
+
+    def choose(self, host: str | None) -> None:
+        """Set the host without contacting it."""
+        self._errands.forget()
+        self.box.setEditText(host or THIS_MACHINE)
+        self.host, self.machine = host, None if host else control.machine_of(None)
+        self.mark("")
+
+    def accept(self) -> None:
+        """Take what stands in the box, so that a job never goes anywhere else."""
+        text = self.box.currentText().strip()
+        host = None if text.casefold() in ("", THIS_MACHINE.casefold()) else text
+        if host != self.host or not text:
+            self.choose(host)
+            self.ask()
+
+    def ask(self) -> None:
+        if host := self.host:
+            self._errands.forget()
+            self._errands.run(lambda: control.machine_of(host), self._take, self._fail)
+            self.mark("")
+
+    def mark(self, message: str) -> None:
+        is_long = len(message) > _MAX_ERROR_LENGTH
+        self.explained.emit(message if is_long else "")
+        self.error.setText(
+            textwrap.shorten(message.split(". ")[0], _MAX_ERROR_LENGTH) if is_long else message
+        )
+        self.error.setVisible(bool(message))
+        set_state(self.box, "invalid", bool(message))
+        if self.is_asking:
+            self.status.setText("Connecting…")
+        elif message or self.machine is None:
+            self.status.setText("Try again" if message else "Connect")
+        else:
+            cores = units.plural(self.machine.usable_cores, "core")
+            self.status.setText(f"{cores}, {units.size(self.machine.memory_limit_bytes)}")
+        self.changed.emit()
+
+    def settle(self) -> None:
+        self._errands.forget()
+
+    def _take(self, machine: Machine) -> None:
+        host, self.machine = str(self.host), machine
+        if host not in configured_hosts():
+            self.typed_hosts = list(dict.fromkeys([host, *self.typed_hosts]))[:_MAX_TYPED]
+        if self.box.findText(host) < 0:
+            self.box.addItem(host)
+        self.mark("")
+
+    def _fail(self, error: FullboreError) -> None:
+        self.machine = None
+        self.mark(str(error))
+
+    def _on_status(self) -> None:
+        if self.machine and not self.error.text():
+            self.details_requested.emit()
+        elif not self.is_asking:
+            self.ask()

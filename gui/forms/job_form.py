@@ -1,0 +1,155 @@
+"""The form of one kind of job."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from ...core.errors import FullboreError
+from ...core.jobs.catalogue import spec_from, spec_type
+from ...core.jobs.options import option, options_of
+from ...core.jobs.presets import Entered
+from ...core.jobs.sweep_options import SweepOptions, sweep_options_from
+from ...core.jobs.training.reading import CorpusJob
+from ..queue.orders import Order
+from ..widgets.controls import button, column, label, row
+from .fields import Field, field_for
+from .preview import CorpusPreview, Source
+
+_READING = set(CorpusJob.__struct_fields__) - {"workers", "blas_threads"}
+
+
+class _Place(msgspec.Struct):
+    """What a terminal has by itself."""
+
+    folder: Annotated[
+        str | None,
+        option("Where the job runs, and relative paths start.", path="input", unset="the current one"),
+    ] = None
+
+
+class JobForm(QWidget):
+    """The main options in sight, and the others and the tuner's under "More"."""
+
+    changed = Signal()
+
+    def __init__(self, kind: str) -> None:
+        super().__init__()
+        self.kind = kind
+        self.setObjectName("rows")
+        self._host: str | None = None
+        self._job_fields = [field_for(each) for each in options_of(spec_type(kind))]
+        self._sweep_fields = [field_for(each) for each in options_of(SweepOptions)]
+        self._folder = field_for(options_of(_Place)[0])
+        fields = (*self._job_fields, self._folder, *self._sweep_fields)
+        self.fields = {field.option.name: field for field in fields}
+        self.preview = CorpusPreview()
+        self._general_error = label(role="error", wrap=True)
+        self._more = QWidget()
+        self.more_button = button("More", "Show or hide the other options.", self._toggle_more, role="link")
+        self._lay_out()
+        self.mark(None)
+        for field in fields:
+            field.changed.connect(self._on_change)
+
+    def order(self, *, tuning: bool) -> Order:
+        """Raises `FullboreError` for the first field that is wrong."""
+        values = _values_of(self._job_fields) | {"kind": self.kind}
+        spec = spec_from(values, elsewhere=self._host is not None)
+        sweep = _values_of(self._sweep_fields) if tuning else None
+        sweep_options_from(sweep or {})
+        return Order(spec=msgspec.to_builtins(spec), sweep=sweep, host=self._host, folder=self._folder_path())
+
+    def entered(self) -> Entered:
+        return {name: text for name, field in self.fields.items() if (text := field.entered()) is not None}
+
+    def enter(self, values: Mapping[str, Any]) -> list[str]:
+        """Fill in every field, with its default if `values` lacks it. Returns the names with no field."""
+        self.blockSignals(True)
+        for name, field in self.fields.items():
+            field.set_value(values.get(name))
+        self.blockSignals(False)
+        self._on_change()
+        return sorted(values.keys() - self.fields.keys() - {"kind"})
+
+    def take_inputs(self, inputs: Mapping[str, Any]) -> None:
+        """Keep the settings, but nothing that was about other files, such as the output or a column."""
+        kept = {
+            name: text
+            for name, text in self.entered().items()
+            if name not in ("file_format", "resume")
+            and ((each := self.fields[name].option).scalar is not str or each.choices)
+        }
+        self.enter(kept | dict(inputs))
+
+    def set_host(self, host: str | None) -> None:
+        self._host = host
+        for field in self.fields.values():
+            field.set_host(host)
+        self._show_preview()
+
+    def mark(self, error: FullboreError | None) -> QWidget | None:
+        """Show `error` under the field at fault, and return the widget that does. None clears it."""
+        at_fault = self.fields.get(error.field or "") if error else None
+        for field in self.fields.values():
+            field.mark(str(error) if field is at_fault else "")
+        self._general_error.setText(str(error) if error and not at_fault else "")
+        self._general_error.setVisible(bool(self._general_error.text()))
+        self.preview.leave_unsaid(str(error or ""))
+        if at_fault and self._more.isAncestorOf(at_fault):
+            self._show_more(True)
+        return error and (at_fault or self._general_error)
+
+    def _lay_out(self) -> None:
+        main = [f for f in self._job_fields if f.option.hints.main or f.option.hints.positional]
+        rest = [field for field in self._job_fields if field not in main]
+        reading = [field for field in rest if "corpus" in self.fields and field.option.name in _READING]
+        groups = {
+            "Reading the corpus": reading,
+            "Job": [*(field for field in rest if field not in reading), self._folder],
+            "Tuning": self._sweep_fields,
+        }
+        more = column(on=self._more, spacing=6)
+        for title, fields in groups.items():
+            for widget in (label(title, role="group"), *fields) if fields else ():
+                more.addWidget(widget)
+        self._tucked_away = [*rest, self._folder, *self._sweep_fields]
+        parts: list[QWidget] = list(main)
+        parts.insert(main.index(self.fields["corpus"]) + 1 if "corpus" in self.fields else 0, self.preview)
+        box = column(*parts, self._general_error, row(self.more_button, None), self._more, None, on=self)
+        box.setContentsMargins(14, 0, 14, 8)
+        self._show_more(False)
+
+    def _on_change(self) -> None:
+        if not self.signalsBlocked():
+            self._show_more(not self._more.isHidden())
+            self._show_preview()
+            self.changed.emit()
+
+    def _show_preview(self) -> None:
+        paths = self.fields["corpus"].value() if "corpus" in self.fields and not self._host else None
+        if not paths:
+            self.preview.show_source(None)
+            return
+        options = _values_of([field for field in self._job_fields if field.option.name in _READING])
+        paths = [paths] if isinstance(paths, str) else paths
+        self.preview.show_source(Source(paths, self._folder_path(), options))
+
+    def _folder_path(self) -> str | None:
+        folder = self._folder.value()
+        return folder if self._host else self._folder.option.at_home(folder)
+
+    def _toggle_more(self) -> None:
+        self._show_more(self._more.isHidden())
+
+    def _show_more(self, shown: bool) -> None:
+        """A remembered value must not work unseen, so the button counts those that it hides."""
+        hidden = sum(field.entered() is not None for field in self._tucked_away)
+        self._more.setVisible(shown)
+        self.more_button.setText("Less ▴" if shown else f"More, {hidden} set ▾" if hidden else "More ▾")
+
+
+def _values_of(fields: list[Field]) -> dict[str, Any]:
+    return {field.option.name: value for field in fields if (value := field.value()) is not None}

@@ -1,0 +1,93 @@
+"""Reading and comparing runs on a thread, so that long ones never hold the window up."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from ....core.charts.lines import Stack, scaling_charts, time_charts
+from ....core.errors import FullboreError
+from ....core.results.comparison import Comparison, compare, saved_name
+from ....core.results.result import read_recording
+from ....core.results.standing import Standing, standing_of
+from ...background import Errands
+
+
+@dataclass(frozen=True)
+class Choice:
+    run_files: tuple[Path, ...] = ()
+    baseline: Path | None = None  # the first, if it is none of them
+    featured: Path | None = None
+    names: Mapping[Path, str | None] | None = None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    run_files: tuple[Path, ...]  # those that could be read
+    problems: list[str]
+    comparison: Comparison | None = None
+    stacks: tuple[Stack, ...] = ()  # the one to show first comes first
+
+
+class Loader(QObject):
+    """Announces only the answer to the newest request."""
+
+    loaded = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._wanted: Choice | None = None
+        self._errands = Errands(self)
+        self._known: dict[Path, tuple[int, Standing]] = {}  # by the size of its file; only the thread uses it
+
+    @property
+    def is_busy(self) -> bool:
+        return self._errands.is_busy
+
+    def request(self, choice: Choice) -> None:
+        self._wanted = choice if self.is_busy else None
+        if not self.is_busy:
+            self._errands.run(
+                lambda: self._load(choice), self._take, lambda error: self._take(Loaded((), [str(error)]))
+            )
+
+    def settle(self) -> None:
+        self._wanted = None
+        self._errands.settle()
+
+    def _take(self, loaded: Loaded) -> None:
+        if self._wanted:
+            self.request(self._wanted)
+        else:
+            self.loaded.emit(loaded)
+
+    def _load(self, choice: Choice) -> Loaded:
+        known, problems = {}, []
+        for path in choice.run_files:
+            try:
+                known[path] = self._read(path)
+            except FullboreError as error:
+                problems.append(str(error))
+            except OSError as error:
+                problems.append(f"Cannot read {path}: {error.strerror}.")
+        self._known, paths = known, tuple(known)
+        if len(paths) < 2:
+            return Loaded(paths, problems)
+        standings = [standing for _, standing in known.values()]
+        names = [(choice.names or {}).get(path) or saved_name(known[path][1].header.id) for path in paths]
+        comparison = compare(
+            standings, paths.index(choice.baseline) if choice.baseline in paths else 0, names
+        )
+        if choice.featured in paths:
+            comparison = comparison.featuring(paths.index(choice.featured))
+        stacks = [time_charts(comparison.contenders, comparison)]
+        if any(own.header.sweep for own in standings):
+            stacks.insert(0, scaling_charts(comparison.contenders, comparison))
+        return Loaded(paths, problems, comparison, tuple(stacks))
+
+    def _read(self, path: Path) -> tuple[int, Standing]:
+        size_bytes, before = path.stat().st_size, self._known.get(path)
+        if before and before[0] == size_bytes and before[1].result.status != "running":
+            return before
+        return size_bytes, standing_of(read_recording(path))

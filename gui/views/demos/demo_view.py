@@ -1,0 +1,220 @@
+"""The demo view: a caption, the stage, and the buttons that move on and back."""
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from ....core.demos.catalogue import Demo, all_demos, demo_named
+from ....core.demos.pacing import Timing
+from ....core.demos.performance import Performance
+from ....core.demos.show import Backstage, Show
+from ...shell.presenting import bind
+from ...theme import TICKS, VERDICT, Theme
+from ...widgets.controls import ShortLabel, button, column, label, row
+from .side_by_side import SideBySide
+from .stage import Checklist, Stage, preparing
+from .tuning_stage import TuningStage
+
+_FRAME_MS = 300  # the window competes with the job that it shows
+
+
+class DemoView(QWidget):
+    """Plays one demo at a time. It moves on by itself, but while presenting it waits to be told."""
+
+    busy_changed = Signal(bool)
+    closed = Signal()
+    open_requested = Signal(object)  # a run file
+    compare_requested = Signal(object)  # run files, the usual way's first
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.timing = Timing()
+        self.is_open = self.is_busy = False
+        self.work: Backstage | None = None
+        self.stage: Stage | None = None
+        self._theme, self._is_presenting = theme, theme.presenting
+        self._timer = QTimer(self, interval=_FRAME_MS)
+        self._timer.timeout.connect(self._advance)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.caption = label(role="verdict", scale=VERDICT, wrap=True)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.caveat = label(role="caution", wrap=True)
+        self.caveat.hide()
+        self.position, self.status = label(role="muted"), ShortLabel(role="muted")
+        self.close_button = button("Close", "End this demo, and go back to the first screen.", self.stop)
+        self.runs_button = button("Compare", "Look at this demo's runs in full.", self._open_runs)
+        self.back_button = button("Back", "Show the step before (Left).", lambda: self.step(-1))
+        self.next_button = button("Next", "Move on (Right).", lambda: self.step(1), role="primary")
+        self._buttons = QWidget()
+        row(self.close_button, self.runs_button, self.back_button, self.next_button, on=self._buttons)
+        footer = row(self.position, None, self.status, self._buttons, spacing=16)
+        heading = column(self.caption, self.caveat, spacing=2)
+        heading.setContentsMargins(2, 4, 0, 0)
+        self._box = column(heading, footer, on=self, spacing=10)
+        # They work wherever the focus is, while this view is in sight. Presenting has keys of its own.
+        self._keys = [
+            bind(self, ["Right", "PgDown"], lambda: self.step(1)),
+            bind(self, ["Left", "PgUp"], lambda: self.step(-1)),
+            bind(self, ["Esc"], self.stop),
+        ]
+        self._size_type()
+
+    @property
+    def show_on(self) -> Show | None:
+        return self.work if isinstance(self.work, Show) else None
+
+    def start(self, demo: str | Demo) -> None:
+        self._begin(Show(demo_named(demo) if isinstance(demo, str) else demo, self.timing, self.work))
+
+    def prepare_all(self) -> None:
+        self._begin(Backstage([Performance(demo, self.timing) for demo in all_demos()], self.work))
+
+    def step(self, direction: int) -> None:
+        """Move on, which skips a step that is running, or back. After a demo's end comes the next demo."""
+        if not (self.is_open and self.work):
+            return
+        if (show := self.show_on) is None:
+            if self.work.is_over:
+                self.stop()
+        elif direction < 0:
+            show.back()
+        elif show.slide < show.last_slide:
+            show.forward()
+        elif following := _after(show.demo):
+            self.start(following)
+        else:
+            self.stop()
+        self._redraw()
+
+    def stop(self) -> None:
+        """Close the demo. The view stays busy until its job is gone."""
+        if self.work:
+            self.work.cancel()
+        if self.is_open:
+            self.is_open = False
+            self._set_stage()
+            self.closed.emit()
+
+    def settle(self) -> None:
+        """End everything, and wait for that."""
+        self._timer.stop()
+        if self.work:
+            self.work.cancel()
+            self.work.wait()
+        self.is_open = self.is_busy = False
+        self._set_stage()
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        self._size_type()
+        self._set_stage()
+
+    def set_presenting(self, is_presenting: bool) -> None:
+        self._is_presenting = is_presenting
+        self._buttons.setHidden(is_presenting)
+        for shortcut in self._keys:
+            shortcut.setEnabled(not is_presenting)
+        self._redraw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._redraw()
+
+    def _begin(self, work: Backstage) -> None:
+        self.work, self.is_open = work, True
+        self._set_stage()
+        self._timer.start()
+        self._set_busy(True)
+
+    def _advance(self) -> None:
+        assert self.work
+        is_over, show = self.work.is_over, self.show_on  # asked first, so that the last frame is drawn
+        if show and self.is_open and not self._is_presenting:
+            show.drift()
+        self._redraw()
+        if is_over:
+            self._set_busy(False)
+            if not (show and self.is_open and show.slide < show.last_slide):
+                self._timer.stop()
+
+    def _set_busy(self, is_busy: bool) -> None:
+        if is_busy != self.is_busy:
+            self.is_busy = is_busy
+            self.busy_changed.emit(is_busy)
+
+    def _set_stage(self) -> None:
+        if self.stage:
+            self._box.removeWidget(self.stage)
+            self.stage.hide()
+            self.stage.deleteLater()
+            self.stage = None
+        if self.is_open and self.work:
+            if show := self.show_on:
+                self.stage = (TuningStage if show.demo.measure == "tuning" else SideBySide)(show, self._theme)
+            else:
+                self.stage = Checklist(self.work.performances)
+            self._box.insertWidget(1, self.stage, 1)
+            self._redraw()
+
+    def _size_type(self) -> None:
+        theme = self._theme
+        for widget, scale in (
+            (self.caption, VERDICT * (1 if theme.presenting else 1.3)),
+            (self.caveat, 1 if theme.presenting else 1.3),
+            *((small, TICKS if theme.presenting else 1) for small in (self.position, self.status)),
+        ):
+            font = widget.font()
+            font.setPointSizeF(theme.body_pt * scale)
+            widget.setFont(font)
+        # Room for two lines, so that the stage stays put from one caption to the next.
+        self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
+
+    def _redraw(self) -> None:
+        if self.stage is None or self.work is None or not self.isVisible():
+            return
+        self.stage.redraw()
+        show = self.show_on
+        self.caveat.setText(show.caveat() if show else "")
+        self.caveat.setVisible(bool(self.caveat.text()))
+        self.back_button.setVisible(show is not None)
+        self.next_button.setVisible(show is not None)
+        self.runs_button.setVisible(show is not None and show.is_over and bool(show.run_files))
+        if show:
+            self._describe(show)
+        else:
+            self.caption.setText(self.work.caption())
+            self.position.clear()
+            self.status.clear()
+
+    def _describe(self, show: Show) -> None:
+        performance, is_last = show.performance, show.slide == show.last_slide
+        self.caption.setText(show.caption())
+        dots = " ".join("●" if slide == show.slide else "○" for slide in range(show.last_slide + 1))
+        self.position.setText(f"{show.demo.title}   {dots}")
+        self.position.setAccessibleName(f"{show.demo.title}, slide {show.slide + 1} of {show.last_slide + 1}")
+        forward = "Skip" if show.would_skip else "Next"
+        if is_last:
+            forward = "Next demo" if _after(show.demo) else "Finish"
+        problems = [act.problem for act in show.acts if act.state == "failed" and act.problem]
+        hint = f"→ {forward.lower()}" if self._is_presenting and not show.would_skip else ""
+        busy = f"Preparing. {preparing(performance)}" if performance.task else ""
+        self.status.setText(busy or next(iter(problems), hint))
+        self.back_button.setEnabled(show.slide > 0)
+        for widget, words in (
+            (self.next_button, forward),
+            (self.runs_button, "Compare" if len(show.run_files) > 1 else "Open"),
+        ):
+            widget.setText(words)
+            widget.setAccessibleName(words)
+
+    def _open_runs(self) -> None:
+        assert self.show_on
+        first, *others = self.show_on.run_files
+        if others:
+            self.compare_requested.emit([first, *others])
+        else:
+            self.open_requested.emit(first)
+
+
+def _after(demo: Demo) -> Demo | None:
+    demos = all_demos()
+    return demos[demos.index(demo) + 1] if demo in demos[:-1] else None

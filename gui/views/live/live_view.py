@@ -1,0 +1,145 @@
+"""The Live view: a verdict, four numbers, and the plots of one trial."""
+
+import functools
+import math
+from collections.abc import Callable
+
+from ....core.results.live import (
+    diagnosis_round,
+    findings_so_far,
+    headline_figures,
+    trial_verdict,
+)
+from ....core.results.result import trial_result
+from ....core.results.wording import printable
+from ....core.runs.events import Finding
+from ....core.runs.recording import Recording
+from ....core.runs.trial import Trial
+from ...theme import Theme
+from ...widgets.controls import button, card, column, set_state
+from .headline import Headline
+from .plots import LivePlots
+from .reckoning import is_slow
+from .run_view import RunView
+
+
+class LiveView(RunView):
+    def __init__(self, theme: Theme) -> None:
+        plots = LivePlots(theme)
+        follow = button(
+            "Follow", "Go to the latest moment, and stay with it (End).", plots.follow, role="follow"
+        )
+        show_all = button("Show all", "Zoom out to the whole run (0).", plots.show_all, role="bar")
+        super().__init__(theme, show_all, follow)
+        self.plots, self.follow_button, self.show_all_button = plots, follow, show_all
+        self.headline = Headline()
+        self._chosen: Trial | None = None
+        self._drawn: tuple[object, ...] = ()
+        self._frame = card()
+        column(self.plots, self.bar, on=self._frame, margin=5, spacing=0)
+        box = column(self.origin, self.verdict, self.headline, self._frame, self.findings, on=self, spacing=6)
+        box.setStretchFactor(self._frame, 1)
+        policy = self._frame.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._frame.setSizePolicy(policy)
+        self.plots.view_changed.connect(self._show_zoom_buttons)
+        self.findings.chosen.connect(self._mark)
+        self._show_zoom_buttons()
+
+    @property
+    def trial(self) -> Trial | None:
+        """As it was at the moment that is shown."""
+        trials = shown.trials if (shown := self.shown) else []
+        if self._chosen:
+            return next((trial for trial in trials if trial.started is self._chosen.started), None)
+        return trials[-1] if trials else None
+
+    def show_run(self, recording: Recording, trial: Trial | None = None) -> None:
+        """Show one trial of a run. With none named, follow the newest."""
+        # A trial from a replay is a copy, cut short.
+        trial = trial and next((own for own in recording.trials if own.started is trial.started), trial)
+        if recording is not self.recording or trial is not self._chosen:
+            self._set_recording(recording)
+            self._chosen = trial
+            self.findings.choose(None)
+        self.redraw()
+
+    def highlight(self, finding: Finding) -> None:
+        """Mark the time of a finding about the trial that is shown."""
+        self.redraw()
+        self.findings.choose(None)
+        self._mark(finding)
+
+    def take_over(self, other: RunView) -> None:
+        assert isinstance(other, LiveView)
+        super().take_over(other)
+        self._chosen = other._chosen
+        self.plots.timeline = other.plots.timeline
+        self.plots.take_over(other.plots)
+        self.findings.chosen_cause = other.findings.chosen_cause
+        self.redraw()
+
+    def settle(self) -> None:
+        super().settle()
+        self.plots.settle()
+
+    def _extent(self, recording: Recording) -> tuple[float, float, bool]:
+        if trial := self._chosen:
+            last_s = max(trial.started.t + trial.wall_s, trial.ended.t if trial.ended else 0)
+            return trial.started.t, last_s, trial.status != "running"
+        return super()._extent(recording)
+
+    def _draw(self, recording: Recording) -> None:
+        trial = self.trial
+        findings = self._findings(recording, trial) if trial else []
+        progress = trial and (trial.started, trial.status, trial.wall_s, len(trial.spans), len(trial.notes))
+        state = (self.recording, recording.status, self.bar.label, progress, findings)
+        if state == self._drawn:
+            if self.plots.is_unfinished:
+                self.plots.redraw_range()
+            return
+        self._drawn = state
+        result = trial_result(recording, trial, findings)
+        self.verdict.setText(printable(trial_verdict(recording, trial, result)))
+        set_state(self.verdict, "failed", result.error is not None)
+        self.headline.show_figures(headline_figures(recording, trial, result))
+        self.findings.show_all(result.findings, result.notes, trial.log if trial and result.error else [])
+        self._frame.setVisible(trial is not None)
+        if trial is not None:
+            self.plots.draw(trial, recording.header.machine, end_s=self._replayed_s(trial))
+            if self.findings.chosen_finding:
+                self._mark(self.findings.chosen_finding, bring_into_view=False)
+        self._show_zoom_buttons()
+
+    def _findings(self, recording: Recording, trial: Trial) -> list[Finding]:
+        def prepare() -> Callable[[], list[Finding]]:
+            still = trial.until(math.inf) if trial.status == "running" else trial
+            return functools.partial(findings_so_far, still, recording.header)
+
+        subject, state = (self.recording, trial.started), (trial.status, diagnosis_round(trial))
+        return self.reckoning.answer(subject, state, prepare, is_slow([trial])) or trial.findings
+
+    def _replayed_s(self, trial: Trial) -> float | None:
+        """The whole length of a trial that is being played again, so that its axis holds still."""
+        assert self.recording
+        whole = next((own for own in self.recording.trials if own.started is trial.started), trial)
+        return whole.wall_s if whole.status != "running" and not self.bar.is_frozen else None
+
+    def _mark(self, finding: Finding | None, *, bring_into_view: bool = True) -> None:
+        trial = self.trial
+        if finding is None or trial is None or finding.start_s is None or finding.end_s is None:
+            self.plots.highlight([])
+        else:
+            stretches, began_s = (
+                getattr(finding, "stretches_s", None) or [(finding.start_s, finding.end_s)],
+                trial.started.t,
+            )
+            marked = [(start_s - began_s, end_s - began_s) for start_s, end_s in stretches]
+            self.plots.highlight(marked, bring_into_view=bring_into_view)
+
+    def _show_zoom_buttons(self) -> None:
+        trial = self.trial
+        self.follow_button.setVisible(
+            bool(trial and trial.status == "running") and not self.plots.is_following
+        )
+        self.show_all_button.setVisible(self.plots.is_zoomed)

@@ -1,0 +1,101 @@
+"""What Live and Tune share: a run, shown as it is now or as it was at some moment."""
+
+import math
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from ....core.runs.recording import Recording
+from ...theme import VERDICT, Theme
+from ...widgets.controls import label
+from ...widgets.findings import Findings
+from .origin import Origin
+from .play_bar import PlayBar
+from .reckoning import Reckoning
+
+
+class RunView(QWidget):
+    moment_changed = Signal()
+
+    def __init__(self, theme: Theme, *bar_extras: QWidget) -> None:
+        super().__init__()
+        self.recording: Recording | None = None
+        self.origin = Origin()
+        self.verdict = label(role="verdict", scale=VERDICT, wrap=True)
+        self.findings = Findings()
+        self.bar = PlayBar(*bar_extras, only_when_needed=theme.presenting)
+        self.reckoning = Reckoning(self)
+        self._replay_wanted = False
+        self._past: tuple[float, Recording] | None = None
+        self.bar.moved.connect(self._move)
+        self.bar.moved.connect(self.moment_changed)
+        self.reckoning.answered.connect(self.redraw)
+
+    @property
+    def shown(self) -> Recording | None:
+        """The run at the moment that is shown."""
+        at_s = self.bar.at_s
+        if self.recording is None or at_s is None:
+            return self.recording
+        if self._past is None or self._past[0] != at_s:
+            self._past = at_s, self.recording.until(at_s)
+        return self._past[1]
+
+    def redraw(self) -> None:
+        recording = self.recording
+        if recording is None or recording.is_behind or not self.isVisible():
+            return
+        first_s, last_s, is_over = self._extent(recording)
+        self.bar.set_run(first_s, last_s, is_over=is_over)
+        if self._replay_wanted and recording.trials:
+            self._replay_wanted = False
+            self.bar.replay()
+            return
+        self.origin.show_origin(recording.header, self.bar.label)
+        self._draw(self.shown or recording)
+
+    def start_replay(self) -> None:
+        """Play the run from its start, as soon as it has been read."""
+        self._replay_wanted = True
+        self.redraw()
+
+    def toggle_freeze(self) -> None:
+        if self.recording and self.recording.trials:
+            self.bar.toggle_freeze()
+
+    def take_over(self, other: "RunView") -> None:
+        """Show what `other` shows, which is about to go, as after a change of theme."""
+        self.recording, self._replay_wanted, self._past = other.recording, other._replay_wanted, other._past
+        self.bar.take_over(other.bar)
+        other.settle()
+
+    def settle(self) -> None:
+        """Stop every timer, and wait for any thread."""
+        self.bar.pause()
+        self.reckoning.settle()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.redraw()
+
+    def _move(self) -> None:
+        if self.bar.scrubber.isSliderDown() or not self.bar.is_playing:
+            self.reckoning.put_off()  # until the scrubber rests
+        self.redraw()
+
+    def _set_recording(self, recording: Recording | None) -> None:
+        self.recording, self._past, self._replay_wanted = None, None, False
+        self.bar.leave()
+        self.recording = recording
+
+    def _extent(self, recording: Recording) -> tuple[float, float, bool]:
+        """The first and last moment that can be shown, and whether there will be no more."""
+        first_s = recording.trials[0].started.t if recording.trials else 0.0
+        return first_s, recording.elapsed_s, recording.is_over
+
+    def _held_still(self, recording: Recording) -> Recording:
+        """For another thread to read."""
+        return recording.until(math.inf) if recording is self.recording else recording
+
+    def _draw(self, recording: Recording) -> None:
+        raise NotImplementedError

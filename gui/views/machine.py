@@ -1,0 +1,113 @@
+"""The chosen machine's cores and memory, and what Fullbore keeps on this one."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QScrollArea, QWidget
+
+from ...core import units
+from ...core.errors import FullboreError
+from ...core.results.wording import machine_rows, printable
+from ...core.storage.cache import Cache
+from ...core.storage.folders import runs_folder
+from ..background import Errands
+from ..forms.host_picker import HostPicker
+from ..theme import VERDICT
+from ..widgets.controls import button, card, column, label, row
+
+Rows = list[tuple[str, str]]
+
+
+class MachineView(QScrollArea):
+    def __init__(self, hosts: HostPicker) -> None:
+        super().__init__()
+        self._hosts = hosts
+        self._errands = Errands(self, in_order=True)
+        self.heading = label(role="verdict", scale=VERDICT, wrap=True)
+        self.outcome = label(role="muted", wrap=True)
+        self.clear_button = button("Clear the cache", "Remove all that no job is using.", self._clear)
+        self._machine_card, self._machine_rows, self._storage_rows = card(), _form(), _form()
+        column(label("Cores and memory", scale=1.1), self._machine_rows, on=self._machine_card, margin=16)
+        about = (
+            "The cache holds staged corpora, converted models, indexes, and checkpoints of unsaved models."
+        )
+        clearing = row(self.clear_button)
+        clearing.addWidget(self.outcome, 1)
+        storage = card()
+        title = label("Kept on this machine", scale=1.1)
+        column(
+            title, self._storage_rows, label(about, role="muted", wrap=True), clearing, on=storage, margin=16
+        )
+        page = QWidget()
+        page.setObjectName("rows")
+        column(self.heading, self._machine_card, storage, None, on=page, spacing=10)
+        self.setObjectName("page")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setWidgetResizable(True)
+        self.setWidget(page)
+        hosts.changed.connect(self._show_machine)
+
+    def settle(self) -> None:
+        self._errands.settle()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.outcome.clear()
+        self._show_machine()
+        self._errands.run(_storage, self._show_storage, self._fail)
+
+    def _show_machine(self) -> None:
+        hosts = self._hosts
+        if machine := hosts.machine:
+            cores = units.plural(machine.usable_cores, "usable core")
+            self.heading.setText(f"{hosts.host or 'This machine'} has {cores}.")
+            _fill(self._machine_rows, [("Name", machine.hostname), *machine_rows(machine)])
+        else:
+            self.heading.setText(
+                f"Reaching {hosts.host}…" if hosts.is_asking else f"{hosts.host} is not connected."
+            )
+        self._machine_card.setVisible(machine is not None)
+
+    def _show_storage(self, rows: Rows) -> None:
+        _fill(self._storage_rows, rows)
+
+    def _clear(self) -> None:
+        self.outcome.setText("Clearing…")
+        self._errands.run(_clear_cache, self.outcome.setText, self._fail)
+        self._errands.run(_storage, self._show_storage, self._fail)
+
+    def _fail(self, error: FullboreError) -> None:
+        self.outcome.setText(str(error))
+
+
+def _storage() -> Rows:
+    cache = Cache()
+    used = f"{units.size(sum(cache.sizes_bytes().values()))} of at most {units.size(cache.cap_bytes)}"
+    return [("Cache", used), ("Cache folder", str(cache.root)), ("History folder", str(runs_folder()))]
+
+
+def _clear_cache() -> str:
+    cache = Cache()
+    before_bytes = sum(cache.sizes_bytes().values())
+    cache.clear()
+    left_bytes = sum(cache.sizes_bytes().values())
+    return f"Freed {units.size(max(0, before_bytes - left_bytes))}." + (
+        " The rest is in use." if left_bytes else ""
+    )
+
+
+def _form() -> QFormLayout:
+    form = QFormLayout()
+    form.setHorizontalSpacing(24)
+    return form
+
+
+def _fill(form: QFormLayout, rows: Rows) -> None:
+    while form.rowCount():
+        form.removeRow(0)
+    for name, text in rows:
+        caption: QLabel = label(name, role="muted")
+        caption.setMinimumWidth(caption.fontMetrics().averageCharWidth() * 18)
+        value = label(printable(text), wrap=True)
+        value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        form.addRow(caption, value)
