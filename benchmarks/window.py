@@ -201,7 +201,7 @@ def sweep(targets: Targets) -> None:
     watched.until(lambda: tune.verdict.text().startswith("Use"))
     tune.start_replay()
     tune.bar.speed.setCurrentText("30x")
-    watched.until(lambda: not tune.bar.is_playing and not tune.reckoning.is_busy)
+    watched.until(lambda: not tune.bar.is_playing and not tune.analysis.is_busy)
     targets.at_most("Stall while a sweep on 128 cores opens and is replayed", watched.stall_ms(), 100, "ms")
 
 

@@ -9,10 +9,10 @@ from typing import Literal
 import numpy as np
 
 from .. import units
+from ..results.compared_run import ComparedRun
 from ..results.comparison import Comparison
-from ..results.contender import Contender
 from ..results.result import SweepResult
-from ..results.standing import Standing
+from ..results.run_summary import RunSummary
 from ..results.wording import describe_fact, describe_number
 from ..runs.trial import Trial
 from ..tuning.curve import Curve, Point
@@ -104,24 +104,24 @@ class Stack:
 
 def comparison_charts(comparison: Comparison) -> Stack:
     """Against workers if only sweeps are compared, and else against time."""
-    only_sweeps = all(own.header.sweep for own in comparison.contenders)
-    return (scaling_charts if only_sweeps else time_charts)(comparison.contenders, comparison)
+    only_sweeps = all(own.header.sweep for own in comparison.runs)
+    return (scaling_charts if only_sweeps else time_charts)(comparison.runs, comparison)
 
 
-def time_charts(standings: Sequence[Standing], comparison: Comparison | None = None) -> Stack:
+def time_charts(summaries: Sequence[RunSummary], comparison: Comparison | None = None) -> Stack:
     """Each trial from its own start. A sweep shows a trial of its recommended count."""
     charts = _Charts(comparison)
-    cores = max(own.header.machine.usable_cores for own in standings)
+    cores = max(own.header.machine.usable_cores for own in summaries)
     busy = charts.add("Cores busy", "", "{:.3g}".format, "Too short to sample.", ceiling=cores)
-    counted = [own.trial.item_unit() for own in standings if own.trial]
+    counted = [own.trial.item_unit() for own in summaries if own.trial]
     rates = {unit: charts.add_rate("Throughput", unit) for unit in dict.fromkeys(counted) if unit}
     memory = charts.add("Memory", "", units.size, "No reading of memory.")
-    names = dict.fromkeys(name for own in standings if own.trial for name in own.trial.metrics)
+    names = dict.fromkeys(name for own in summaries if own.trial for name in own.trial.metrics)
     metrics = {
         name: charts.add(describe_fact(name, None)[0], "", describe_number, "")
         for name in list(names)[:_MAX_METRICS]
     }
-    for own in standings:
+    for own in summaries:
         if (trial := own.trial) is None:
             continue
         timeline = Timeline(trial, own.header.machine)
@@ -132,16 +132,16 @@ def time_charts(standings: Sequence[Standing], comparison: Comparison | None = N
         charts.draw(memory, own, "memory", _line_of(timeline, lambda own: own.memory()[:2]))
         for name, chart in metrics.items():
             charts.draw(chart, own, "loss", _line_of(timeline, partial(Timeline.metric, name=name)))
-    return Stack("time", charts.all, max((own.trial.wall_s for own in standings if own.trial), default=0))
+    return Stack("time", charts.all, max((own.trial.wall_s for own in summaries if own.trial), default=0))
 
 
-def scaling_charts(standings: Sequence[Standing], comparison: Comparison | None = None) -> Stack:
+def scaling_charts(summaries: Sequence[RunSummary], comparison: Comparison | None = None) -> Stack:
     """A sweep is a line through its sound points, at its recommended setting. A whole run is one point."""
     charts = _Charts(comparison)
-    curves = [(own, *_curve_of(own)) for own in standings]
+    curves = [(own, *_curve_of(own)) for own in summaries]
     counted = dict.fromkeys(unit for _, unit, points, _ in curves if points)
     speeds = {unit: charts.add_rate("Speed", unit) for unit in counted}
-    cores = max(own.header.machine.usable_cores for own in standings)
+    cores = max(own.header.machine.usable_cores for own in summaries)
     busy = charts.add("Cores busy", "", "{:.3g}".format, "No trial has finished.", ceiling=cores)
     memory = charts.add("Peak memory", "", units.size, "No reading of memory.")
     for own, unit, points, chosen in curves:
@@ -184,11 +184,11 @@ class _Charts:
             title, f"{unit} a second", units.size if unit == "bytes" else units.count, "No counts."
         )
 
-    def draw(self, chart: Chart, own: Standing, hue: str, line: Line) -> None:
+    def draw(self, chart: Chart, own: RunSummary, hue: str, line: Line) -> None:
         if not np.isfinite(line.y).any():
             return
         line = replace(line, role=hue)
-        if self._comparison and isinstance(own, Contender):
+        if self._comparison and isinstance(own, ComparedRun):
             line = replace(line, role=self._comparison.role_of(own), key=own.key, name=own.name)
         chart.lines.append(line)
         # The two that the verdict speaks of are drawn last, on top of the rest.
@@ -216,7 +216,7 @@ def _busy_cores(trial: Trial, usable: int) -> Line:
     return Line(*closer(0, math.inf), closer=closer)
 
 
-def _curve_of(own: Standing) -> tuple[str, list[Point], int | None]:
+def _curve_of(own: RunSummary) -> tuple[str, list[Point], int | None]:
     """The unit, the points, and which of them is recommended."""
     result, trial = own.result, own.trial
     if isinstance(result, SweepResult):

@@ -20,7 +20,7 @@ def report(names: tuple[str, ...], output: str | None, baseline: str | None) -> 
     from ..results.comparison import compare, distinct_runs
     from ..results.history import find_run
     from ..results.result import read_recording
-    from ..results.standing import standing_of
+    from ..results.run_summary import summarize
     from .summary import print_comparison
 
     run_files = distinct_runs(names)
@@ -40,10 +40,10 @@ def report(names: tuple[str, ...], output: str | None, baseline: str | None) -> 
     if path is not None and path.suffix.lower() == ".csv":
         write_table(run_files, path)
     else:
-        standings = [standing_of(read_recording(run_file)) for run_file in run_files]
-        comparison = compare(standings, index) if len(standings) > 1 else None
+        summaries = [summarize(read_recording(run_file)) for run_file in run_files]
+        comparison = compare(summaries, index) if len(summaries) > 1 else None
         if path is not None:
-            write_report(comparison or standings[0], path)
+            write_report(comparison or summaries[0], path)
         if comparison:
             print_comparison(comparison)
     if path is not None:

@@ -59,16 +59,16 @@ def print_summary(result: RunResult) -> None:
 
 
 def print_comparison(comparison: Comparison) -> None:
-    console, contenders = Console(soft_wrap=True), comparison.contenders
+    console, runs = Console(soft_wrap=True), comparison.runs
     console.print(_text(comparison.verdict, "bold"))
     for caution in comparison.cautions:
         console.print(_text(caution, "yellow"))
-    names = [f"{own.key}  {own.name}" for own in contenders]
-    rows = [("", *("baseline" if own is comparison.baseline else "" for own in contenders))]
+    names = [f"{own.key}  {own.name}" for own in runs]
+    rows = [("", *("baseline" if own is comparison.baseline else "" for own in runs))]
     for heading, cells in comparison.measures:
         rows.append((heading, *(f"{text} ({change})" if change else text for text, change in cells)))
     rows += [(label, *values) for label, values in comparison.settings]
-    rows.append(("Run", *(own.header.id for own in contenders)))
+    rows.append(("Run", *(own.header.id for own in runs)))
     _print_columns(rows, names)
     if len(comparison.machine_keys) > 1:
         _print_columns([(label, *values) for label, values in comparison.machines], comparison.machine_keys)

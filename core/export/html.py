@@ -18,7 +18,7 @@ from ..results.comparison import Comparison, saved_name
 from ..results.live import headline_figures, trial_name
 from ..results.repeat import repeat_command
 from ..results.result import SweepResult, trial_result
-from ..results.standing import Standing
+from ..results.run_summary import RunSummary
 from ..runs.trial import Trial
 from .core_maps import core_figure, thread_figure
 from .svg import Figure, Frame, line_figure
@@ -31,7 +31,7 @@ _LONGEST_LINE = 500
 class _Part:
     """What the template asks about one run or sweep."""
 
-    own: Standing
+    own: RunSummary
 
     @property
     def created(self) -> str:
@@ -98,18 +98,18 @@ class _Part:
         return trial.status == "failed" or trial.status == self.own.result.status == "interrupted"
 
 
-def render(subject: Standing | Comparison) -> str:
+def render(subject: RunSummary | Comparison) -> str:
     """The page for a run, a sweep or a comparison."""
     if not isinstance(subject, Comparison):
         return _template().render(parts=[_Part(subject)], name=saved_name(subject.header.id))
-    contenders = subject.contenders
-    tall = max(130, 19 * min(len(contenders), 16))
-    has_sweep = any(own.header.sweep for own in contenders)
+    runs = subject.runs
+    tall = max(130, 19 * min(len(runs), 16))
+    has_sweep = any(own.header.sweep for own in runs)
     return _template().render(
         comparison=subject,
-        parts=[_Part(own) for own in contenders],
-        scaling=_figures(scaling_charts(contenders, subject), tall + 130, tall) if has_sweep else [],
-        timeline=_figures(time_charts(contenders, subject), tall, tall),
+        parts=[_Part(own) for own in runs],
+        scaling=_figures(scaling_charts(runs, subject), tall + 130, tall) if has_sweep else [],
+        timeline=_figures(time_charts(runs, subject), tall, tall),
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import FullboreError
 from ..results.comparison import Comparison
-from ..results.standing import Standing
+from ..results.run_summary import RunSummary
 from ..runs.file import RunReader
 from ..storage.atomic import check_writable, replacing
 from .samples_csv import write_samples
@@ -21,7 +21,7 @@ def check_output(path: Path, run_files: Sequence[Path], suffixes: Sequence[str])
         raise FullboreError(f"The output {path} is one of the run files: name another.", field="output")
 
 
-def write_report(subject: Standing | Comparison, path: Path) -> None:
+def write_report(subject: RunSummary | Comparison, path: Path) -> None:
     from .html import render  # the templates take a while to import, and a table needs none
 
     page = render(subject)

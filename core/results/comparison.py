@@ -10,13 +10,13 @@ from typing import NamedTuple
 from .. import units
 from ..errors import FullboreError
 from ..runs.recording import Recording
-from .contender import Contender, ratios_of
+from .compared_run import ComparedRun, ratios_of
+from .comparison_wording import cautions_about, comparison_verdict, describe_ratio
 from .differences import Row, differing_settings, key_of, machines_side_by_side, short_names
 from .history import find_run
-from .judgement import cautions_about, describe_ratio, judge
 from .result import read_recording
 from .run_names import names_file
-from .standing import MEASURES, Standing, standing_of
+from .run_summary import MEASURES, RunSummary, summarize
 
 _MAX_PHASES = 12
 
@@ -28,28 +28,28 @@ class Cell(NamedTuple):
 
 class Column(NamedTuple):
     heading: str
-    cells: list[Cell]  # one for each contender
+    cells: list[Cell]  # one for each run
 
 
 @dataclass(frozen=True)
 class Comparison:
-    contenders: list[Contender]
-    baseline: Contender
-    featured: Contender  # the one that the verdict sets against the baseline
+    runs: list[ComparedRun]
+    baseline: ComparedRun
+    featured: ComparedRun  # the one that the verdict sets against the baseline
     verdict: str
     cautions: list[str]
     measures: list[Column]
-    settings: list[Row]  # those that differ, with a value for each contender
+    settings: list[Row]  # those that differ, with a value for each run
     phases: list[Row]  # the time in each, if any run had several
     machines: list[Row]  # with a value for each distinct machine
-    machine_keys: list[str]  # for each of those, the keys of its contenders
+    machine_keys: list[str]  # for each of those, the keys of its runs
 
     def featuring(self, index: int) -> "Comparison":
-        """With the accent on another contender. The verdict stays."""
-        chosen = self.contenders[index]
+        """With the accent on another run. The verdict stays."""
+        chosen = self.runs[index]
         return self if chosen is self.baseline else replace(self, featured=chosen)
 
-    def role_of(self, contender: Contender) -> str:
+    def role_of(self, contender: ComparedRun) -> str:
         return "before" if contender is self.baseline else "after" if contender is self.featured else "rival"
 
 
@@ -69,51 +69,51 @@ def saved_name(run_id: str) -> str | None:
 
 
 def compare(
-    runs: Sequence[Recording | Standing], baseline: int = 0, names: Sequence[str | None] | None = None
+    runs: Sequence[Recording | RunSummary], baseline: int = 0, names: Sequence[str | None] | None = None
 ) -> Comparison:
     """`baseline` is an index into `runs`. A run with no name of its own is called by what sets it apart."""
     if len(runs) < 2:
         raise FullboreError("A comparison needs two or more different runs.")
-    standings = [run if isinstance(run, Standing) else standing_of(run) for run in runs]
-    called = short_names(standings, names or [saved_name(own.header.id) for own in standings])
-    contenders = [
-        Contender(**vars(own), key=key_of(index), name=name, **ratios_of(own, standings[baseline]))
-        for index, (own, name) in enumerate(zip(standings, called, strict=True))
+    summaries = [run if isinstance(run, RunSummary) else summarize(run) for run in runs]
+    called = short_names(summaries, names or [saved_name(own.header.id) for own in summaries])
+    compared = [
+        ComparedRun(**vars(own), key=key_of(index), name=name, **ratios_of(own, summaries[baseline]))
+        for index, (own, name) in enumerate(zip(summaries, called, strict=True))
     ]
-    base = contenders[baseline]
-    groups, machines = machines_side_by_side([own.header for own in standings])
-    featured, verdict = judge(contenders, base)
+    base = compared[baseline]
+    groups, machines = machines_side_by_side([own.header for own in summaries])
+    featured, verdict = comparison_verdict(compared, base)
     return Comparison(
-        contenders=contenders,
+        runs=compared,
         baseline=base,
         featured=featured,
         verdict=verdict,
-        cautions=cautions_about(contenders, base, on_several_machines=len(groups) > 1),
-        measures=[*_measures(contenders, base), *_quality(contenders, base)],
-        settings=differing_settings(standings),
-        phases=_phases(contenders),
+        cautions=cautions_about(compared, base, on_several_machines=len(groups) > 1),
+        measures=[*_measures(compared, base), *_quality(compared, base)],
+        settings=differing_settings(summaries),
+        phases=_phases(compared),
         machines=machines,
         machine_keys=[", ".join(map(key_of, group)) for group in groups],
     )
 
 
-def _measures(contenders: list[Contender], base: Contender) -> Iterable[Column]:
+def _measures(compared: list[ComparedRun], base: ComparedRun) -> Iterable[Column]:
     for measure, heading in MEASURES.items():
-        if any(own.figures[measure] is not None for own in contenders):
-            ratios = (None if own is base else own.ratios[measure] for own in contenders)
+        if any(own.figures[measure] is not None for own in compared):
+            ratios = (None if own is base else own.ratios[measure] for own in compared)
             cells = [
                 Cell(own.describe(measure), describe_ratio(ratio) if ratio else "")
-                for own, ratio in zip(contenders, ratios, strict=True)
+                for own, ratio in zip(compared, ratios, strict=True)
             ]
-            counted = {own.unit for own in contenders if own.unit}
+            counted = {own.unit for own in compared if own.unit}
             if measure == "throughput" and len(counted) == 1 and (unit := counted.pop()) != "bytes":
                 heading = f"{unit[:1].upper()}{unit[1:]} a second"
                 cells = [Cell(text.removesuffix(f" {unit}/s"), change) for text, change in cells]
             yield Column(heading, cells)
 
 
-def _phases(contenders: list[Contender]) -> list[Row]:
-    seconds = [own.trial.phases_s() if own.trial and own.is_whole else {} for own in contenders]
+def _phases(compared: list[ComparedRun]) -> list[Row]:
+    seconds = [own.trial.phases_s() if own.trial and own.is_whole else {} for own in compared]
     names = dict.fromkeys(name for own in sorted(seconds, key=len, reverse=True) for name in own)
     rows = [
         Row(name[:1].upper() + name[1:], [units.duration(own.get(name)) for own in seconds])
@@ -122,11 +122,11 @@ def _phases(contenders: list[Contender]) -> list[Row]:
     return rows if len(rows) > 1 else []
 
 
-def _quality(contenders: list[Contender], base: Contender) -> Iterable[Column]:
+def _quality(compared: list[ComparedRun], base: ComparedRun) -> Iterable[Column]:
     """Scores are set apart by their difference, as a ratio of two correlations means little."""
-    for test in dict.fromkeys(test for own in contenders for test in own.quality):
+    for test in dict.fromkeys(test for own in compared for test in own.quality):
         cells = []
-        for own in contenders:
+        for own in compared:
             score, before = own.quality.get(test), None if own is base else base.quality.get(test)
             change = "" if score is None or before is None else f"{score - before:+z.3f}"
             cells.append(Cell(units.UNAVAILABLE if score is None else f"{score:.3f}", change))

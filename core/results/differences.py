@@ -14,7 +14,7 @@ from ..jobs.options import Option, options_of
 from ..machine.description import Machine
 from ..runs.events import Header
 from .result import SweepResult
-from .standing import Standing
+from .run_summary import RunSummary
 from .wording import describe_fact, machine_name, machine_rows, printable
 
 _LONGEST_NAME = 40
@@ -43,8 +43,8 @@ def key_of(index: int) -> str:
     return (key_of(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
-def differing_settings(standings: Sequence[Standing]) -> list[Row]:
-    settings = [_settings(standing) for standing in standings]
+def differing_settings(summaries: Sequence[RunSummary]) -> list[Row]:
+    settings = [_settings(summary) for summary in summaries]
     # Between two kinds of job, every option of one is missing from the other. Only those that were set count.
     labels = {name: each.label for own in settings for name, each in own.items() if not each.is_default}
     rows = (
@@ -54,8 +54,8 @@ def differing_settings(standings: Sequence[Standing]) -> list[Row]:
     return [row for row in rows if row.differs]
 
 
-def have_same_inputs(first: Standing, second: Standing) -> bool:
-    inputs = [[s.text for s in _settings(standing).values() if s.is_input] for standing in (first, second)]
+def have_same_inputs(first: RunSummary, second: RunSummary) -> bool:
+    inputs = [[s.text for s in _settings(summary).values() if s.is_input] for summary in (first, second)]
     return inputs[0] == inputs[1]
 
 
@@ -73,16 +73,16 @@ def machines_side_by_side(headers: Sequence[Header]) -> tuple[list[list[int]], l
     return list(runs.values()), [Row(label, [own.get(label, "none") for own in facts]) for label in labels]
 
 
-def short_names(standings: Sequence[Standing], given: Sequence[str | None]) -> list[str]:
+def short_names(summaries: Sequence[RunSummary], given: Sequence[str | None]) -> list[str]:
     """Distinct names. A run that was `given` none is called by as few of its settings as tell it apart."""
-    settings = [_settings(standing) for standing in standings]
+    settings = [_settings(summary) for summary in summaries]
     names = dict.fromkeys(name for own in settings for name in own)
     columns = [[own[name].phrase if name in own else "" for own in settings] for name in names]
     if "command" in names:
-        columns[list(names).index("command")] = _telling_words([s.header for s in standings])
-    if len({standing.header.machine for standing in standings}) > 1:
-        columns.insert(1, [f"on {machine_name(s.header.machine, s.header.host)}" for s in standings])
-    phrases: list[tuple[str, ...]] = [()] * len(standings)
+        columns[list(names).index("command")] = _telling_words([s.header for s in summaries])
+    if len({summary.header.machine for summary in summaries}) > 1:
+        columns.insert(1, [f"on {machine_name(s.header.machine, s.header.host)}" for s in summaries])
+    phrases: list[tuple[str, ...]] = [()] * len(summaries)
     for column in columns:
         longer = [(*own, phrase) for own, phrase in zip(phrases, column, strict=True)]
         if len(set(longer)) > len(set(phrases)):
@@ -90,12 +90,12 @@ def short_names(standings: Sequence[Standing], given: Sequence[str | None]) -> l
     made = [_shortened(name or _joined(own)) for name, own in zip(_untitled(given), phrases, strict=True)]
     uses = Counter(made)
     return [
-        f"{'sweep' if standing.header.sweep else 'run'} {key_of(index)}"
+        f"{'sweep' if summary.header.sweep else 'run'} {key_of(index)}"
         if not name
         else f"{name} ({key_of(index)})"
         if uses[name] > 1
         else name
-        for index, (name, standing) in enumerate(zip(made, standings, strict=True))
+        for index, (name, summary) in enumerate(zip(made, summaries, strict=True))
     ]
 
 
@@ -143,9 +143,9 @@ def _words(value: Any) -> list[str]:
     )
 
 
-def _settings(standing: Standing) -> dict[str, _Setting]:
+def _settings(summary: RunSummary) -> dict[str, _Setting]:
     """In the order in which they are tried for a name."""
-    header, result = standing.header, standing.result
+    header, result = summary.header, summary.result
     kind = str(header.spec.get("kind"))
     options: dict[str, Option] = {}
     with contextlib.suppress(FullboreError):  # a watched process, or a kind from a later version
@@ -155,7 +155,7 @@ def _settings(standing: Standing) -> dict[str, _Setting]:
     if isinstance(result, SweepResult):
         values |= result.recommended_changes or {}
     if values.get("engine") == "auto":
-        values["engine"] = (standing.trial.details if standing.trial else {}).get("engine", "auto")
+        values["engine"] = (summary.trial.details if summary.trial else {}).get("engine", "auto")
     settings = {"kind": _Setting("Job", kind, kind, is_input=True)}
     for name, value in values.items():
         if name not in ("kind", "workers"):
@@ -163,7 +163,7 @@ def _settings(standing: Standing) -> dict[str, _Setting]:
             settings[name] = _setting(name, value, options.get(name))._replace(is_default=is_default)
     form = "sweep" if header.sweep else "run"
     settings["sweep"] = _Setting("Started as", form, form)
-    if (workers := standing.trial and standing.trial.workers) is not None:
+    if (workers := summary.trial and summary.trial.workers) is not None:
         text = f"{workers} (recommended)" if header.sweep else str(workers)
         settings["workers"] = _Setting(
             "Workers", text, "" if header.sweep else units.plural(workers, "worker")

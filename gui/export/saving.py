@@ -10,7 +10,7 @@ from ...core.errors import FullboreError
 from ...core.export.saving import check_output, drafting, write_report, write_table
 from ...core.results.comparison import compare
 from ...core.results.result import read_recording
-from ...core.results.standing import standing_of
+from ...core.results.run_summary import summarize
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ def save(subject: Subject, path: Path) -> None:
     elif path.suffix.lower() == ".csv":
         write_table(subject.run_files, path)
     else:
-        standings = [standing_of(read_recording(run_file)) for run_file in subject.run_files]
-        write_report(compare(standings, subject.baseline) if len(standings) > 1 else standings[0], path)
+        summaries = [summarize(read_recording(run_file)) for run_file in subject.run_files]
+        write_report(compare(summaries, subject.baseline) if len(summaries) > 1 else summaries[0], path)
 
 
 def _write_picture(picture: QImage, path: Path) -> None:

@@ -142,7 +142,7 @@ def test_a_dropped_file_that_is_no_run_is_named_and_the_rest_compared(runs, tmp_
 
 def test_too_many_runs_are_cut_with_a_message_and_do_not_widen_the_window(tmp_path, view, loaded):
     loaded(*(run(tmp_path, seconds=1) for _ in range(MAX_RUNS + 1)))
-    assert len(view.comparison.contenders) == MAX_RUNS and "fullbore report" in view.problem.text()
+    assert len(view.comparison.runs) == MAX_RUNS and "fullbore report" in view.problem.text()
     assert view.minimumSizeHint().width() <= 1000
 
 

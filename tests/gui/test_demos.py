@@ -46,7 +46,7 @@ def test_a_demo_plays_by_itself_ends_on_its_ratio_and_leads_to_compare(qtbot, mo
     assert view.caption.text() == "Now: fast." and len(list_runs()) == 2
     qtbot.mouseClick(view.runs_button, LEFT)
     qtbot.waitUntil(lambda: window.compare.comparison is not None, timeout=PATIENCE_MS)
-    assert [own.name for own in window.compare.comparison.contenders] == ["slow", "fast"]
+    assert [own.name for own in window.compare.comparison.runs] == ["slow", "fast"]
     window.turn_to("demos")
     qtbot.mouseClick(view.close_button, LEFT)
     assert window.welcome.isVisible() and window.rail.isVisible()

@@ -37,7 +37,7 @@ def show(qtbot):
             recording = Recording(path)
             recording.refresh()
             (view.show_run if view_type is LiveView else view.show_sweep)(recording)
-            qtbot.waitUntil(lambda: not view.reckoning.is_busy, timeout=60_000)
+            qtbot.waitUntil(lambda: not view.analysis.is_busy, timeout=60_000)
             qtbot.waitUntil(lambda: view_type is TuneView or not view.plots.is_unfinished, timeout=60_000)
             qtbot.wait(10)
         return view

@@ -12,7 +12,7 @@ def test_memory_is_plotted_against_the_limit_of_its_cgroup(qtbot, tmp_path):
     qtbot.addWidget(view := LiveView(load_theme("light")))
     view.show()
     view.show_run(recording)
-    qtbot.waitUntil(lambda: not view.reckoning.is_busy, timeout=60_000)
+    qtbot.waitUntil(lambda: not view.analysis.is_busy, timeout=60_000)
     view.settle()
     line = view.plots._limit_line
     assert (line.isVisible(), line.value()) == (True, 10**9)

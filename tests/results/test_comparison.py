@@ -19,7 +19,7 @@ def compared(*paths, **options):
 
 
 def withheld(comparison):
-    ratios = comparison.contenders[1].ratios
+    ratios = comparison.runs[1].ratios
     return {measure for measure, ratio in ratios.items() if ratio is None} - {"first_search"}
 
 
@@ -32,7 +32,7 @@ def test_ratios_are_a_runs_figures_over_the_baselines(before, tmp_path):
     after = run(tmp_path, seconds=2, busy=2, memory=5 * 10**7, spec=FAST)
     comparison = compared(before, after)
     expected = {"time": 0.25, "throughput": 4, "cpu_time": 0.5, "busy_cores": 2, "memory": 0.5}
-    assert comparison.contenders[1].ratios == pytest.approx(expected | {"first_search": None})
+    assert comparison.runs[1].ratios == pytest.approx(expected | {"first_search": None})
     assert comparison.verdict == "corpus-file is 4.00x as fast as iterable, using 0.50x the memory."
     assert comparison.cautions == []
     assert comparison.settings == [("Engine", ["iterable", "corpus-file"])]
@@ -134,7 +134,7 @@ def test_among_many_the_fastest_sound_run_is_featured(tmp_path):
     assert (
         comparison.verdict == "Fastest of the 3 that can be compared: 2 workers is 2.00x as fast as 1 worker."
     )
-    assert [comparison.role_of(own) for own in comparison.contenders] == ["before", "after", "rival", "rival"]
+    assert [comparison.role_of(own) for own in comparison.runs] == ["before", "after", "rival", "rival"]
     assert compared(*runs[:3], baseline=1).verdict.startswith(
         "None of 3 beats the baseline: 3 workers runs at"
     )
@@ -146,7 +146,7 @@ def test_machines_that_differ_stand_side_by_side_and_name_the_runs(tmp_path):
     assert comparison.machine_keys == ["A, C", "B"]
     assert dict(comparison.machines)["Machine"] == ["simulated", "big (server)"]
     assert dict(comparison.machines)["Usable cores"] == ["2", "24"]
-    assert [own.name for own in comparison.contenders] == ["simulated (A)", "big", "simulated (C)"]
+    assert [own.name for own in comparison.runs] == ["simulated (A)", "big", "simulated (C)"]
     assert "The machines differ" in comparison.cautions[-1]
 
 
@@ -155,7 +155,7 @@ def test_an_option_left_out_equals_its_default_and_a_saved_name_is_used(tmp_path
     rename_run(first, "Monday's")
     comparison = compared(first, second)
     assert comparison.settings == [("Min count", ["5", "2"])]
-    assert [own.name for own in comparison.contenders] == ["Monday's", "min count 2"]
+    assert [own.name for own in comparison.runs] == ["Monday's", "min count 2"]
 
 
 def cut_short(path):
@@ -186,8 +186,8 @@ def test_a_run_is_a_point_beside_a_sweeps_curve(tmp_path):
     tuned = cut_short(sweep(tmp_path, {1: 100, 2: 200}))
     single = run(tmp_path, workers=3, items=2400, unit="items", phase="running", on=simulated.machine(4))
     comparison = compared(tuned, single)
-    assert comparison.contenders[1].speedup == pytest.approx(1.5)
-    point = scaling_charts(comparison.contenders, comparison).charts[0].lines[1]
+    assert comparison.runs[1].speedup == pytest.approx(1.5)
+    point = scaling_charts(comparison.runs, comparison).charts[0].lines[1]
     assert (list(point.x), list(point.y)) == ([3], [300])
 
 
@@ -195,7 +195,7 @@ def test_a_long_line_is_thinned_to_its_means_and_a_closer_look_has_every_sample(
     samples = [simulated.sample([simulated.thread(101, index % 2)]) for index in range(4000)]
     long = simulated.run_file(tmp_path, simulated.trial(samples))
     comparison = compared(long, run(tmp_path))
-    line = time_charts(comparison.contenders, comparison).charts[0].lines[0]
+    line = time_charts(comparison.runs, comparison).charts[0].lines[0]
     assert len(line.x) < 1000 and line.x[-1] == 1000
     assert line.y.min() >= 0.4 and line.y.max() <= 0.6
     assert {(t, busy) for t, busy in zip(*line.within(500, 501), strict=True)} >= {(500.25, 0), (500.5, 1)}
@@ -232,7 +232,7 @@ def test_loads_are_judged_by_the_time_to_their_first_search(tmp_path):
 
 def test_a_title_is_dropped_only_if_every_name_has_it(before, tmp_path):
     for names in (["May: old", "June: new"], ["May: old", "May"]):
-        assert [own.name for own in compared(before, run(tmp_path), names=names).contenders] == names
+        assert [own.name for own in compared(before, run(tmp_path), names=names).runs] == names
 
 
 def test_time_spent_compiling_is_pointed_out(before, tmp_path):

@@ -14,7 +14,7 @@ from fullbore.core.charts.layout import Box, place_labels
 from fullbore.core.export.html import render
 from fullbore.core.results.comparison import compare, read_recordings
 from fullbore.core.results.repeat import repeat_command
-from fullbore.core.results.standing import standing_of
+from fullbore.core.results.run_summary import summarize
 from fullbore.core.runs import events as e
 from fullbore.core.runs.file import RunReader
 
@@ -23,7 +23,7 @@ class Page(HTMLParser):
     def __init__(self, *paths):
         super().__init__()
         recordings = read_recordings(paths)
-        self.source = render(compare(recordings) if len(paths) > 1 else standing_of(recordings[0]))
+        self.source = render(compare(recordings) if len(paths) > 1 else summarize(recordings[0]))
         self.tags, self.attributes, self.text = set(), [], ""
         self.feed(self.source)
 

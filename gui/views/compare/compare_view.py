@@ -156,7 +156,7 @@ class CompareView(QWidget):
         if self.comparison is None:
             self._pick()
             return
-        if any(own.result.status == "running" for own in self.comparison.contenders):
+        if any(own.result.status == "running" for own in self.comparison.runs):
             self._watch.start()
         self.verdict.setText(printable(self.comparison.verdict))
         self.cautions.show_all(self.comparison.cautions)
@@ -185,9 +185,7 @@ class CompareView(QWidget):
 
     def _look_for_endings(self) -> None:
         going = (
-            [own for own in self.comparison.contenders if own.result.status == "running"]
-            if self.comparison
-            else []
+            [own for own in self.comparison.runs if own.result.status == "running"] if self.comparison else []
         )
         if not (self.is_loading or self.picker.isVisible() or all(own.recording.is_live() for own in going)):
             self._loader.request(self._choice)

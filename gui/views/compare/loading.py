@@ -10,7 +10,7 @@ from ....core.charts.lines import Stack, scaling_charts, time_charts
 from ....core.errors import FullboreError
 from ....core.results.comparison import Comparison, compare, saved_name
 from ....core.results.result import read_recording
-from ....core.results.standing import Standing, standing_of
+from ....core.results.run_summary import RunSummary, summarize
 from ...background import Errands
 
 
@@ -39,7 +39,9 @@ class Loader(QObject):
         super().__init__(parent)
         self._wanted: Choice | None = None
         self._errands = Errands(self)
-        self._known: dict[Path, tuple[int, Standing]] = {}  # by the size of its file; only the thread uses it
+        self._known: dict[
+            Path, tuple[int, RunSummary]
+        ] = {}  # by the size of its file; only the thread uses it
 
     @property
     def is_busy(self) -> bool:
@@ -74,20 +76,20 @@ class Loader(QObject):
         self._known, paths = known, tuple(known)
         if len(paths) < 2:
             return Loaded(paths, problems)
-        standings = [standing for _, standing in known.values()]
+        summaries = [summary for _, summary in known.values()]
         names = [(choice.names or {}).get(path) or saved_name(known[path][1].header.id) for path in paths]
         comparison = compare(
-            standings, paths.index(choice.baseline) if choice.baseline in paths else 0, names
+            summaries, paths.index(choice.baseline) if choice.baseline in paths else 0, names
         )
         if choice.featured in paths:
             comparison = comparison.featuring(paths.index(choice.featured))
-        stacks = [time_charts(comparison.contenders, comparison)]
-        if any(own.header.sweep for own in standings):
-            stacks.insert(0, scaling_charts(comparison.contenders, comparison))
+        stacks = [time_charts(comparison.runs, comparison)]
+        if any(own.header.sweep for own in summaries):
+            stacks.insert(0, scaling_charts(comparison.runs, comparison))
         return Loaded(paths, problems, comparison, tuple(stacks))
 
-    def _read(self, path: Path) -> tuple[int, Standing]:
+    def _read(self, path: Path) -> tuple[int, RunSummary]:
         size_bytes, before = path.stat().st_size, self._known.get(path)
         if before and before[0] == size_bytes and before[1].result.status != "running":
             return before
-        return size_bytes, standing_of(read_recording(path))
+        return size_bytes, summarize(read_recording(path))

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QStackedWidget
 from ....core import units
 from ....core.charts.layout import Box, place_labels
 from ....core.charts.lines import Chart, Line, Points, Stack
+from ...plots.colours import LineColours, colours_of
 from ...plots.crosshair import Readout, Value
 from ...plots.panels import CAPTION_LINES, Panel, Panels
 from ...plots.time_panels import TimePanels, clock
 from ...theme import Theme
-from .inks import Ink, ink_of
 
 _SMOOTH_POINTS = 3000  # more are drawn without antialiasing, or the crosshair would lag
 _NAME_SHARE = 0.3  # of the width. Longer names give way to the runs' letters
@@ -33,7 +33,7 @@ class _ChartPanels(Panels):
         self._spare: list[Panel] = []
         self._drawn: dict[Panel, list[tuple[Line, Any]]] = {}  # each line with its curve
         self._levels: dict[Panel, list[float]] = {}  # of the grid
-        self._labels: list[tuple[str, Ink, Box, QPointF]] | None = None
+        self._labels: list[tuple[str, LineColours, Box, QPointF]] | None = None
 
     def draw(self, stack: Stack) -> None:
         self.stack, self._labels = stack, None
@@ -62,15 +62,15 @@ class _ChartPanels(Panels):
             self._labels = [label for panel in self.panels for label in self._place_labels(panel)]
         painter.setFont(self.tick_font)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for words, ink, box, end in self._labels:
+        for words, colours, box, end in self._labels:
             patch = QRectF(*box).adjusted(0, 0.5, 0, -0.5)
-            painter.setPen(pg.mkPen(ink.line))
-            painter.setBrush(QColor(ink.line))
+            painter.setPen(pg.mkPen(colours.line))
+            painter.setBrush(QColor(colours.line))
             painter.drawLine(end, QPointF(min(max(end.x(), patch.left()), patch.right()), patch.center().y()))
             painter.drawEllipse(end, self.line_px / 6, self.line_px / 6)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.drawRoundedRect(patch, 4, 4)
-            painter.setPen(QColor(ink.on_line))
+            painter.setPen(QColor(colours.on_line))
             painter.drawText(patch, Qt.AlignmentFlag.AlignCenter, words)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
@@ -113,7 +113,7 @@ class _ChartPanels(Panels):
             self._levels[panel] = [level for level, _ in ticks[::every]]
 
     def _add_curve(self, panel: Panel, line: Line) -> Any:
-        pen = pg.mkPen(ink_of(line.role, self.theme).line, width=1.3 if line.role == "rival" else 2)
+        pen = pg.mkPen(colours_of(line.role, self.theme).line, width=1.3 if line.role == "rival" else 2)
         points = sum(len(each.x) for chart in self.stack.charts for each in chart.lines)
         curve = pg.PlotCurveItem(line.x, line.y, pen=pen, connect="finite", antialias=points < _SMOOTH_POINTS)
         curve.setSegmentedLineMode("on")  # many times quicker than one wide path
@@ -131,7 +131,7 @@ class _ChartPanels(Panels):
     def _width(self, words: str) -> float:
         return QFontMetricsF(self.tick_font).horizontalAdvance(words) + self.line_px * 0.6
 
-    def _place_labels(self, panel: Panel) -> list[tuple[str, Ink, Box, QPointF]]:
+    def _place_labels(self, panel: Panel) -> list[tuple[str, LineColours, Box, QPointF]]:
         area, origin, unit = panel.rect(), panel.point(0, 0), panel.point(1, 1e6) - panel.point(0, 0)
         lines: list[Line] = []
         paths: list[Points] = []
@@ -148,7 +148,7 @@ class _ChartPanels(Panels):
         within = Box(area.left(), area.top() - spill, self.width() - area.left() - 2, area.height() + spill)
         boxes = place_labels(paths, [self._width(name) for name in names], self.line_px, within)
         return [
-            (name, ink_of(line.role, self.theme), box, QPointF(x[-1], y[-1]))
+            (name, colours_of(line.role, self.theme), box, QPointF(x[-1], y[-1]))
             for line, name, box, (x, y) in zip(lines, names, boxes, paths, strict=True)
         ]
 
@@ -161,7 +161,7 @@ class _ChartPanels(Panels):
                 height = float(np.interp(at, x, y, left=np.nan, right=np.nan)) if len(x) else np.nan
                 if np.isfinite(height) and (self.stack.axis == "time" or at in x):
                     words = f"{line.key} {chart.describe(y[np.argmin(abs(x - at))])}"
-                    own.append(Value(panel, words, ink_of(line.role, self.theme).words, height))
+                    own.append(Value(panel, words, colours_of(line.role, self.theme).words, height))
             values += _within_rows(own, max(1, int(panel.rect().height() / self.line_px)))
         return values
 
@@ -245,7 +245,7 @@ class _OverWorkers(_ChartPanels):
         self.move_crosshair(float(counts[np.clip(index, 0, len(counts) - 1)]))
 
     def _add_marks(self, panel: Panel, line: Line) -> None:
-        colour, known = ink_of(line.role, self.theme).line, np.isfinite(line.y)
+        colour, known = colours_of(line.role, self.theme).line, np.isfinite(line.y)
         dots = {"size": 0.5 * self.line_px, "brush": colour, "pen": None, "antialias": True}
         panel.plot.addItem(pg.ScatterPlotItem(line.x[known], line.y[known], **dots))
         pen = pg.mkPen(colour, width=2)

@@ -15,12 +15,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ....core.results.compared_run import ComparedRun
 from ....core.results.comparison import Comparison
-from ....core.results.contender import Contender
 from ....core.results.wording import describe_finding, printable
+from ...plots.colours import colours_of
 from ...theme import Theme
 from ...widgets.controls import button, describe, label, row
-from .inks import ink_of
 
 _MOST_IN_LARGE_TYPE = 3
 _LONGEST_VALUE = 120
@@ -56,35 +56,35 @@ class ComparisonTable(QScrollArea):
     def fill(self, comparison: Comparison) -> None:
         focused = self.focusWidget()
         focused_name = focused.objectName() if focused and focused.hasFocus() else ""
-        content, contenders = QWidget(), comparison.contenders
+        content, runs = QWidget(), comparison.runs
         is_presenting, line_px = self._theme.presenting, self.fontMetrics().height()
-        scale = 1.25 if len(contenders) <= _MOST_IN_LARGE_TYPE and not is_presenting else 1
+        scale = 1.25 if len(runs) <= _MOST_IN_LARGE_TYPE and not is_presenting else 1
         self._grid = QGridLayout(content)
         self._grid.setContentsMargins(line_px // 2, line_px // 4, line_px // 4, line_px // 4)
         self._grid.setHorizontalSpacing(round(line_px * (0.7 if is_presenting else 1.2)))
         self._grid.setVerticalSpacing(round(line_px * (0.2 if scale == 1 else 0.45)))
-        self._add_row("", [self._heading(comparison, index) for index in range(len(contenders))])
+        self._add_row("", [self._heading(comparison, index) for index in range(len(runs))])
         if not is_presenting:
-            self._add_row("Baseline", [self._choice(comparison, index) for index in range(len(contenders))])
-        if any(own.flags for own in contenders):
-            self._add_row("", [_flags(own) for own in contenders])
+            self._add_row("Baseline", [self._choice(comparison, index) for index in range(len(runs))])
+        if any(own.flags for own in runs):
+            self._add_row("", [_flags(own) for own in runs])
         self._add_rule("")
         self._add_measures(comparison, scale)
         self._add_rule("Settings that differ" if comparison.settings else "The settings are the same")
         for name, values in comparison.settings:
             self._add_row(name, [_words(value) for value in values])
         self._add_machines(comparison)
-        if any(own.result.findings for own in contenders):
+        if any(own.result.findings for own in runs):
             self._add_rule("Diagnosis")
-            self._add_row("Main finding", [_finding(own) for own in contenders])
+            self._add_row("Main finding", [_finding(own) for own in runs])
         if comparison.phases:
             self._add_rule("Time in each phase")
         for name, values in comparison.phases:
             self._add_row(name, [label(value) for value in values])
-        for index in range(len(contenders)):
+        for index in range(len(runs)):
             self._grid.setColumnStretch(index + 1, 1)
             self._grid.setColumnMinimumWidth(
-                index + 1, round(line_px * _column_lines(len(contenders), is_presenting))
+                index + 1, round(line_px * _column_lines(len(runs), is_presenting))
             )
         self._grid.setRowStretch(self._grid.rowCount(), 1)
         if old := self.takeWidget():
@@ -99,7 +99,7 @@ class ComparisonTable(QScrollArea):
         value_px = max(map(metrics.horizontalAdvance, compared), default=0)  # so that the ratios line up
         for heading, cells in comparison.measures:
             figures = []
-            for own, cell in zip(comparison.contenders, cells, strict=True):
+            for own, cell in zip(comparison.runs, cells, strict=True):
                 value = label(printable(cell.text))
                 value.setMinimumWidth(max(value_px * bool(cell.change), value.sizeHint().width()))
                 change = label(cell.change, role=comparison.role_of(own), scale=max(1.01, scale))
@@ -111,9 +111,7 @@ class ComparisonTable(QScrollArea):
             return
         self._add_rule("Machines")
         groups = [keys.split(", ") for keys in comparison.machine_keys]
-        places = [
-            next(i for i, keys in enumerate(groups) if own.key in keys) for own in comparison.contenders
-        ]
+        places = [next(i for i, keys in enumerate(groups) if own.key in keys) for own in comparison.runs]
         for fact in comparison.machines:
             if fact.differs:
                 self._add_row(fact.label, [_words(fact.values[place]) for place in places])
@@ -137,10 +135,10 @@ class ComparisonTable(QScrollArea):
         self._grid.addWidget(rule, self._grid.rowCount(), 0, 1, -1)
 
     def _heading(self, comparison: Comparison, index: int) -> QLayout:
-        own = comparison.contenders[index]
-        ink = ink_of(comparison.role_of(own), self._theme)
+        own = comparison.runs[index]
+        colours = colours_of(comparison.role_of(own), self._theme)
         key = self._button(own.key, "Highlight", own, lambda: self.featured.emit(index), role="key")
-        key.setStyleSheet(f"QPushButton {{ background: {ink.line}; color: {ink.on_line}; }}")
+        key.setStyleSheet(f"QPushButton {{ background: {colours.line}; color: {colours.on_line}; }}")
         name = label(_breakable(own.name), scale=1.01, wrap=True)
         name.setMinimumWidth(0)  # so that its longest word sets it
         describe(name, own.name, f"{own.header.id}, started {own.header.created}")
@@ -149,7 +147,7 @@ class ComparisonTable(QScrollArea):
         return heading
 
     def _choice(self, comparison: Comparison, index: int) -> QLayout:
-        own = comparison.contenders[index]
+        own = comparison.runs[index]
         radio = QRadioButton()
         radio.setObjectName(f"Baseline {own.key}")
         radio.setAutoExclusive(False)  # so that Tab reaches each one; the table is filled anew on a click
@@ -161,7 +159,7 @@ class ComparisonTable(QScrollArea):
         return row(radio, show, remove, None, spacing=4)
 
     def _button(
-        self, text: str, verb: str, own: Contender, on_click: Callable[[], object], *, role: str = "quiet"
+        self, text: str, verb: str, own: ComparedRun, on_click: Callable[[], object], *, role: str = "quiet"
     ) -> QWidget:
         widget = button(text, f"{verb} {own.name}.", on_click, role=role)
         widget.setAccessibleName(f"{verb} {own.name}")
@@ -174,12 +172,12 @@ def _column_lines(runs: int, is_presenting: bool) -> float:
     return 4.5 if is_presenting else 9.5 if runs == 2 else 7
 
 
-def _flags(own: Contender) -> QLabel:
+def _flags(own: ComparedRun) -> QLabel:
     role = "error" if not own.is_sound else "muted" if own.flags == ["sweep"] else "flag"
     return label(", ".join(own.flags), role=role, wrap=True)
 
 
-def _finding(own: Contender) -> QLabel:
+def _finding(own: ComparedRun) -> QLabel:
     if not own.result.findings:
         return label("none", role="muted")
     finding = own.result.findings[0]

@@ -17,9 +17,9 @@ from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
 from ...theme import Theme
 from ...widgets.controls import button, card, column, set_state
+from .analysis import is_slow
 from .headline import Headline
 from .plots import LivePlots
-from .reckoning import is_slow
 from .run_view import RunView
 
 
@@ -117,7 +117,7 @@ class LiveView(RunView):
             return functools.partial(findings_so_far, still, recording.header)
 
         subject, state = (self.recording, trial.started), (trial.status, diagnosis_round(trial))
-        return self.reckoning.answer(subject, state, prepare, is_slow([trial])) or trial.findings
+        return self.analysis.answer(subject, state, prepare, is_slow([trial])) or trial.findings
 
     def _replayed_s(self, trial: Trial) -> float | None:
         """The whole length of a trial that is being played again, so that its axis holds still."""

@@ -10,9 +10,9 @@ from ....core.runs.recording import Recording
 from ...theme import VERDICT, Theme
 from ...widgets.controls import label
 from ...widgets.findings import Findings
+from .analysis import Analysis
 from .origin import Origin
 from .play_bar import PlayBar
-from .reckoning import Reckoning
 
 
 class RunView(QWidget):
@@ -25,12 +25,12 @@ class RunView(QWidget):
         self.verdict = label(role="verdict", scale=VERDICT, wrap=True)
         self.findings = Findings()
         self.bar = PlayBar(*bar_extras, only_when_needed=theme.presenting)
-        self.reckoning = Reckoning(self)
+        self.analysis = Analysis(self)
         self._replay_wanted = False
         self._past: tuple[float, Recording] | None = None
         self.bar.moved.connect(self._move)
         self.bar.moved.connect(self.moment_changed)
-        self.reckoning.answered.connect(self.redraw)
+        self.analysis.answered.connect(self.redraw)
 
     @property
     def shown(self) -> Recording | None:
@@ -73,14 +73,14 @@ class RunView(QWidget):
     def settle(self) -> None:
         """Stop every timer, and wait for any thread."""
         self.bar.pause()
-        self.reckoning.settle()
+        self.analysis.settle()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.redraw()
 
     def _move(self) -> None:
         if self.bar.scrubber.isSliderDown() or not self.bar.is_playing:
-            self.reckoning.put_off()  # until the scrubber rests
+            self.analysis.put_off()  # until the scrubber rests
         self.redraw()
 
     def _set_recording(self, recording: Recording | None) -> None:

@@ -16,7 +16,7 @@ from ....core.tuning.curve import Point
 from ...theme import Theme
 from ...widgets.controls import button, card, column, describe, label, row, set_state
 from ...widgets.findings import wrap_between_facts
-from ..live.reckoning import is_slow
+from ..live.analysis import is_slow
 from ..live.run_view import RunView
 from .plots import TunePlots
 
@@ -75,7 +75,7 @@ class TuneView(RunView):
         if sweep is None:
             return
         state = (recording.status, len(recording.trials), last and last.status)
-        result = self.reckoning.answer(self.recording, state, prepare, is_slow(recording.trials))
+        result = self.analysis.answer(self.recording, state, prepare, is_slow(recording.trials))
         if (self.recording, state, id(result), self.bar.label) == self._drawn:
             return
         self._drawn = (self.recording, state, id(result), self.bar.label)

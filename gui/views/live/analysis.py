@@ -21,7 +21,7 @@ def is_slow(trials: Iterable[Trial]) -> bool:
     return sum(readings) > _QUICK_READINGS
 
 
-class Reckoning(QObject):
+class Analysis(QObject):
     """Keeps the answer to the latest question, and works on one at a time."""
 
     answered = Signal()

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from .. import units
 from ..tuning.curve import TOLERANCE
-from .contender import Contender, counts_differ
+from .compared_run import ComparedRun, counts_differ
 from .differences import have_same_inputs
 from .result import SweepResult
-from .standing import Measure
+from .run_summary import Measure
 
 _NOTABLE_RATIO = 1.25  # of memory, or between the gain overall and that in the main phase
 _SAME_SCORE = 0.02
@@ -22,12 +22,12 @@ def describe_ratio(ratio: float) -> str:
     return f"{ratio:.2f}x" if 0.1 <= ratio < 1 else f"{units.figure(ratio)}x"
 
 
-def judge(contenders: Sequence[Contender], base: Contender) -> tuple[Contender, str]:
-    """The contender that the verdict speaks of, and the verdict."""
-    rivals = [own for own in contenders if own is not base]
+def comparison_verdict(runs: Sequence[ComparedRun], base: ComparedRun) -> tuple[ComparedRun, str]:
+    """The run that the verdict speaks of, and the verdict."""
+    rivals = [own for own in runs if own is not base]
     # All are ranked by one measure: the first of these by which most of them can be.
     measures: tuple[Measure, ...] = ("first_search", "time", "throughput")
-    if all(own.header.sweep for own in contenders):
+    if all(own.header.sweep for own in runs):
         measures = measures[::-1]  # which is what a sweep measures
     measure = max(measures, key=lambda name: sum(name in own.speedups for own in rivals))
     ranked = [own for own in rivals if measure in own.speedups]
@@ -37,8 +37,8 @@ def judge(contenders: Sequence[Contender], base: Contender) -> tuple[Contender, 
     else:
         sentence = _speed(best, base, measure) + _memory(best) + _quality(best, base)
         if len(ranked) > 1:
-            sentence = _ranking(best.speedups[measure], len(ranked) + 1, len(contenders)) + sentence
-    simulated = any(own.header.simulated for own in contenders)
+            sentence = _ranking(best.speedups[measure], len(ranked) + 1, len(runs)) + sentence
+    simulated = any(own.header.simulated for own in runs)
     return best, f"{sentence}{' (simulated)' if simulated else ''}."
 
 
@@ -49,7 +49,7 @@ def _ranking(best_speedup: float, ranked: int, total: int) -> str:
     )
 
 
-def _speed(own: Contender, base: Contender, measure: Measure) -> str:
+def _speed(own: ComparedRun, base: ComparedRun, measure: Measure) -> str:
     speedup = own.speedups[measure]
     if abs(speedup - 1) <= TOLERANCE:
         claim = f"{own.name} is about as fast as {base.name}"
@@ -67,12 +67,12 @@ def _speed(own: Contender, base: Contender, measure: Measure) -> str:
     return claim
 
 
-def _memory(own: Contender) -> str:
+def _memory(own: ComparedRun) -> str:
     ratio = own.ratios["memory"] or 1
     return f", using {describe_ratio(ratio)} the memory" if max(ratio, 1 / ratio) >= _NOTABLE_RATIO else ""
 
 
-def _quality(own: Contender, base: Contender) -> str:
+def _quality(own: ComparedRun, base: ComparedRun) -> str:
     """Names the worst loss if there is one, so that a gain elsewhere cannot hide it."""
     changes = {
         test: score - base.quality[test] for test, score in own.quality.items() if test in base.quality
@@ -85,7 +85,7 @@ def _quality(own: Contender, base: Contender) -> str:
     return f", at {'better' if changes[worst] > _SAME_SCORE else 'similar'} quality"
 
 
-def _obstacle(own: Contender, base: Contender) -> str:
+def _obstacle(own: ComparedRun, base: ComparedRun) -> str:
     for each in (base, own):
         if not each.is_sound:
             return f"{each.name} {_fault(each)}"
@@ -95,22 +95,20 @@ def _obstacle(own: Contender, base: Contender) -> str:
     return f"{cut.name} did not run from start to end, and there is no rate to go by" if cut else "no times"
 
 
-def _fault(own: Contender) -> str:
+def _fault(own: ComparedRun) -> str:
     if own.result.status == "failed":
         return "failed"
     return "has no count to recommend" if own.header.sweep else "worked on wrong data"
 
 
-def cautions_about(
-    contenders: Sequence[Contender], base: Contender, *, on_several_machines: bool
-) -> list[str]:
-    """Gravest first. Contenders of which the same is to be said share a sentence."""
+def cautions_about(runs: Sequence[ComparedRun], base: ComparedRun, *, on_several_machines: bool) -> list[str]:
+    """Gravest first. Runs of which the same is to be said share a sentence."""
     told: dict[tuple[int, str], list[str]] = defaultdict(list)
-    for own in contenders:
+    for own in runs:
         for remark in (*_about(own, base), *(() if own is base else _against(own, base))):
             told[remark].append(own.name)
     cautions = [
-        f"{_listed(names, len(contenders))}: {words}"
+        f"{_listed(names, len(runs))}: {words}"
         for (_, words), names in sorted(told.items(), key=lambda item: item[0][0])
     ]
     if on_several_machines:
@@ -124,7 +122,7 @@ def _listed(names: list[str], total: int) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
-def _about(own: Contender, base: Contender) -> Iterator[tuple[int, str]]:
+def _about(own: ComparedRun, base: ComparedRun) -> Iterator[tuple[int, str]]:
     """What is to be said of one run, with a rank that is lowest for the gravest."""
     result, header = own.result, own.header
     if not own.is_sound:
@@ -163,7 +161,7 @@ def _about(own: Contender, base: Contender) -> Iterator[tuple[int, str]]:
         yield 3, "other programs competed for the cores, and may have cost time."
 
 
-def _against(own: Contender, base: Contender) -> Iterator[tuple[int, str]]:
+def _against(own: ComparedRun, base: ComparedRun) -> Iterator[tuple[int, str]]:
     if not (own.is_sound and base.is_sound and own.trial and base.trial):
         return
     unit, base_unit = own.trial.item_unit(), base.trial.item_unit()

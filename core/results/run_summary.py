@@ -23,7 +23,7 @@ MEASURES: dict[Measure, str] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class RunSummary:
     """A sweep stands at its recommended count, with the trial of middle speed there."""
 
     recording: Recording
@@ -65,7 +65,7 @@ class Standing:
         return units.size(value) if measure == "memory" else units.duration(value)
 
 
-def standing_of(recording: Recording) -> Standing:
+def summarize(recording: Recording) -> RunSummary:
     result = result_of(recording)
     if isinstance(result, SweepResult):
         return _of_sweep(recording, result)
@@ -77,7 +77,7 @@ def standing_of(recording: Recording) -> Standing:
         "busy_cores": result.busy_cores,
         "memory": result.peak_memory_bytes,
     }
-    return Standing(
+    return RunSummary(
         recording,
         result,
         recording.trials[0] if recording.trials else None,
@@ -93,11 +93,11 @@ def _first_search_s(trial: Trial | None) -> float | None:
     return seconds if isinstance(seconds, float) and seconds > 0 else None
 
 
-def _of_sweep(recording: Recording, result: SweepResult) -> Standing:
+def _of_sweep(recording: Recording, result: SweepResult) -> RunSummary:
     curve = result.curve
     pick = curve and curve.recommended()
     if curve is None or pick is None:
-        return Standing(recording, result, None, dict.fromkeys(MEASURES), None, False, False)
+        return RunSummary(recording, result, None, dict.fromkeys(MEASURES), None, False, False)
     trial = typical_trial(recording.trials, pick)
     is_whole, has_rate = not trial.stopped_early, curve.unit != WHOLE_RUNS
     figures: dict[Measure, float | None] = {
@@ -109,4 +109,4 @@ def _of_sweep(recording: Recording, result: SweepResult) -> Standing:
         "memory": pick.peak_memory_bytes,
     }
     unit = curve.unit if has_rate else None
-    return Standing(recording, result, trial, figures, unit, is_sound=True, is_whole=is_whole)
+    return RunSummary(recording, result, trial, figures, unit, is_sound=True, is_whole=is_whole)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
-from .standing import MEASURES, Measure, Standing
+from .run_summary import MEASURES, Measure, RunSummary
 
 _SAME_WORK_SHARE = 0.01  # a count that is read from a job's output can miss its last step
 
@@ -16,7 +16,7 @@ class _Against(TypedDict):
 
 
 @dataclass(frozen=True, eq=False)
-class Contender(Standing):
+class ComparedRun(RunSummary):
     key: str
     name: str
     ratios: dict[Measure, float | None]  # its figures over the baseline's
@@ -39,7 +39,7 @@ class Contender(Standing):
         return [word for word in words if word]
 
 
-def ratios_of(own: Standing, base: Standing) -> _Against:
+def ratios_of(own: RunSummary, base: RunSummary) -> _Against:
     sound, whole = own.is_sound and base.is_sound, own.is_whole and base.is_whole
     same_work = not counts_differ(own, base)
     # In different units the work may still be the same, so the times stand, though no verdict rests on them.
@@ -68,12 +68,12 @@ def ratios_of(own: Standing, base: Standing) -> _Against:
     return {"ratios": ratios, "speedups": speedups}
 
 
-def counts_differ(own: Standing, base: Standing) -> bool:
+def counts_differ(own: RunSummary, base: RunSummary) -> bool:
     """Whether two whole runs counted different work, in its amount or in its unit."""
     if not (own.is_whole and base.is_whole and own.items and base.items):
         return False
     return _unit(own) != _unit(base) or abs(own.items - base.items) > _SAME_WORK_SHARE * base.items
 
 
-def _unit(own: Standing) -> str | None:
+def _unit(own: RunSummary) -> str | None:
     return own.trial and own.trial.item_unit()

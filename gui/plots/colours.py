@@ -4,23 +4,23 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QColor
 
-from ...theme import Theme
+from ..theme import Theme
 
 _TINT = 0.55
 
 
-class Ink(NamedTuple):
+class LineColours(NamedTuple):
     line: str
     words: str  # for text on the panel
     on_line: str  # for text on a patch of `line`
 
 
-def ink_of(role: str, theme: Theme) -> Ink:
+def colours_of(role: str, theme: Theme) -> LineColours:
     if role == "before":
-        return Ink(theme.before, theme.muted, theme.panel)
+        return LineColours(theme.before, theme.muted, theme.panel)
     if role == "after":
-        return Ink(theme.after, theme.after, theme.panel)
+        return LineColours(theme.after, theme.after, theme.panel)
     after, panel = QColor(theme.after), QColor(theme.panel)
     channels = (QColor.red, QColor.green, QColor.blue)
     red, green, blue = (round(_TINT * of(after) + (1 - _TINT) * of(panel)) for of in channels)
-    return Ink(QColor(red, green, blue).name(), theme.text, theme.text)
+    return LineColours(QColor(red, green, blue).name(), theme.text, theme.text)
