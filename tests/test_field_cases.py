@@ -13,7 +13,7 @@ import pytest
 from fullbore.core import IndexedRecords
 from fullbore.core.corpus import storing
 from fullbore.core.corpus.counting import Numbered
-from fullbore.core.jobs.probe import shared_memory
+from fullbore.core.jobs.kinds.dataset import shared_memory
 from fullbore.core.limits import MAX_ROW_BYTES
 from fullbore.core.loaders.records import indexing
 from fullbore.core.machine.cgroups import locate

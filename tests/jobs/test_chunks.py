@@ -5,8 +5,8 @@ import pytest
 from loaders.table_files import write, write_ids
 
 from fullbore.core import FullboreError, job, run, start
-from fullbore.core.jobs.feeding.chunks import Tally
-from fullbore.core.jobs.feeding.processes import worker_batches
+from fullbore.core.jobs.kinds.chunks.streaming import Tally
+from fullbore.core.jobs.loaders.processes import worker_batches
 
 
 @pytest.mark.parametrize("reader", ["batches", "rows"])

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from fullbore.core import FullboreError, job, run, start
-from fullbore.core.jobs.probe import timing
+from fullbore.core.jobs.kinds.dataset import timing
 from fullbore.core.progress import reporting
 
 DATASETS = Path(__file__).with_name("torch_datasets.py")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fullbore.core import FullboreError, job, run, start
-from fullbore.core.jobs.looping.workloads import built_in
+from fullbore.core.jobs.kinds.kernel.workloads import built_in
 from fullbore.core.runs.events import Sample
 
 FACTORIES = """

@@ -5,8 +5,8 @@ import os
 import sys
 import traceback
 
-from ...errors import FullboreError
-from ...progress import board, reporting
+from ....errors import FullboreError
+from ....progress import board, reporting
 
 
 def main(settings: str) -> int:

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from ...errors import FullboreError
-from ..factory import check_factory
-from ..options import option
-from ..spec import JobSpec
+from ....errors import FullboreError
+from ...factory import check_factory
+from ...options import option
+from ...spec import JobSpec
 
 _DEFAULT_ITEMS = 400_000
 
@@ -58,8 +58,8 @@ class KernelJob(JobSpec, frozen=True, kw_only=True, tag="kernel"):
     def execute(self, *, workers: int, scratch: Path) -> None:
         if self.schedule == "prange":
             os.environ["NUMBA_NUM_THREADS"] = str(workers)  # read when numba is imported
-        from ..looping.execution import run_loop
-        from ..looping.workloads import built_in, from_factory
+        from .execution import run_loop
+        from .workloads import built_in, from_factory
 
         workload = built_in(self.costs, self.items) if self.factory is None else from_factory(self.factory)
         run_loop(workload, self.schedule, workers)

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from ..options import option
-from ..spec import check_readable
-from ..text_options import RowReadingJob
+from ...options import option
+from ...spec import check_readable
+from ...text_options import RowReadingJob
 
 
 class LoadJob(RowReadingJob, frozen=True, kw_only=True, tag="load"):
@@ -25,13 +25,13 @@ class LoadJob(RowReadingJob, frozen=True, kw_only=True, tag="load"):
     queries: Annotated[int, option("Similarity searches, over all processes.", at_least=0)] = 1000
 
     def check(self) -> None:
-        from ..serving.methods import check_method
+        from .methods import check_method
 
         check_readable(self.model, field="model")
         check_method(Path(self.model), self.method, self.hints())
 
     def execute(self, *, workers: int, scratch: Path) -> None:
-        from ..serving.fleet import serve
+        from .fleet import serve
 
         serve(
             Path(self.model),

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from ...errors import FullboreError
-from ..feeding.spec import FeedingJob
-from ..options import option
-from ..spec import check_readable
+from ....errors import FullboreError
+from ...loaders.spec import LoaderJob
+from ...options import option
+from ...spec import check_readable
 
 
-class RecordsJob(FeedingJob, frozen=True, kw_only=True, tag="records"):
+class RecordsJob(LoaderJob, frozen=True, kw_only=True, tag="records"):
     """Read a file of `id<TAB>0.1 0.2 ...` lines in random order, in worker processes.
 
     Every record that arrives is compared with the one that was asked for. With --step-ms, Tune finds the
@@ -36,6 +36,6 @@ class RecordsJob(FeedingJob, frozen=True, kw_only=True, tag="records"):
             raise FullboreError("This system cannot fork, so workers cannot share a handle.", field="reader")
 
     def execute(self, *, workers: int, scratch: Path) -> None:
-        from ..feeding.records import read_at_random
+        from .reading import read_at_random
 
         read_at_random(self, workers)

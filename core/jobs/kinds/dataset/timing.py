@@ -9,10 +9,10 @@ from typing import Any
 
 from torch.utils.data import DataLoader, IterableDataset, default_collate
 
-from ...errors import FullboreError
-from ...progress import board, is_trial, reporting
-from ..factory import load_factory
-from ..feeding.step import Step
+from ....errors import FullboreError
+from ....progress import board, is_trial, reporting
+from ...factory import load_factory
+from ...loaders.step import Step
 from . import shared_memory
 from .audit import audit
 from .handles import Handles

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...errors import FullboreError
-from ...parallel import compiled
-from ...progress import reporting
-from ..factory import load_factory
+from ....errors import FullboreError
+from ....parallel import compiled
+from ....progress import reporting
+from ...factory import load_factory
 
 
 class Workload(NamedTuple):

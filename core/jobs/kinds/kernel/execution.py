@@ -4,9 +4,9 @@ import zlib
 
 import numpy as np
 
-from ...errors import FullboreError
-from ...parallel.maps import Map
-from ...progress import reporting
+from ....errors import FullboreError
+from ....parallel.maps import Map
+from ....progress import reporting
 from .balance import Times, verdict_on
 from .prange import PrangeLoop
 from .workloads import Workload

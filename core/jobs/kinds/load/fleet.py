@@ -8,13 +8,13 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from ...errors import FullboreError
-from ...machine import usable_cores
-from ...progress import reporting
-from ...units import size
-from ...vectors.detection import Format, detect_format
-from ...vectors.opening import open_vectors
-from ...vectors.sidecars import files_of_save, read_save
+from ....errors import FullboreError
+from ....machine import usable_cores
+from ....progress import reporting
+from ....units import size
+from ....vectors.detection import Format, detect_format
+from ....vectors.opening import open_vectors
+from ....vectors.sidecars import files_of_save, read_save
 from .server import Memory, Order, Times, run_server
 
 # Less than this is not worth a finding, beside an interpreter of about the same size.

@@ -1,6 +1,6 @@
 import pytest
 
-from fullbore.core.jobs.looping.balance import Times, verdict_on
+from fullbore.core.jobs.kinds.kernel.balance import Times, verdict_on
 
 EVEN, UNEVEN = [1.0, 1.04], [1.9, 0.1]
 

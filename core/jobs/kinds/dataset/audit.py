@@ -6,8 +6,8 @@ from typing import Any
 
 from torch.utils.data import DataLoader, IterableDataset
 
-from ...progress import reporting
-from ...units import plural
+from ....progress import reporting
+from ....units import plural
 from . import verdicts
 from .handles import Handles
 from .readings import MOST_ROWS, Plan, Reading, read, read_alone

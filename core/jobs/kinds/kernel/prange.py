@@ -11,16 +11,16 @@ import numpy as np
 from numba.core import config
 from numba.np.ufunc.parallel import threading_layer
 
-from ...errors import FullboreError
-from ...parallel import compiled
-from ...parallel.intrinsics import cells_at, now_ns, thread_cpu_ns
-from ...parallel.maps import Map
-from ...parallel.plan import fixed_ranges
-from ...parallel.scheduler import PIECE_NS, ROW_CELLS
-from ...parallel.templates import array_names, map_source
-from ...parallel.threads import TICK_S
-from ...progress import reporting
-from ...progress.board import BUSY_NS, DONE, ITEMS, STATE, WORKING
+from ....errors import FullboreError
+from ....parallel import compiled
+from ....parallel.intrinsics import cells_at, now_ns, thread_cpu_ns
+from ....parallel.maps import Map
+from ....parallel.plan import fixed_ranges
+from ....parallel.scheduler import PIECE_NS, ROW_CELLS
+from ....parallel.templates import array_names, map_source
+from ....parallel.threads import TICK_S
+from ....progress import reporting
+from ....progress.board import BUSY_NS, DONE, ITEMS, STATE, WORKING
 from .balance import Times
 
 # Each thread has a row of cells. They lie below the scheduler's FAILED_ITEM, which a kernel's call writes.

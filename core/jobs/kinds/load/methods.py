@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...errors import FullboreError
-from ...files import compression_of
-from ...vectors.detection import SIZES, Format, detect_format, read_head
-from ...vectors.opening import open_vectors
+from ....errors import FullboreError
+from ....files import compression_of
+from ....vectors.detection import SIZES, Format, detect_format, read_head
+from ....vectors.opening import open_vectors
 
 
 def check_method(path: Path, method: str, hints: dict[str, Any]) -> None:

@@ -14,7 +14,7 @@ StepMs = Annotated[
 Epochs = Annotated[int, option("Passes over the data.", at_least=1)]
 
 
-class FeedingJob(RowReadingJob, frozen=True, kw_only=True):
+class LoaderJob(RowReadingJob, frozen=True, kw_only=True):
     batch_size: Annotated[int, option("Rows in a batch.", main=True, at_least=1)] = 256
     step_ms: StepMs = 0
     epochs: Epochs = 1

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...progress import reporting
+from ....progress import reporting
 
 
 class _File(NamedTuple):

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from ...files import expand_paths
-from ..feeding.spec import FeedingJob
-from ..options import option
+from ....files import expand_paths
+from ...loaders.spec import LoaderJob
+from ...options import option
 
 
-class ChunksJob(FeedingJob, frozen=True, kw_only=True, tag="chunks"):
+class ChunksJob(LoaderJob, frozen=True, kw_only=True, tag="chunks"):
     """Stream parquet, Arrow, CSV or JSON Lines files as shuffled batches.
 
     Every row is counted as it arrives. With --step-ms, Tune finds the fewest workers that keep a training
@@ -36,6 +36,6 @@ class ChunksJob(FeedingJob, frozen=True, kw_only=True, tag="chunks"):
         expand_paths(self.paths, field="paths")
 
     def execute(self, *, workers: int, scratch: Path) -> None:
-        from ..feeding.chunks import stream
+        from .streaming import stream
 
         stream(self, workers)

@@ -5,8 +5,8 @@ import re
 import shutil
 from typing import Any
 
-from ...progress import reporting
-from ...units import size
+from ....progress import reporting
+from ....units import size
 
 _FOLDER = "/dev/shm"
 _SYMPTOMS = r"(?i)bus error|shared memory|</torch_\w+>"

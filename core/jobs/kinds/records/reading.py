@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from ...errors import FullboreError
-from ...files.keyed.forms import Form
-from ...loaders import IndexedRecords
-from ...loaders.staging import stage
-from ...progress import is_trial, reporting
-from .processes import worker_batches
-from .step import Step
+from ....errors import FullboreError
+from ....files.keyed.forms import Form
+from ....loaders import IndexedRecords
+from ....loaders.staging import stage
+from ....progress import is_trial, reporting
+from ...loaders.processes import worker_batches
+from ...loaders.step import Step
 
 if TYPE_CHECKING:
-    from ..kinds.records import RecordsJob
+    from . import RecordsJob
 
 Read = Callable[[np.ndarray], np.ndarray]
 

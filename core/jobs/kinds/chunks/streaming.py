@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from ...errors import FullboreError
-from ...files.hints import checked_hints
-from ...loaders import ChunkedDataset
-from ...loaders.tables.table import Table
-from ...progress import reporting
-from ...units import plural
-from .processes import worker_batches
-from .step import Step
+from ....errors import FullboreError
+from ....files.hints import checked_hints
+from ....loaders import ChunkedDataset
+from ....loaders.tables.table import Table
+from ....progress import reporting
+from ....units import plural
+from ...loaders.processes import worker_batches
+from ...loaders.step import Step
 
 if TYPE_CHECKING:
-    from ..kinds.chunks import ChunksJob
+    from . import ChunksJob
 
 _ROW = "fullbore row number"
 

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import psutil
 import threadpoolctl
 
-from ...errors import FullboreError
-from ...progress import reporting
-from ...progress.board import DONE, STATE
+from ....errors import FullboreError
+from ....progress import reporting
+from ....progress.board import DONE, STATE
 from .methods import opener
 
 

@@ -3,7 +3,7 @@
 import statistics
 from typing import Any, NamedTuple
 
-from ... import units
+from .... import units
 
 # Work is balanced if the largest share is within this factor of the mean, so that evening it out could
 # save less than a tenth of the time.

@@ -1,4 +1,9 @@
-"""The `dataset` job: a user's own torch dataset under a real DataLoader."""
+"""The `dataset` job: a user's own torch dataset under a real DataLoader.
+
+The other modules here run in the user's own Python, which has torch but perhaps nothing else. They import
+only the standard library, torch, and those parts of Fullbore that need no more: `errors`, `progress`,
+`units`, `jobs.factory` and `jobs.loaders.step`.
+"""
 
 import importlib.util
 import json
@@ -8,13 +13,13 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from ...errors import FullboreError
-from ..factory import check_factory, split_factory
-from ..feeding.spec import Epochs, StepMs
-from ..options import option
-from ..spec import JobSpec, check_readable
+from ....errors import FullboreError
+from ...factory import check_factory, split_factory
+from ...loaders.spec import Epochs, StepMs
+from ...options import option
+from ...spec import JobSpec, check_readable
 
-_SCRIPT = Path(__file__).parents[1] / "probe" / "enter.py"
+_SCRIPT = Path(__file__).with_name("enter.py")
 
 
 class DatasetJob(JobSpec, frozen=True, kw_only=True, tag="dataset"):

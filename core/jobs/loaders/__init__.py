@@ -1,0 +1,1 @@
+"""What the chunks, records and dataset jobs share. `spec` and `step` import nothing heavy."""
