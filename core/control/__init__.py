@@ -1,243 +1,33 @@
-"""Starting, following and stopping runs from Python."""
+"""All that the window and the commands may ask of a run or a machine: start, stop, resume, the queue.
 
-import contextlib
-import math
-import os
-import time
-from collections.abc import Iterable, Iterator, Mapping
-from typing import cast
+The names below are the ones for a single run. The other modules are imported by name.
+"""
 
-from .. import units
-from ..errors import FullboreError
-from ..jobs.catalogue import spec_from
-from ..jobs.spec import JobSpec
-from ..jobs.sweep_options import SweepOptions, sweep_options_from
-from ..launch.remote.copy import problem_of
-from ..launch.remote.hosts import parse_host
-from ..launch.remote.link import Link
-from ..launch.remote.messages import Attach, Describe
-from ..launch.remote.request import RelayRequest, submit_far
-from ..launch.request import ResumeRequest, WatchRequest, submit
-from ..launch.starting import Start, begin
-from ..launch.watch import find_process
-from ..machine.description import Machine, this_machine, thread_settings
-from ..results.history import find_run
-from ..results.result import RunResult, SweepResult, read_run, result_of
-from ..runs.events import Event
-from ..runs.file import stop_request_path
-from ..runs.recording import Recording
-from ..storage.folders import runs_folder
+from .handle import (
+    STOP_PATIENCE_S,
+    RunHandle,
+    check_stop_can_arrive,
+    is_detached,
+    link_problem,
+    reattach,
+    request_stop,
+)
+from .machines import machine_of
+from .starting import resume, run, start, start_sweep, start_watch, tune
 
-_POLL_S = 0.05
-STOP_PATIENCE_S = 10.0  # for a lost connection to come back
-
-
-class RunHandle:
-    """A run, whoever started it. The run goes on whatever becomes of this object or this process."""
-
-    def __init__(self, run: str | os.PathLike[str], *, spec: JobSpec | None = None) -> None:
-        self.run_file = find_run(run)
-        self._recording = Recording(self.run_file)
-        self._spec = spec  # keeps staged data in the cache
-
-    def events(self) -> Iterator[Event]:
-        """Every event from the first, as it happens, until the run is over."""
-        recording = Recording(self.run_file)
-        while True:
-            yield from recording.refresh()
-            if recording.is_over:
-                return
-            time.sleep(_POLL_S)
-
-    def wait(self, timeout_s: float | None = None) -> RunResult:
-        """The result, once the run is over. Raises `TimeoutError` if that takes longer than `timeout_s`."""
-        deadline = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
-        while True:
-            self._recording.refresh()
-            if self._recording.is_over:
-                return result_of(self._recording)
-            if time.monotonic() >= deadline:
-                raise TimeoutError(f"Run {self._recording.header.id} is still going after {timeout_s} s.")
-            time.sleep(_POLL_S)
-
-    def stop(self) -> RunResult:
-        """End the job's whole process tree, and return what was recorded. Harmless if the run is over."""
-        self._recording.refresh()
-        if is_detached(self._recording):
-            self._recording = Recording(reattach(self.run_file).run_file)
-        request_stop(self._recording)
-        while True:
-            with contextlib.suppress(TimeoutError):
-                return self.wait(STOP_PATIENCE_S)
-            check_stop_can_arrive(self._recording)
-
-
-def request_stop(recording: Recording) -> None:
-    """Ask a run to stop, without waiting for it."""
-    if recording.is_live():
-        try:
-            stop_request_path(recording.path).touch()
-        except OSError as error:
-            raise FullboreError(f"Cannot stop run {recording.header.id}: {error.strerror}.") from error
-
-
-def check_stop_can_arrive(recording: Recording) -> None:
-    if recording.is_live() and (problem := link_problem(recording)):
-        raise FullboreError(f"{problem} It will be stopped as soon as it can be reached.", field="host")
-
-
-def start(spec: JobSpec, *, host: str | None = None, folder: str | None = None) -> RunHandle:
-    """Start a job in a process of its own. Raises `FullboreError` for bad input that can be seen at once.
-
-    With a `host` it runs there, through ssh, and its paths name files there. `folder` is where it runs.
-    """
-    return _start(spec, None, host, folder)
-
-
-def start_sweep(
-    spec: JobSpec, options: SweepOptions, *, host: str | None = None, folder: str | None = None
-) -> RunHandle:
-    return _start(spec, options, host, folder)
-
-
-def start_watch(pid: int, *, duration_s: float | None = None) -> RunHandle:
-    if duration_s is not None and not 0 < duration_s < math.inf:
-        raise FullboreError(f"The duration must be a number of seconds above 0, not {duration_s}.")
-    return RunHandle(submit(WatchRequest(find_process(pid).pid, duration_s)))
-
-
-def resume(run: str | os.PathLike[str], *, budget_s: float | None = None) -> RunHandle:
-    """Go on with a run that was stopped, in the folder and on the machine that it ran in.
-
-    A sweep keeps its finished trials and its run file. Training goes on from its checkpoint, as a new run.
-    Of a far run whose copy broke off, only what was missed is fetched.
-    """
-    recording = Recording(find_run(run))
-    header = recording.header
-    budget_s = sweep_options_from({"budget_s": budget_s}).budget_s
-    if budget_s and header.sweep is None:
-        raise FullboreError(f"Run {header.id} is not a sweep, so it takes no budget.", field="budget_s")
-    status = read_run(recording.path).status
-    if status == "running":
-        raise FullboreError(f"Run {header.id} is still going.")
-    if header.host is not None:
-        return _attach(recording, Attach(run_id=header.id, resume=True, budget_s=budget_s))
-    _check_folder(header.folder)
-    if header.sweep is not None:
-        return _resume_sweep(recording, budget_s)
-    if header.spec.get("kind") == "watch" or status == "finished":
-        raise FullboreError(f"Run {header.id} has nothing left to resume: run it again.")
-    return start(spec_from(header.spec).resumed(folder=header.folder), folder=header.folder)
-
-
-def _resume_sweep(recording: Recording, budget_s: float | None) -> RunHandle:
-    path, header, here = recording.path, recording.header, this_machine()
-    there = header.machine
-    # A scheduler hands out any node of a kind.
-    is_twin = there.allocated_cores and here.allocated_cores and there.processor == here.processor
-    if there.usable_cores != here.usable_cores or not (there.hostname == here.hostname or is_twin):
-        cores = units.plural(there.usable_cores, "core")
-        raise FullboreError(f"That sweep ran on {cores} of {there.hostname}: start a new one here.")
-    if (result := read_run(path)).status == "failed" and cast(SweepResult, result).complete:
-        raise FullboreError(
-            "Every count of that sweep has failed, so there is nothing to resume: tune again."
-        )
-    if header.thread_settings != thread_settings():
-        before = " ".join(f"{name}={value}" for name, value in header.thread_settings.items()) or "none"
-        raise FullboreError(f"That sweep ran with other thread variables ({before}): set those to resume it.")
-    return RunHandle(submit(ResumeRequest(str(path), budget_s), folder=header.folder))
-
-
-def run(spec: JobSpec, *, host: str | None = None) -> RunResult:
-    """Run a job to its end. A job that fails is no exception: see the result's `status` and `error`."""
-    return _wait_or_stop(start(spec, host=host))
-
-
-def tune(
-    spec: JobSpec,
-    *,
-    workers: Iterable[int] | None = None,
-    budget_s: float | None = None,
-    vary: Mapping[str, Iterable[object]] | None = None,
-    phase: str | None = None,
-    whole: bool = False,
-    host: str | None = None,
-) -> SweepResult:
-    """Time short trials, and recommend the fewest workers within 5% of the best speed.
-
-    With no `workers` it chooses the counts. `vary` sweeps one more setting: `{"blas_threads": [1, 2]}`.
-    `phase` names the phase to measure, and `whole` runs each trial to its end. A command is run many times,
-    and may be interrupted.
-    """
-    second = None
-    if vary is not None:
-        name, values = next(iter(vary.items())) if isinstance(vary, Mapping) and len(vary) == 1 else ("", "")
-        texts = [] if isinstance(values, str) or not isinstance(values, Iterable) else [*map(str, values)]
-        if not texts or any("," in text for text in texts):
-            raise FullboreError(
-                "vary takes one setting, as {name: [value, ...]}, with no comma in a value.", field="vary"
-            )
-        second = f"{name}={','.join(texts)}"
-    options = {"counts": workers, "budget_s": budget_s, "vary": second, "phase": phase, "whole": whole}
-    return cast(SweepResult, _wait_or_stop(start_sweep(spec, sweep_options_from(options), host=host)))
-
-
-def machine_of(host: str | None) -> Machine:
-    if host is None:
-        return this_machine()
-    with Link(parse_host(host)) as link:
-        return cast(Machine, link.ask(Describe()).machine)
-
-
-def link_problem(recording: Recording) -> str | None:
-    """Why the copy of a run on another machine is behind, if it is."""
-    return problem_of(recording.path) if recording.header.host else None
-
-
-def is_own(recording: Recording) -> bool:
-    """Whether the run is in this user's history. Only such a run's host is ever contacted."""
-    return recording.path.resolve().parent == runs_folder().resolve()
-
-
-def is_detached(recording: Recording) -> bool:
-    """Whether a far run's copy broke off, as when this machine restarts. The job may still be going."""
-    return recording.header.host is not None and recording.status == "interrupted" and is_own(recording)
-
-
-def reattach(run: str | os.PathLike[str]) -> RunHandle:
-    """Fetch the rest of a far run, and follow it if it is still going. Nothing is started there."""
-    recording = Recording(find_run(run))
-    return _attach(recording, Attach(run_id=recording.header.id))
-
-
-def _attach(recording: Recording, order: Attach) -> RunHandle:
-    header = recording.header
-    if header.host is None or not is_own(recording):
-        raise FullboreError(f"Run {header.id} was not started from here on another machine: run it again.")
-    return RunHandle(submit_far(RelayRequest(header.host, order, str(recording.path))))
-
-
-def _start(spec: JobSpec, options: SweepOptions | None, host: str | None, folder: str | None) -> RunHandle:
-    if not isinstance(spec, JobSpec):
-        raise FullboreError(f"A spec made by job(kind, ...) is needed, not {spec!r:.60}.")
-    if host is not None:
-        spec.check_portable()
-        order = Start.of(spec, options, folder or parse_host(host).folder)
-        return RunHandle(submit_far(RelayRequest(host, order)))
-    if folder is None:
-        return RunHandle(begin(Start.of(spec, options)), spec=spec)
-    _check_folder(folder)
-    return RunHandle(submit(Start.of(spec, options), to="starting", folder=folder), spec=spec)
-
-
-def _check_folder(folder: str) -> None:
-    if not os.path.isdir(folder):
-        raise FullboreError(f"The folder that the run began in, {folder}, is gone.")
-
-
-def _wait_or_stop(handle: RunHandle) -> RunResult:
-    try:
-        return handle.wait()
-    except KeyboardInterrupt:
-        handle.stop()
-        raise
+__all__ = [
+    "STOP_PATIENCE_S",
+    "RunHandle",
+    "check_stop_can_arrive",
+    "is_detached",
+    "link_problem",
+    "machine_of",
+    "reattach",
+    "request_stop",
+    "resume",
+    "run",
+    "start",
+    "start_sweep",
+    "start_watch",
+    "tune",
+]

@@ -121,7 +121,7 @@ def test_a_cut_connection_loses_and_doubles_nothing(far, chatter):
 
 def test_a_stop_waits_for_the_connection_and_says_so(far, chatter, monkeypatch):
     handle, _, original = chatter
-    monkeypatch.setattr(control, "STOP_PATIENCE_S", 0.1)
+    monkeypatch.setattr(control.handle, "STOP_PATIENCE_S", 0.1)
     far.wire.cut()
     with pytest.raises(FullboreError, match="as soon as it can be reached"):
         handle.stop()
