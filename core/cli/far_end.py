@@ -45,7 +45,7 @@ def serve() -> None:
         run_file = _begin(order) if isinstance(order, Start) else _find(order)
         recording = Recording(run_file)
     except FullboreError as error:
-        return _answer(Answer(error=str(error), field=error.field))
+        return _answer(Answer(error=error.marked, field=error.field))
     hung_up = threading.Event()
 
     def listen() -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from ..errors import FullboreError
+from ..errors import FullboreError, OptionValue, options_spelled
 from . import commands
 from .demo_command import demo
 from .desktop_command import desktop_entry
@@ -34,6 +34,13 @@ for _command in (*commands.ALL, report, demo, desktop_entry):
     fullbore.add_command(_command)
 
 
+def _as_flag(option: str, value: OptionValue) -> str:
+    from ..jobs.mentions import as_flag  # only once a message needs it, as it loads every kind of job
+
+    return as_flag(option, value)
+
+
+@options_spelled(_as_flag)
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a summary must print in an ASCII locale too

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import FullboreError
+from ..errors import FullboreError, spell
 from ..limits import MAX_ROW_BYTES
 from . import sources
 from .corpus import Corpus
@@ -47,7 +47,7 @@ def preview(paths: Any, *, documents: int = 5, words: int = 60, **options: Any) 
             shown = list(itertools.islice(_documents(batches, reading.split, words), documents))
         if not any(document.words or document.cut for document in shown):
             check_files(files, **options)  # which refuses a corpus with no word at all
-    return Preview(shown, files, first.detected, reading.noticed.notes, first.columns)
+    return Preview(shown, files, first.detected, [*map(spell, reading.noticed.notes)], first.columns)
 
 
 def check_files(paths: Iterable[Any], **options: Any) -> list[Path]:

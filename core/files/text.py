@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from ..errors import FullboreError
+from ..errors import FullboreError, mention
 from ..progress.reporting import note
 from .compression import open_binary
 from .guessing import UTF8, guess_encoding
@@ -127,9 +127,10 @@ def _undecodable(path: Path, form: TextForm) -> FullboreError | None:
             if not block and problem is None:
                 return None
     name = form.encoding.removesuffix("-sig").upper()
-    stray = f"--encoding {MIXED} to read stray bytes as Western text, or " if form.is_utf8 else ""
+    stray = f"{mention('encoding', MIXED)} to read stray bytes as Western text, or " if form.is_utf8 else ""
     return FullboreError(
-        f"{path}, line {line}: {problem} is not {name}; give {stray}its real encoding with --encoding.",
+        f"{path}, line {line}: {problem} is not {name}; give {stray}its real "
+        f"encoding with {mention('encoding')}.",
         field="encoding",
     )
 

@@ -41,7 +41,7 @@ def execute(spec_file: Path, workers: int, scratch: Path) -> None:
     except _Terminated:
         signal.raise_signal(signal.SIGTERM)
     except FullboreError as error:
-        reporting.failure(str(error), bad_input=True, field=error.field)
+        reporting.failure(error.marked, bad_input=True, field=error.field)
         _exit_now(2)
     except Exception as error:  # noqa: BLE001 - any fault of the job's becomes the run's named cause
         traceback.print_exc()

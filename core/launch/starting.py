@@ -49,4 +49,4 @@ if __name__ == "__main__":
     try:
         send_reply(Reply(run_file=str(begin(msgspec.json.decode(sys.stdin.buffer.read(), type=Start)))))
     except FullboreError as error:
-        send_reply(Reply(error=str(error), field=error.field))
+        send_reply(Reply(error=error.marked, field=error.field))

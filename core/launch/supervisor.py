@@ -157,7 +157,7 @@ def main() -> None:
     try:
         supervisor = Supervisor(msgspec.json.decode(sys.stdin.buffer.read(), type=Request))
     except FullboreError as error:
-        send_reply(Reply(error=str(error), field=error.field))
+        send_reply(Reply(error=error.marked, field=error.field))
     else:
         send_reply(Reply(run_file=str(supervisor.run_file)))
         supervisor.supervise()

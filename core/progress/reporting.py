@@ -9,6 +9,7 @@ import os
 import threading
 from typing import Any
 
+from ..errors import spell
 from .board import BOARD_VARIABLE, CELLS, FREE, ITEMS, STATE, TRIAL_VARIABLE, Board
 
 # Phases that surround the work itself. They are never a run's main phase, and tuning leaves them out.
@@ -110,7 +111,7 @@ def _post(event: str, **fields: Any) -> None:
 def note(message: str, *, warning: bool = False) -> None:
     """Tell the user one sentence. Outside a run it goes to the `fullbore` logger."""
     if _board is None:
-        logging.getLogger("fullbore").log(logging.WARNING if warning else logging.INFO, "%s", message)
+        logging.getLogger("fullbore").log(logging.WARNING if warning else logging.INFO, "%s", spell(message))
     _post("note", message=message, warning=warning)
 
 

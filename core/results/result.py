@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from .. import units
 from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits, typical_trial
 from ..diagnosis.trial_findings import diagnose_trial
-from ..errors import FullboreError
+from ..errors import FullboreError, spell
 from ..jobs.catalogue import spec_from
 from ..machine.description import Machine
 from ..runs.events import Audit, Finding, Status
@@ -109,7 +109,9 @@ def trial_result(
     shared = _shared_fields(recording, [trial] if trial else [])
     if findings is None:
         findings = diagnose_trial(trial, recording.header) if trial else []
-    return RunResult(**(shared | own if recording.header.sweep else own | shared), findings=findings)
+    return RunResult(
+        **(shared | own if recording.header.sweep else own | shared), findings=_spelled(findings)
+    )
 
 
 def result_of(recording: Recording) -> RunResult:
@@ -128,7 +130,7 @@ def result_of(recording: Recording) -> RunResult:
         peak_memory_bytes=max((trial.peak_memory_bytes or 0 for trial in measured), default=0) or None,
         memory_basis=next((trial.memory_basis for trial in measured), None),
         item_unit=next((trial.item_unit for trial in measured if trial.item_unit), None),
-        findings=diagnose_sweep(trials, curve, header),
+        findings=_spelled(diagnose_sweep(trials, curve, header)),
         measured_phase=typical_trial(trials, pick).main_phase() if pick and unit != WHOLE_RUNS else None,
         complete=plan.next_trial() is None,
         recommended_workers=pick and pick.workers,
@@ -144,6 +146,10 @@ def result_of(recording: Recording) -> RunResult:
     )
 
 
+def _spelled(findings: list[Finding]) -> list[Finding]:
+    return [structs.replace(f, message=spell(f.message), advice=spell(f.advice)) for f in findings]
+
+
 def _changes(spec: dict[str, Any], setting: str | None, pick: Point) -> dict[str, Any]:
     changes: dict[str, Any] = {"workers": pick.workers}
     if setting and pick.value is not None:
@@ -153,14 +159,14 @@ def _changes(spec: dict[str, Any], setting: str | None, pick: Point) -> dict[str
 
 
 def _shared_fields(recording: Recording, trials: list[Trial]) -> dict[str, Any]:
-    notes = [note.message for source in (*trials, recording) for note in source.notes]
+    notes = [spell(note.message) for source in (*trials, recording) for note in source.notes]
     if recording.damaged_lines:
         notes.append(
             f"The run file has {units.plural(recording.damaged_lines, 'damaged line')}, left out here."
         )
     return {
         "status": recording.status,
-        "error": recording.failure and recording.failure.message,
+        "error": recording.failure and spell(recording.failure.message),
         "error_cause": recording.failure and recording.failure.cause,
         "id": recording.header.id,
         "run_file": str(recording.path),
@@ -191,6 +197,6 @@ def _measurements(trial: Trial) -> Measurements:
         audit=trial.audit,
         details=trial.details,
         metrics={name: [point.value for point in points] for name, points in trial.metrics.items()},
-        error=failure and failure.message,
+        error=failure and spell(failure.message),
         error_cause=failure and failure.cause,
     )

@@ -101,7 +101,7 @@ def _lines(path: Path, field: str) -> Iterator[tuple[int, str]]:
     except OSError as error:
         raise FullboreError(f"Cannot read {path}: {error.strerror}.", field=field) from error
     except FullboreError as error:
-        raise FullboreError(str(error), field=field) from error
+        raise FullboreError(error.marked, field=field) from error
 
 
 def _refusal(path: Path, number: int, line: str, wanted: str, field: str) -> FullboreError:

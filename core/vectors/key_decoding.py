@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..errors import FullboreError
+from ..errors import FullboreError, mention
 from ..files.text import MIXED
 from .keys import Packed, pack_keys, unpack_keys
 from .writer import Locate, Writer
@@ -35,7 +35,7 @@ def decode_keys(keys: Packed, encoding: str | None, writer: Writer, locate: Loca
         spellings[raw] = key
     writer.warn_of_rows(
         f"Some keys are not valid {codec.upper()}, and are spelt with escapes "
-        "(give --encoding if they are in another encoding)",
+        f"(give {mention('encoding')} if they are in another encoding)",
         list(repaired),
         lambda row: f"{spellings[repaired[row]]:.60} in {locate(row)}",
     )

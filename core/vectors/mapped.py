@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FullboreError
+from ..errors import FullboreError, spell
 from .layout import MappedFile, map_file
 from .queries import Queries
 
@@ -19,7 +19,7 @@ class MappedVectors(Queries):
     def __init__(self, file: MappedFile, cache_entry: object = None, *, table: str = "words") -> None:
         super().__init__(file.tables[table], file.check)
         self.path = file.path
-        self.warnings = file.warnings  # what conversion found amiss in the source
+        self.warnings = [*map(spell, file.warnings)]  # what conversion found amiss in the source
         self._file = file
         self._name = table
         self._cache_entry = cache_entry  # keeps a cached copy from being evicted

@@ -73,7 +73,7 @@ def test_another_encoding_is_detected_and_announced(read, text, encoding):
 def test_a_stray_byte_gives_its_line_and_the_option_that_gets_past_it(read, before):
     data = before.encode() + b"caf\xe9 noir\nend\n"
     line = before.count("\n") + 1
-    with pytest.raises(FullboreError, match=rf"sample.txt, line {line}: .*0xE9.*--encoding utf-8\+cp1252"):
+    with pytest.raises(FullboreError, match=rf"sample.txt, line {line}: .*0xE9.*encoding='utf-8\+cp1252"):
         read(data)
     assert read(data, "utf-8+cp1252")[0] == before + "café noir\nend\n"
 

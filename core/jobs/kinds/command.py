@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Annotated, Any
 
-from ...errors import FullboreError
+from ...errors import FullboreError, mention
 from ..options import option
 from ..spec import JobSpec
 
@@ -82,7 +82,7 @@ class CommandJob(JobSpec, frozen=True, kw_only=True, tag="command"):
         if not (self._mentions("workers") or self.workers_env):
             raise FullboreError(
                 "Nothing carries the worker count: put {workers} in the command, "
-                "or name a variable with --workers-env.",
+                f"or name a variable with {mention('workers_env')}.",
                 field="command",
             )
 

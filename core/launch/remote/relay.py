@@ -133,7 +133,7 @@ def main() -> None:
     try:
         Relay(msgspec.json.decode(sys.stdin.buffer.read(), type=RelayRequest)).run()
     except FullboreError as error:
-        send_reply(Reply(error=str(error), field=error.field))
+        send_reply(Reply(error=error.marked, field=error.field))
 
 
 if __name__ == "__main__":

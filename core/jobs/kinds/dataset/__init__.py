@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from ....errors import FullboreError
+from ....errors import FullboreError, mention
 from ...factory import check_factory, split_factory
 from ...loaders.spec import Epochs, StepMs
 from ...options import option
@@ -69,7 +69,8 @@ class DatasetJob(JobSpec, frozen=True, kw_only=True, tag="dataset"):
             check_factory(self.factory)
             if importlib.util.find_spec("torch") is None:
                 raise FullboreError(
-                    "torch is not installed beside Fullbore: give --python with an environment that has it.",
+                    f"torch is not installed beside Fullbore: give {mention('python')} with an environment "
+                    "that has it.",
                     field="python",
                 )
         else:

@@ -6,6 +6,7 @@ from typing import Any
 
 from torch.utils.data import DataLoader, IterableDataset
 
+from ....errors import mention
 from ....progress import reporting
 from ....units import plural
 from . import verdicts
@@ -91,7 +92,7 @@ def _coverage(loader: DataLoader[Any], verdict: Verdict, *, is_whole: bool) -> s
     elif isinstance(loader.dataset, IterableDataset):
         coverage = (
             f"The audit was partial: it covered the first {plural(verdict.expected, 'row')}, and cannot "
-            "see rows that are lost or repeated later (--audit-s gives it more time)."
+            f"see rows that are lost or repeated later ({mention('audit_s')} gives it more time)."
         )
     else:
         coverage = f"The audit was partial: it covered the sampler's first {plural(verdict.expected, 'row')}."

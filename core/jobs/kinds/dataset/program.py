@@ -22,7 +22,7 @@ def main(settings: str) -> int:
 
         audit_and_time(board_path=board_path, **json.loads(settings))
     except FullboreError as error:
-        reporting.failure(str(error), bad_input=True, field=error.field)
+        reporting.failure(error.marked, bad_input=True, field=error.field)
         print(error, file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -8,7 +8,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from ....errors import FullboreError
+from ....errors import FullboreError, mention
 from ....machine import usable_cores
 from ....progress import reporting
 from ....units import size
@@ -124,7 +124,8 @@ def _report(path: Path, method: str, times: list[Times], before: list[Memory], a
             "memory",
             f"Each process keeps {size(facts['private_model_bytes'])} of the model to itself.",
             evidence={name: facts[name] for name in ("private_model_bytes", "model_bytes")},
-            advice="Open it with open_vectors, or convert it with --to gensim and load that with mmap.",
+            advice=f"Open it with open_vectors, or convert it with {mention('to', 'gensim')} and load that "
+            "with mmap.",
             action={"method": "mapped"},
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ....errors import FullboreError
+from ....errors import FullboreError, mention
 from ....files import compression_of
 from ....vectors.detection import SIZES, Format, detect_format, read_head
 from ....vectors.opening import open_vectors
@@ -14,7 +14,10 @@ from ....vectors.opening import open_vectors
 def check_method(path: Path, method: str, hints: dict[str, Any]) -> None:
     for name in ("delimiter", "decimal", "header_lines"):
         if method != "mapped" and hints[name] is not None:
-            raise FullboreError(f"gensim has no such option as {name}: use --method mapped.", field=name)
+            raise FullboreError(
+                f"gensim has no such option as {mention(name)}: use {mention('method', 'mapped')}.",
+                field=name,
+            )
     found = detect_format(path)
     if method != "mapped" and found == Format.MAPPED:
         raise FullboreError(
@@ -22,7 +25,8 @@ def check_method(path: Path, method: str, hints: dict[str, Any]) -> None:
         )
     if method == "gensim-mmap" and (found != Format.GENSIM or compression_of(path)):
         raise FullboreError(
-            f"gensim maps only its own uncompressed saves: convert {path} with --to gensim first.",
+            f"gensim maps only its own uncompressed saves: convert {path} with "
+            f"{mention('to', 'gensim')} first.",
             field="method",
         )
 
