@@ -1,10 +1,12 @@
 """The commands that take no job spec."""
 
 import sys
+from pathlib import Path
 
 import click
 
 from .. import units
+from ..errors import FullboreError
 from .outcome import conclude, host_option, json_option, print_json, print_result
 
 
@@ -106,11 +108,10 @@ def machine(host: str | None, as_json: bool) -> None:
     from ..results.wording import machine_rows
     from .summary import print_table
 
-    here = machine_of(host)
     if as_json:
-        print_json(here)
-        return
-    print_table(machine_rows(here))
+        print_json(machine_of(host))
+    else:
+        print_table(machine_rows(machine_of(host)))
 
 
 @click.command()
@@ -130,6 +131,77 @@ def cache(clear: bool) -> None:
     )
 
 
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="RUN...")
+@click.option("--output", "-o", metavar="FILE", help="FILE.html for a report, or FILE.csv for the samples.")
+@click.option("--baseline", metavar="RUN", help="The run to compare the others with.  [default: the first]")
+def report(names: tuple[str, ...], output: str | None, baseline: str | None) -> None:
+    """Write a report of a run or a sweep, or compare several.
+
+    The report is one HTML file that needs no network. Several runs are also compared in the terminal.
+    """
+    from ..export.saving import check_output, write_report, write_table
+    from ..results.comparison import compare, distinct_runs
+    from ..results.history import find_run
+    from ..results.result import read_recording
+    from ..results.run_summary import summarize
+    from .summary import print_comparison
+
+    run_files = distinct_runs(names)
+    index = 0
+    if baseline is not None:
+        chosen = find_run(baseline)
+        run_files = run_files if any(map(chosen.samefile, run_files)) else [chosen, *run_files]
+        index = next(index for index, path in enumerate(run_files) if path.samefile(chosen))
+    path = None if output is None else Path(output).expanduser()
+    if path is not None:
+        check_output(path, run_files, (".html", ".htm", ".csv"))
+    elif len(run_files) == 1:
+        raise FullboreError(
+            "Give --output FILE.html or FILE.csv, or name more runs to compare.", field="output"
+        )
+
+    if path is not None and path.suffix.lower() == ".csv":
+        write_table(run_files, path)
+    else:
+        summaries = [summarize(read_recording(run_file)) for run_file in run_files]
+        comparison = compare(summaries, index) if len(summaries) > 1 else None
+        if path is not None:
+            write_report(comparison or summaries[0], path)
+        if comparison:
+            print_comparison(comparison)
+    if path is not None:
+        click.echo(f"Wrote {click.format_filename(path)}", err=True)
+
+
+@click.command("demo")
+@click.argument("name", required=False)
+@click.option("--prepare", is_flag=True, help="Only compile and write the data. With no NAME, for all.")
+def demo(name: str | None, prepare: bool) -> int:
+    """Show a problem the usual way and the fixed way, in under a minute.
+
+    With no NAME, list the demos. Enter skips a step, and Ctrl+C ends the demo.
+    """
+    from ..demos.catalogue import all_demos, demo_named
+    from .demo import list_demos, play, prepare_all
+
+    if prepare:
+        return prepare_all(all_demos() if name is None else [demo_named(name)])
+    return list_demos() if name is None else play(demo_named(name))
+
+
+@click.command("desktop-entry")
+@click.option("--remove", is_flag=True, help="Take it out again.")
+def desktop_entry(remove: bool) -> None:
+    """Add Fullbore to the desktop's list of applications."""
+    from ..launch.desktop_entry import install_desktop_entry, remove_desktop_entry
+
+    if remove:
+        click.echo("Removed the desktop entry." if remove_desktop_entry() else "There is no desktop entry.")
+    else:
+        click.echo(f"Wrote {install_desktop_entry()}")
+
+
 @click.command("far-end", hidden=True)
 def far_end() -> None:
     """Serve one order from a Fullbore on another machine."""
@@ -138,4 +210,4 @@ def far_end() -> None:
     serve()
 
 
-ALL = (open_runs, show, stop, watch, resume, runs, machine, cache, far_end)
+ALL = (open_runs, show, stop, watch, resume, runs, machine, cache, report, demo, desktop_entry, far_end)

@@ -4,7 +4,7 @@ import contextlib
 import math
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from rich.columns import Columns
 from rich.console import Console, Group, RenderableType
@@ -27,17 +27,22 @@ _MAX_METERS = 16  # with more cores than this, each gets one character
 _LEVELS = " ▁▂▃▄▅▆▇█"
 
 
+@contextlib.contextmanager
+def on_signals(numbers: Iterable[int], action: Callable[[], object]) -> Iterator[None]:
+    with contextlib.ExitStack() as handlers:
+        for number in numbers:
+            handlers.callback(signal.signal, number, signal.signal(number, lambda *_: action()))
+        yield
+
+
 def follow(launch: Callable[[], RunHandle], *, notice: str = "") -> RunResult:
     """Start a run and show it until it is over. Ctrl+C and SIGTERM stop it."""
-    signals: list[int] = []
-    with contextlib.ExitStack() as handlers:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            before = signal.signal(number, lambda caught, _: signals.append(caught))
-            handlers.callback(signal.signal, number, before)
+    signals: list[bool] = []
+    with on_signals((signal.SIGINT, signal.SIGTERM), lambda: signals.append(True)):
         return _follow(launch(), notice, signals)
 
 
-def _follow(handle: RunHandle, notice: str, signals: list[int]) -> RunResult:
+def _follow(handle: RunHandle, notice: str, signals: list[bool]) -> RunResult:
     console = Console(stderr=True, highlight=False)
     if notice:
         console.out(notice)

@@ -9,11 +9,8 @@ import click
 
 from ..errors import FullboreError, OptionValue, options_spelled
 from . import commands
-from .demo_command import demo
-from .desktop_command import desktop_entry
 from .job_commands import KindGroup
 from .outcome import BAD_INPUT, CANCELLED, refuse
-from .report_command import report
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,7 +27,7 @@ def fullbore(context: click.Context) -> None:
 
 fullbore.add_command(KindGroup("run", help="Run a job and watch it.", tuning=False))
 fullbore.add_command(KindGroup("tune", help="Find the number of workers for a job.", tuning=True))
-for _command in (*commands.ALL, report, demo, desktop_entry):
+for _command in commands.ALL:
     fullbore.add_command(_command)
 
 

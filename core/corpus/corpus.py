@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import functools
-import numbers
 import os
 import shutil
 import unicodedata
@@ -44,9 +43,7 @@ class Corpus:
         delimiter: str | None = None,
         workers: int | None = None,
     ) -> None:
-        if workers is not None and not (isinstance(workers, numbers.Integral) and workers >= 1):
-            raise FullboreError(f"workers must be 1 or more, not {workers!r:.40}.", field="workers")
-        check_workers(workers or 1)
+        workers = None if workers is None else check_workers(workers)
         reading = Reading(
             text_column, tag_columns, encoding, tokenizer, lowercase, split, file_format, delimiter
         )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import FullboreError
-from ..limits import MAX_WORKERS
+from ..limits import check_workers
 from . import kinds
 from .options import options_of
 from .spec import JobSpec
@@ -61,14 +61,7 @@ def spec_from(record: Mapping[str, Any], *, elsewhere: bool = False) -> JobSpec:
         if name in record or field.required
     }
     if values.get("workers") is not None:
-        check_workers(cls, values["workers"])
+        check_workers(values["workers"], at_least=cls.min_workers)
     return cls(
         **{name: value if elsewhere else fields[name].at_home(value) for name, value in values.items()}
     )
-
-
-def check_workers(cls: type[JobSpec], workers: int, *, field: str = "workers") -> None:
-    if not cls.min_workers <= workers <= MAX_WORKERS:
-        raise FullboreError(
-            f"Workers must be from {cls.min_workers} to {MAX_WORKERS:,}, not {workers}.", field=field
-        )

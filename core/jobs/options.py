@@ -6,7 +6,7 @@ import numbers
 import os
 import types
 import typing
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import msgspec
@@ -20,7 +20,15 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 @dataclass(frozen=True)
 class Hints:
+    """Describes a field, under the name `option`: `Annotated[int, option("...", at_least=1)]`.
+
+    The type is bool, int, float, str or a `Literal` of strings, which may be optional or a `tuple[T, ...]`.
+    `main` fields are always in sight in the form. A `path` gets a file picker. `unset` says in a few words
+    what None means. `flag` replaces the flag that the field's name would give.
+    """
+
     help: str
+    _: KW_ONLY
     main: bool = False
     positional: bool = False
     path: PathRole | None = None
@@ -32,26 +40,7 @@ class Hints:
     at_most: float | None = None
 
 
-def option(
-    help: str,
-    *,
-    main: bool = False,
-    positional: bool = False,
-    path: PathRole | None = None,
-    unset: str = "",
-    metavar: str | None = None,
-    flag: str | None = None,
-    at_least: float | None = None,
-    above: float | None = None,
-    at_most: float | None = None,
-) -> Hints:
-    """Describe a field: `Annotated[int, option("...", at_least=1)]`.
-
-    The type is bool, int, float, str or a `Literal` of strings, which may be optional or a `tuple[T, ...]`.
-    `main` fields are always in sight in the form. A `path` gets a file picker. `unset` says in a few words
-    what None means. `flag` replaces the flag that the field's name would give.
-    """
-    return Hints(help, main, positional, path, unset, metavar, flag, at_least, above, at_most)
+option = Hints
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import msgspec
 
 from ..errors import FullboreError
+from ..limits import check_workers
 from ..machine import available_memory_bytes
 from ..runs.events import Sweep
-from .catalogue import check_workers, spec_from
+from .catalogue import spec_from
 from .options import option, options_of
 from .spec import JobSpec
 
@@ -68,7 +69,7 @@ def sweep_of(spec: JobSpec, options: SweepOptions) -> Sweep:
     """The sweep that `options` ask for. Raises `FullboreError` if any variant of the job is unsound."""
     spec.check_tunable()
     for count in options.counts:
-        check_workers(type(spec), count, field="counts")
+        check_workers(count, at_least=spec.min_workers, field="counts")
     setting, values = _second_setting(spec, options.vary) if options.vary else (None, ())
     for changes in [spec.changes_for(setting, value) for value in values] if setting else [{}]:
         spec_from(msgspec.to_builtins(spec) | changes).check()

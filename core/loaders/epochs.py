@@ -5,7 +5,7 @@ import multiprocessing.sharedctypes
 import os
 from typing import Any
 
-from .arguments import whole_number
+from ..limits import check_integer
 
 _NUMBER, _TURN, _SPENT_TURN, _IN_WORKERS = range(4)
 
@@ -44,7 +44,7 @@ class Epoch:
         return bool(self._cells[_IN_WORKERS])
 
     def set(self, number: int) -> None:
-        number = whole_number(number, "epoch")
+        number = check_integer("epoch", number, at_least=0)
         self.make_own()
         self._cells[:] = number, self.turn + 1, 0, 0
 

@@ -1,7 +1,6 @@
 """The arguments that every loop takes, checked and turned into a plan."""
 
 import functools
-import operator
 import time
 from typing import Any
 
@@ -30,25 +29,9 @@ def checked_arrays(values: tuple[Any, ...]) -> tuple[np.ndarray, ...]:
     return arrays
 
 
-def whole_number(value: Any, name: str, *, at_least: int) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        number = at_least - 1
-    if not at_least <= number < 2**50:
-        raise FullboreError(
-            f"The argument {name} must be a whole number from {at_least} up, not {value!r:.60}.", field=name
-        )
-    return number
-
-
 def worker_count(workers: int | None) -> int:
     """A loop inside a kernel stays on its thread, as the outer loop already uses the cores."""
-    count = (
-        _usable_cores(int(time.monotonic()))
-        if workers is None
-        else check_workers(whole_number(workers, "workers", at_least=1))
-    )
+    count = _usable_cores(int(time.monotonic())) if workers is None else check_workers(workers)
     return 1 if is_nested() else count
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import FullboreError
+from ..limits import check_integer
 from ..progress import reporting
-from .arguments import checked_arrays, make_plan, whole_number, worker_count
+from .arguments import checked_arrays, make_plan, worker_count
 from .loops import loop_for
 from .maps import Map
 from .templates import Form
@@ -45,7 +46,7 @@ def parallel_for(
     costs: Any = None,
 ) -> None:
     """`body(i, *args)` for each `i` below `n`, in no fixed order. The options are `parallel_map`'s."""
-    n = whole_number(n, "n", at_least=0)
+    n = check_integer("n", n, at_least=0, at_most=2**50 - 1)
     loop = loop_for(body, Form("for", costs is not None), args)
     loop.check_values(args, n)
     plan = make_plan(n, loop.workers_for(n, workers), schedule, costs)

@@ -9,8 +9,7 @@ import numpy as np
 from ..corpus import Corpus
 from ..corpus.encoded import Encoded
 from ..errors import FullboreError
-from ..limits import MAX_WORKERS
-from ..machine import usable_cores
+from ..limits import MAX_INT32, check_integer, check_workers
 from ..progress import reporting
 from . import checkpoints, settings, sizing, tags
 from .corpus_file import CorpusFileEngine
@@ -52,9 +51,9 @@ def train(
         raise FullboreError(
             f"There is no engine {engine!r}: choose from auto, {', '.join(ENGINES)}.", field="engine"
         )
-    settings.check_count("workers", model.workers if workers is None else workers, at_most=MAX_WORKERS)
+    check_workers(model.workers if workers is None else workers)
     epochs = model.epochs if epochs is None else epochs
-    settings.check_count("epochs", epochs)
+    check_integer("epochs", epochs, at_most=MAX_INT32)
     start_alpha = model.alpha if start_alpha is None else start_alpha
     end_alpha = model.min_alpha if end_alpha is None else end_alpha
     settings.check_rates(start_alpha, end_alpha)
@@ -64,7 +63,7 @@ def train(
     if path and path.exists() and not resume:
         reporting.note(f"Starting afresh, which will replace the checkpoint {path}.", warning=True)
 
-    workers = int(workers or usable_cores())
+    workers = check_workers(workers)
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus, workers=workers)
     with reporting.phase("vocabulary"):  # the caller's own phase comes back after the last of ours
         task = _prepare(model, corpus.encoded, workers)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import FullboreError
-from ..limits import MAX_VECTOR_SIZE
+from ..limits import MAX_INT32, MAX_VECTOR_SIZE, check_integer
 
 # The size of gensim's fixed buffers. It drops whatever a sentence, a document or a batch has beyond this.
 MAX_WORDS = 10_000
@@ -32,13 +32,6 @@ def gensim_computes_loss(model: Any) -> bool:
     return bool(model.compute_loss) and not (is_doc2vec(model) or is_fasttext(model))
 
 
-def check_count(name: str, value: Any, *, at_least: int = 1, at_most: int = 2**31 - 1) -> None:
-    if not isinstance(value, numbers.Integral) or not at_least <= int(value) <= at_most:
-        raise FullboreError(
-            f"{name} must be a whole number from {at_least} to {at_most:,}, not {value!r}.", field=name
-        )
-
-
 def check_rates(alpha: Any, min_alpha: Any) -> None:
     if not (isinstance(alpha, numbers.Real) and 0 < float(alpha) < math.inf):
         raise FullboreError(f"The learning rate must be above 0, not {alpha!r}.", field="alpha")
@@ -50,7 +43,7 @@ def check_rates(alpha: Any, min_alpha: Any) -> None:
 
 
 def check_objective(hs: int, negative: int) -> None:
-    check_count("negative", negative, at_least=0)
+    check_integer("negative", negative, at_least=0, at_most=MAX_INT32)
     if not hs and not negative:
         raise FullboreError(
             "With hs=0 and negative=0 nothing would be trained: set one of them.", field="negative"
@@ -72,9 +65,9 @@ def check_model(model: Any) -> None:
     if not issubclass(type(model), Word2Vec):
         raise FullboreError(f"The model must be gensim's Word2Vec, Doc2Vec or FastText, not {model!r:.60}.")
     check_objective(model.hs, model.negative)
-    check_count("vector_size", model.vector_size, at_most=MAX_VECTOR_SIZE)
-    check_count("window", model.window, at_most=MAX_WORDS // 2 if concatenates(model) else 10**9)
-    check_count("batch_words", model.batch_words)
+    check_integer("vector_size", model.vector_size, at_most=MAX_VECTOR_SIZE)
+    check_integer("window", model.window, at_most=MAX_WORDS // 2 if concatenates(model) else 10**9)
+    check_integer("batch_words", model.batch_words, at_most=MAX_INT32)
     if not 0 <= model.sample < math.inf:
         raise FullboreError(f"sample must be 0 or more, not {model.sample!r}.", field="sample")
     if not concatenates(model) and model.layer1_size != model.vector_size:

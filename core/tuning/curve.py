@@ -10,9 +10,8 @@ from msgspec import Struct, structs
 from .. import units
 from ..machine.description import Machine
 from ..runs.events import Sweep
-from .observations import WHOLE_RUNS, Candidate, Observation, describe_candidate
+from .observations import TOLERANCE, WHOLE_RUNS, Candidate, Observation, describe_candidate
 
-TOLERANCE = 0.05  # the recommendation is the fewest workers within this share of the best speed
 MAX_CORES_TO_SCAN = 4  # with more, the counts are searched instead of all being tried
 
 _ASSUMED_NOISE = 0.04  # until something has been repeated
@@ -172,14 +171,14 @@ def _pooled(
     points: list[Point], machine: Machine, noise_share: float | None, freedom: int
 ) -> tuple[dict[Candidate, float], float]:
     """Speeds that draw on neighbouring counts, and the best speed at any count. Nothing if no curve fits."""
-    from .belief import belief_about  # needs numpy, which a small machine's supervisor does without
+    from .ensemble import fit_ensemble  # needs numpy, which a small machine's supervisor does without
 
-    belief = belief_about(points, machine)
-    if belief is None or (
-        noise_share is not None and freedom >= 3 and belief.noise_share > 2 * noise_share + 0.03
+    ensemble = fit_ensemble({point.workers: point.speeds for point in points}, machine)
+    if ensemble is None or (
+        noise_share is not None and freedom >= 3 and ensemble.noise_share > 2 * noise_share + 0.03
     ):
         return {}, 0.0
-    speeds = belief.speeds()
+    speeds = ensemble.speeds()
     return {
         point.candidate: speeds[point.workers] for point in points if point.workers in speeds
-    }, belief.best_speed()
+    }, ensemble.best_speed()

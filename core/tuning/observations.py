@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .. import units
 from ..runs.trial import Trial
 
+TOLERANCE = 0.05  # the recommendation is the fewest workers within this share of the best speed
 WHOLE_RUNS = "runs"  # the unit for a job that counts no items, whose trials are timed whole
 
 _UNCOUNTED_TAIL_S = 0.5  # allowed for a process to exit

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from ..machine.description import Machine
 from ..runs.events import Sweep
 from .curve import Curve, Point, curve_of, is_searched
-from .footprint import forecast_bytes
 from .observations import Candidate, Observation
 
 REPEATS = 3
@@ -32,6 +31,7 @@ class Plan:
         self._machine = machine
         self._values = sweep.values or (None,)
         self._is_searched = is_searched(sweep, machine)
+        self._room_bytes = _MEMORY_SHARE * (sweep.available_bytes or math.inf)
         self.curve: Curve = curve_of(observations, sweep, machine)
 
     def next_trial(self) -> Candidate | None:
@@ -66,9 +66,7 @@ class Plan:
 
     def _fits(self, workers: int, value: str | None) -> bool:
         needed_bytes = forecast_bytes(self._of(value), workers)
-        return needed_bytes is None or needed_bytes <= _MEMORY_SHARE * (
-            self._sweep.available_bytes or math.inf
-        )
+        return needed_bytes is None or needed_bytes <= self._room_bytes
 
     def _explore(self, value: str | None) -> int | None:
         tried = {seen.candidate.workers for seen in self._of(value)}
@@ -89,7 +87,7 @@ class Plan:
     def _can_probe(self, only: Point) -> bool:
         """Whether to try one more worker, which tells a worker's memory from what they all share."""
         likely_bytes = (only.peak_memory_bytes or 0) * (1 + 0.5 / max(1, only.workers))
-        return only.workers > 0 and likely_bytes <= _MEMORY_SHARE * (self._sweep.available_bytes or math.inf)
+        return only.workers > 0 and likely_bytes <= self._room_bytes
 
     def _past_the_cores(self, points: list[Point], tried: set[int], value: str | None) -> int | None:
         cores, top = self._machine.usable_cores, points[-1]
@@ -113,7 +111,7 @@ class Plan:
         return None
 
     def _search(self, points: list[Point], value: str | None) -> int | None:
-        from .belief import belief_about, ladder
+        from .ensemble import fit_ensemble, ladder
 
         own = [seen for seen in self._of(value) if seen.candidate.workers <= self._machine.usable_cores]
         broken = min(
@@ -127,15 +125,15 @@ class Plan:
         pick = self.curve.recommended()
         if trials_left <= 0 or not allowed or (pick and pick.workers > self._machine.usable_cores):
             return None
-        belief = belief_about(points, self._machine)
-        if belief is None:
+        ensemble = fit_ensemble({point.workers: point.speeds for point in points}, self._machine)
+        if ensemble is None:
             return allowed[len(allowed) // 2]
-        answer = min(allowed, key=lambda count: abs(count - belief.answer()))
+        answer = min(allowed, key=lambda count: abs(count - ensemble.answer()))
         repeats = sum(seen.candidate.workers == answer for seen in own)
-        is_sure = len(own) >= 8 and belief.doubt(answer) < _SURE_ENOUGH
+        is_sure = len(own) >= 8 and ensemble.uncertainty(answer) < _SURE_ENOUGH
         if is_sure or trials_left <= 2 - repeats:  # the answer itself has to be measured
             return answer if repeats < 2 else None
-        return belief.most_telling(allowed)
+        return ensemble.most_informative(allowed)
 
     def _allowance(self) -> int:
         """A search's trials: a quarter of a scan that repeats every count, but from 12 to 30."""
@@ -150,3 +148,16 @@ class Plan:
         if is_pooled(point):
             return 1
         return 2 if point.share_of_best < _FAR_BEHIND else REPEATS
+
+
+def forecast_bytes(observations: Sequence[Observation], workers: int) -> int | None:
+    """The memory for a count: a line through the smallest and largest so far. From one, the worst case."""
+    peaks: dict[int, int] = {}
+    for seen in observations:
+        if seen.peak_memory_bytes and (count := seen.candidate.workers):
+            peaks[count] = max(peaks.get(count, 0), seen.peak_memory_bytes)
+    if not peaks or workers <= max(peaks):
+        return None
+    low, high = min(peaks), max(peaks)
+    each_bytes = (peaks[high] - peaks[low]) / (high - low) if high > low else peaks[high] / high
+    return round(peaks[high] + max(0, each_bytes) * (workers - high))

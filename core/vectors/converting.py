@@ -12,7 +12,6 @@ from ..files import open_binary
 from ..files.changes import unchanging
 from ..files.hints import Hints, checked_hints
 from ..limits import check_workers
-from ..machine import usable_cores
 from ..progress import reporting
 from ..storage.atomic import check_writable, replacing
 from ..storage.cache import Cache, Entry
@@ -57,7 +56,7 @@ def convert(
         raise FullboreError(f"Give a path or a gensim model to convert, not {source!r:.60}.", field="model")
     hints = checked_hints(encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines)
     check_conversion(source, path, to)
-    threads = _threads(workers)
+    threads = check_workers(workers)
     with writing(path), reporting.phase("reading"):
         if to == "gensim":
             _write_gensim(source, path, hints, threads)
@@ -85,7 +84,7 @@ def cached_copy(
     source: Path, *, cache_dir: str | os.PathLike[str] | None, hints: Hints, workers: int | None
 ) -> tuple[MappedFile, Entry]:
     """The mapped copy of a file, made now if there is none of the file as it is."""
-    threads = _threads(workers)
+    threads = check_workers(workers)
     cache = Cache(None if cache_dir is None else os.path.expanduser(cache_dir))
 
     def build(folder: Path) -> None:
@@ -104,12 +103,6 @@ def cached_copy(
     reporting.note(f"{what} {source}: {size(entry.size_bytes)} in {file.path}.", warning=is_news)
     _announce(file, source)
     return file, entry
-
-
-def _threads(workers: int | None) -> int:
-    if workers is not None and not (isinstance(workers, int) and workers >= 1):
-        raise FullboreError(f"Workers must be at least 1, not {workers!r:.40}.", field="workers")
-    return check_workers(workers) if workers else usable_cores()
 
 
 def _files_of(source: Path) -> list[Path]:

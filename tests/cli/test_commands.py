@@ -67,7 +67,7 @@ def test_tuning_a_command_warns_first_and_ends_on_a_count():
     [
         (["run", "doc2vec", "missing.txt"], "missing.txt"),
         (["run", "doc2vec", __file__, "--vector-size", "big"], "whole number"),
-        (["run", "doc2vec", __file__, "--workers", "-1"], "Workers must be"),
+        (["run", "doc2vec", __file__, "--workers", "-1"], "workers must be"),
         (["run", "doc2vec", __file__, "--no-such-flag"], "No such option"),
         (["run", "doc2vec"], "No corpus"),
         (["run", "nothing"], "no job kind"),

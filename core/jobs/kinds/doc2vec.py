@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from ...errors import FullboreError
+from ...limits import check_integer
 from ..options import option
 from ..training import TrainingJob, switch
 
@@ -41,7 +42,7 @@ class Doc2VecJob(TrainingJob, frozen=True, kw_only=True, tag="doc2vec"):
                 field="dbow_words",
             )
         if self.dm and self.dm_concat:
-            settings.check_count("window", self.window, at_most=settings.MAX_WORDS // 2)
+            check_integer("window", self.window, at_most=settings.MAX_WORDS // 2)
             width = (self.dm_tag_count + 2 * self.window) * self.vector_size
             sizing.check_fits(vector_size=self.vector_size, output_width=width, words=1)
         super().check()

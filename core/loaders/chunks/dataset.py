@@ -11,11 +11,9 @@ import numpy as np
 
 from ...errors import FullboreError
 from ...files.hints import checked_hints
-from ...limits import check_workers
-from ...machine import usable_cores
+from ...limits import check_integer, check_workers
 from ...progress.reporting import note
 from ...units import plural
-from ..arguments import whole_number
 from ..epochs import Epoch
 from ..tables.opening import Paths
 from ..tables.table import Table
@@ -69,11 +67,10 @@ class ChunkedDataset:
     ) -> None:
         if transform is not None and not callable(transform):
             raise FullboreError(f"transform must be a function, not {transform!r:.60}.", field="transform")
-        self._batch_size = None if batch_size is None else whole_number(batch_size, "batch_size", at_least=1)
-        workers = usable_cores() if workers is None else whole_number(workers, "workers", at_least=1)
+        self._batch_size = None if batch_size is None else check_integer("batch_size", batch_size)
         self._workers = check_workers(workers)
-        self._memory_bytes = whole_number(memory_bytes, "memory_bytes", at_least=1000)
-        self._seed = whole_number(seed, "seed")
+        self._memory_bytes = check_integer("memory_bytes", memory_bytes, at_least=1000)
+        self._seed = check_integer("seed", seed, at_least=0)
         self._shuffle, self._drop_last, self._transform = bool(shuffle), bool(drop_last), transform
         self._given_rank = shares.given_rank(rank, world_size)
         self._parents_rank: Place | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ...errors import FullboreError
-from ..arguments import whole_number
+from ...limits import check_integer
 
 STATE_VERSION = 1
 # A look at the first batches, with what a DataLoader prefetches for it, does not use up an epoch's order.
@@ -37,7 +37,10 @@ class Position:
                     "would repeat some rows and lose others.",
                     field=name,
                 )
-        return cls(whole_number(state.get("epoch"), "epoch"), whole_number(state.get("batches"), "batches"))
+        return cls(
+            check_integer("epoch", state.get("epoch"), at_least=0),
+            check_integer("batches", state.get("batches"), at_least=0),
+        )
 
 
 class Pass:

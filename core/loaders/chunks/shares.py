@@ -5,7 +5,7 @@ import sys
 from typing import NamedTuple
 
 from ...errors import FullboreError
-from ..arguments import whole_number
+from ...limits import check_integer
 
 
 class Place(NamedTuple):
@@ -20,7 +20,7 @@ def given_rank(rank: int | None, world_size: int | None) -> Place | None:
         return None
     if rank is None or world_size is None:
         raise FullboreError("Give both rank and world_size, or neither.", field="rank")
-    place = Place(whole_number(rank, "rank"), whole_number(world_size, "world_size", at_least=1))
+    place = Place(check_integer("rank", rank, at_least=0), check_integer("world_size", world_size))
     if place.number >= place.among:
         raise FullboreError(
             f"rank must be below world_size, but {rank} is not below {world_size}.", field="rank"

@@ -11,9 +11,9 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 
 from ...errors import FullboreError
+from ...limits import check_integer
 from ...progress.reporting import advance, note
 from ...units import plural
-from ..arguments import whole_number
 from ..epochs import Epoch
 from .indexed import IndexedRecords, PositionError
 from .relevance import Relevance, relevant_documents
@@ -46,8 +46,8 @@ class RetrievalSamples:
     ) -> None:
         if missing not in ("error", "skip"):
             raise FullboreError(f"missing must be 'error' or 'skip', not {missing!r:.60}.", field="missing")
-        self._negatives = whole_number(negatives, "negatives")
-        self._seed = whole_number(seed, "seed")
+        self._negatives = check_integer("negatives", negatives, at_least=0)
+        self._seed = check_integer("seed", seed, at_least=0)
         self._epoch = Epoch()
         self._records = _open(records, "records", encoding)
         self._queries: IndexedRecords | list[Any]

@@ -10,8 +10,8 @@ from ... import units
 from ...corpus import Corpus
 from ...corpus.encoded import Encoded
 from ...errors import FullboreError
-from ...limits import MAX_WORKERS
-from ...machine import available_memory_bytes, usable_cores
+from ...limits import MAX_INT32, check_integer, check_workers
+from ...machine import available_memory_bytes
 from ...progress import reporting
 from .. import settings, tags
 from ..audit import Audit
@@ -34,11 +34,10 @@ def infer(
     may be mapped read-only. `out` is an array to fill and return, such as a mapped file.
     """
     _check_model(model)
-    workers = usable_cores() if workers is None else workers
+    workers = check_workers(workers)
     passes = model.epochs if epochs is None else epochs
-    settings.check_count("workers", workers, at_most=MAX_WORKERS)
-    settings.check_count("epochs", passes)
-    settings.check_count("seed", seed, at_least=0, at_most=2**64 - 1)
+    check_integer("epochs", passes, at_most=MAX_INT32)
+    check_integer("seed", seed, at_least=0, at_most=2**64 - 1)
     settings.check_rates(model.alpha, model.min_alpha)
     encoded = (corpus if isinstance(corpus, Corpus) else Corpus(corpus, workers=workers)).encoded
     rows = word_rows(model, encoded)

@@ -8,12 +8,12 @@ neighbouring counts, and say which count to try next.
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ..machine.description import Machine
-from .curve import TOLERANCE, Point
+from .observations import TOLERANCE
 
 _CURVES = 4000
 _EVERY_COUNT_UP_TO = 24
@@ -22,11 +22,10 @@ _LADDER_STEP = 1.04
 _PRIOR_NOISE, _PRIOR_TRIALS = 0.04, 4
 
 
-class Belief:
-    def __init__(
-        self, cores: int, full_speed_cores: int, workers: Sequence[int], speeds: Sequence[float]
-    ) -> None:
-        """`workers` must be among `ladder(cores, full_speed_cores)`."""
+class Ensemble:
+    def __init__(self, cores: int, full_speed_cores: int, trials: Sequence[tuple[int, float]]) -> None:
+        """`trials` are pairs of a count, from `ladder(cores, full_speed_cores)`, and a speed."""
+        workers, speeds = zip(*trials, strict=True)
         self.counts = ladder(cores, full_speed_cores)
         self._logs, self._relative, self._answer_logs = _family(cores, full_speed_cores)
         residuals = np.log(speeds)[:, None] - self._logs[[self.counts.index(n) for n in workers]]
@@ -55,12 +54,12 @@ class Belief:
         expected = self._mean(self._relative)
         return self.counts[int(np.argmax(expected >= min(1 - TOLERANCE, expected.max())))]
 
-    def doubt(self, workers: int) -> float:
+    def uncertainty(self, workers: int) -> float:
         """The standard deviation of this count's speed, as a share of the best speed."""
         relative = self._relative[self.counts.index(workers)]
         return math.sqrt(self._mean((relative - self._mean(relative)) ** 2))
 
-    def most_telling(self, allowed: Sequence[int]) -> int:
+    def most_informative(self, allowed: Sequence[int]) -> int:
         """The count whose next trial should say most about how near the present answer is to the best."""
         logs = (self._logs + self._levels)[[self.counts.index(n) for n in allowed]]
         logs -= self._mean(logs)[:, None]
@@ -78,15 +77,11 @@ class Belief:
         return np.einsum("...c,c->...", values, self._weights)
 
 
-def belief_about(points: Sequence[Point], machine: Machine) -> Belief | None:
-    """None until two counts on the ladder have been measured."""
-    counts = ladder(machine.usable_cores, machine.full_speed_cores)
-    trials = [(point.workers, speed) for point in points if point.workers in counts for speed in point.speeds]
-    if len({workers for workers, _ in trials}) < 2:
-        return None
-    return Belief(
-        machine.usable_cores, machine.full_speed_cores, [n for n, _ in trials], [s for _, s in trials]
-    )
+def fit_ensemble(speeds: Mapping[int, Sequence[float]], machine: Machine) -> Ensemble | None:
+    """The ensemble for the speeds at each count. None until two counts on the ladder have been measured."""
+    known = [n for n in ladder(machine.usable_cores, machine.full_speed_cores) if n in speeds]
+    trials = [(n, speed) for n in known for speed in speeds[n]]
+    return Ensemble(machine.usable_cores, machine.full_speed_cores, trials) if len(known) > 1 else None
 
 
 @functools.cache

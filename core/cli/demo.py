@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import signal
 import sys
 import textwrap
 import threading
@@ -20,9 +19,10 @@ from ..demos.conclusion import caveat, conclusion, diagnosis
 from ..demos.pacing import is_prepared
 from ..demos.performance import Act, Performance, work_done
 from ..demos.readings import factor, figures, speedup
+from ..launch.processes import STOP_SIGNALS
 from ..results.result import SweepResult
 from ..results.wording import curve_table
-from .follow import follow
+from .follow import follow, on_signals
 from .outcome import CANCELLED, FAILED, FINISHED
 from .summary import print_table
 
@@ -36,11 +36,11 @@ def list_demos() -> int:
     return FINISHED
 
 
-def prepare(demos: Sequence[Demo]) -> int:
+def prepare_all(demos: Sequence[Demo]) -> int:
     status = FINISHED
     for demo in demos:
         performance = Performance(demo)
-        with _cancelled_by_signals(performance):
+        with on_signals(STOP_SIGNALS, performance.cancel):
             _prepare(performance)
         if performance.is_cancelled:
             return CANCELLED
@@ -57,7 +57,7 @@ def play(demo: Demo) -> int:
     if _is_at_a_keyboard():
         _tell("Enter skips a step, and Ctrl+C ends the demo.", "dim")
         threading.Thread(target=_skip_on_enter, args=(performance,), daemon=True).start()
-    with _cancelled_by_signals(performance):
+    with on_signals(STOP_SIGNALS, performance.cancel):
         _prepare(performance)
         for number, act in enumerate(performance.acts, 1):
             if not performance.is_cancelled:
@@ -136,15 +136,6 @@ def _alongside(performance: Performance, work: Callable[[], None]) -> Iterator[F
             performance.cancel()  # or a closed pipe would leave its job running
             raise
         future.result()
-
-
-@contextlib.contextmanager
-def _cancelled_by_signals(performance: Performance) -> Iterator[None]:
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    with contextlib.ExitStack() as handlers:
-        for number in numbers:
-            handlers.callback(signal.signal, number, signal.signal(number, lambda *_: performance.cancel()))
-        yield
 
 
 def _is_at_a_keyboard() -> bool:
