@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from .training import infer as infer
     from .training import train as train
     from .tuning.scaling_law import fit_scaling as fit_scaling
-    from .vectors import convert as convert
-    from .vectors import open_vectors as open_vectors
+    from .vectors.converting import convert as convert
+    from .vectors.opening import open_vectors as open_vectors
 
 _HOMES = {
     "FullboreError": "errors",
@@ -40,8 +40,8 @@ _HOMES = {
     "parallel_for": "parallel",
     "parallel_map": "parallel",
     "parallel_reduce": "parallel",
-    "convert": "vectors",
-    "open_vectors": "vectors",
+    "convert": "vectors.converting",
+    "open_vectors": "vectors.opening",
     "ChunkedDataset": "loaders",
     "IndexedRecords": "loaders",
     "RetrievalSamples": "loaders",

@@ -1,10 +1,13 @@
-"""The arguments that every loop takes, checked and turned into a plan."""
+"""The arguments that every loop takes: their checks, their numba types, and the plan made from them."""
 
 import functools
 import time
-from typing import Any
+from typing import Any, cast
 
+import numba
 import numpy as np
+from numba import _dispatcher, types  # pyright: ignore[reportAttributeAccessIssue]
+from numba.core.errors import NumbaError
 
 from ..errors import FullboreError
 from ..limits import check_workers
@@ -23,9 +26,13 @@ def checked_arrays(values: tuple[Any, ...]) -> tuple[np.ndarray, ...]:
     )
     for k, array in enumerate(arrays):
         if array.ndim == 0:
-            raise _bad_array(k, f"is a single {type(values[k]).__name__}: pass an array, or use parallel_for")
+            raise bad_argument(
+                f"arrays[{k}]", f"is a single {type(values[k]).__name__}: pass an array, or use parallel_for"
+            )
         if len(array) != len(arrays[0]):
-            raise _bad_array(k, f"has length {len(array)}, but arrays[0] has length {len(arrays[0])}")
+            raise bad_argument(
+                f"arrays[{k}]", f"has length {len(array)}, but arrays[0] has length {len(arrays[0])}"
+            )
     return arrays
 
 
@@ -65,13 +72,11 @@ def _checked_costs(costs: Any, n: int) -> np.ndarray:
     try:
         costs = np.asarray(costs, dtype=np.float64)
     except (TypeError, ValueError):
-        raise FullboreError("The argument costs must hold numbers.", field="costs") from None
+        raise bad_argument("costs", "must hold numbers") from None
     if costs.shape != (n,):
-        raise FullboreError(
-            f"The argument costs has shape {costs.shape}, but there are {n} items.", field="costs"
-        )
+        raise bad_argument("costs", f"has shape {costs.shape}, but there are {n} items")
     if np.isnan(costs).any():
-        raise FullboreError("The argument costs holds NaN: give every item a cost.", field="costs")
+        raise bad_argument("costs", "holds NaN: give every item a cost")
     return costs
 
 
@@ -83,12 +88,83 @@ def _longest_first(costs: np.ndarray, stride: int) -> np.ndarray:
 
 def _as_array(value: Any, position: int) -> np.ndarray:
     if isinstance(value, np.ma.MaskedArray):
-        raise _bad_array(position, "is a masked array, whose mask would be ignored: fill or compress it")
+        raise bad_argument(
+            f"arrays[{position}]", "is a masked array, whose mask would be ignored: fill or compress it"
+        )
     try:
         return np.asarray(value)
     except (TypeError, ValueError):
-        raise _bad_array(position, "cannot be made into an array: its rows must be of one length") from None
+        raise bad_argument(
+            f"arrays[{position}]", "cannot be made into an array: its rows must be of one length"
+        ) from None
 
 
-def _bad_array(position: int, problem: str) -> FullboreError:
-    return FullboreError(f"The argument arrays[{position}] {problem}.", field=f"arrays[{position}]")
+def types_key(values: tuple[Any, ...], parameter: str) -> Any:
+    """Equal for values of equal types. `typeof` takes many times as long as numba's native shortcut."""
+    try:
+        return _dispatcher.compute_fingerprint(values)
+    except (NotImplementedError, ValueError):
+        return types_of(values, parameter)
+
+
+def types_of(values: tuple[Any, ...], parameter: str) -> tuple[Any, ...]:
+    return tuple(_type_of(value, f"{parameter}[{k}]") for k, value in enumerate(values))
+
+
+def has_contiguous_rows(array: np.ndarray) -> bool:
+    """True also of some columns of a matrix, which are not contiguous as a whole."""
+    return array.ndim > 1 and array[:1].flags.c_contiguous
+
+
+def item_type(array: np.ndarray, kind: Any) -> Any:
+    """The type of `array[i]` in a direct call."""
+    if array.ndim == 1:
+        return kind.dtype
+    return kind.copy(ndim=array.ndim - 1, layout="C" if has_contiguous_rows(array) else "A")
+
+
+def is_plain_data(kind: Any) -> bool:
+    if isinstance(kind, types.BaseTuple):
+        return all(map(is_plain_data, cast(Any, kind)))
+    return isinstance(kind, types.Array | types.Number | types.Boolean | types.NoneType | types.UnicodeType)
+
+
+def narrowed(given: tuple[Any, ...], declared: tuple[Any, ...]) -> list[tuple[int, np.dtype]]:
+    """The position and dtype of each integer parameter that is narrower than its argument."""
+    return [
+        (k, np.dtype(str(wanted)))
+        for k, (kind, wanted) in enumerate(zip(given, declared, strict=True))
+        if isinstance(wanted, types.Integer)
+        and isinstance(kind, types.Integer | types.Float)
+        and not np.can_cast(str(kind), str(wanted))
+    ]
+
+
+def check_fits(values: Any, dtype: np.dtype, name: str) -> None:
+    """numba would cut such values down to an explicit signature without a word."""
+    values, limits = np.asarray(values), np.iinfo(dtype)
+    if values.size == 0:
+        return
+    is_whole = values.dtype.kind != "f" or np.array_equal(values, np.trunc(values))
+    if not (is_whole and limits.min <= values.min().item() and values.max().item() <= limits.max):
+        raise bad_argument(name, f"has values that do not fit the {dtype} in the function's signature")
+
+
+def _type_of(value: Any, name: str) -> Any:
+    try:
+        kind = numba.typeof(value)
+    except (ValueError, NumbaError):
+        kind = None
+    if isinstance(kind, types.List | types.Set):
+        # Each thread would get a copy of its own, and write it back over the others'.
+        raise bad_argument(name, f"is a Python {type(value).__name__}: pass an array")
+    if isinstance(value, np.random.Generator):
+        raise bad_argument(name, "is a Generator, which threads cannot share: use np.random.seed(i)")
+    if kind is None or getattr(kind, "dtype", None) in (types.pyobject, types.float16):
+        what = f"an array of {value.dtype}" if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
+        raise bad_argument(name, f"is {what}, which numba cannot use")
+    return kind
+
+
+def bad_argument(name: str, problem: str) -> FullboreError:
+    return FullboreError(f"The argument {name} {problem}.", field=name)

@@ -13,7 +13,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from ..progress import reporting
 from . import intrinsics, scheduler
-from .argument_types import (
+from .arguments import (
     check_fits,
     has_contiguous_rows,
     is_plain_data,
@@ -21,16 +21,16 @@ from .argument_types import (
     narrowed,
     types_key,
     types_of,
+    worker_count,
 )
-from .arguments import worker_count
-from .budget import single_threaded_blas
+from .blas import single_threaded_blas
 from .caching import DiskCache, compiled, digest, keep_on_disk, source_digest
 from .kernels import compile_kernel, dispatcher_of
 from .machine_code import traits_of
 from .plan import Plan
 from .results import Results
 from .templates import Form, loop_source
-from .threads import Team, is_nested
+from .threads import LoopRun, is_nested
 
 # So few items of a kernel without loops are done before another thread could wake.
 _FEW_EVEN_ITEMS = 500
@@ -42,13 +42,13 @@ class Loop:
 
     def __init__(self, dispatcher: Any, form: Form, inputs: tuple[Any, ...], *, is_quiet: bool) -> None:
         self._dispatcher, self._form, self._is_quiet = dispatcher, form, is_quiet
-        self._inputs = types_of(inputs, form)
+        self._inputs = types_of(inputs, form.parameter)
         if form.is_for:
             given = (types.int64,) * (2 if form.kind == "for-worker" else 1) + self._inputs
         else:
             given = tuple(map(item_type, inputs, self._inputs))
         with self._compiling():
-            self.kernel = compile_kernel(dispatcher, given, "body" if form.is_for else "kernel")
+            self.kernel = compile_kernel(dispatcher, given, form.role)
         self._narrowed = narrowed(given, self.kernel.signature.args)
         self._signatures = list(dispatcher.overloads.items())
         self._traits = traits_of(self.kernel)
@@ -73,7 +73,7 @@ class Loop:
 
     def entry(self, outputs: tuple[Any, ...]) -> Callable[..., None]:
         """The compiled loop that writes to such outputs."""
-        key = types_key(outputs, self._form)
+        key = types_key(outputs, "out")
         if key not in self._entries:
             with self._compiling():
                 self._entries[key] = self._compile(tuple(map(numba.typeof, outputs)))
@@ -83,13 +83,13 @@ class Loop:
         self, plan: Plan, inputs: tuple[Any, ...], outputs: tuple[Any, ...], *, counted: bool, stride: int = 1
     ) -> None:
         """Do the plan's items, and raise what the first of them to fail raised."""
-        team = Team(self.entry(outputs), inputs + outputs, plan, counted=counted, stride=stride)
+        loop_run = LoopRun(self.entry(outputs), inputs + outputs, plan, counted=counted, stride=stride)
         with self.thread_budget():
-            failures = team.run()
+            failures = loop_run.run()
         if failures:
             item = min(failures)
             try:
-                raise failures[item] if self._is_quiet or item < 0 else _blamed(failures[item], item)
+                raise failures[item] if self._is_quiet or item < 0 else _with_item_index(failures[item], item)
             finally:
                 failures.clear()  # or this frame and the exception would keep each other, and the arrays
 
@@ -99,7 +99,7 @@ class Loop:
             with self.thread_budget():
                 return self.kernel.entry_point(*(array[item] for array in arrays))
         except Exception as error:
-            _blamed(error, item)
+            _with_item_index(error, item)
             raise
 
     def workers_for(self, n: int, wanted: int | None) -> int:
@@ -152,16 +152,21 @@ class Loop:
 
 
 def loop_for(kernel: Any, form: Form, inputs: tuple[Any, ...], *, is_quiet: bool = False) -> Loop:
-    dispatcher = dispatcher_of(kernel, "body" if form.is_for else "kernel")
+    dispatcher = dispatcher_of(kernel, form.role)
     loops = vars(dispatcher).setdefault("_fullbore_loops", {})  # they live as long as the kernel does
-    key = (form, is_quiet, types_key(inputs, form), form.is_for or tuple(map(has_contiguous_rows, inputs)))
+    key = (
+        form,
+        is_quiet,
+        types_key(inputs, form.parameter),
+        form.is_for or tuple(map(has_contiguous_rows, inputs)),
+    )
     loop = loops.get(key)
     if loop is None or not loop.is_current():
         loop = loops[key] = Loop(dispatcher, form, inputs, is_quiet=is_quiet)
     return loop
 
 
-def _blamed(error: BaseException, item: int) -> BaseException:
+def _with_item_index(error: BaseException, item: int) -> BaseException:
     """The kernel's own exception, with the item in its message and as `item_index`."""
     vars(error)["item_index"] = item
     message = f"{error} (at item {item})".lstrip()

@@ -56,7 +56,7 @@ class Plan:
         self.cells[self.lanes[0] + scheduler.NEXT if self.schedule == "split" else scheduler.QUEUE] = 1
         return 0 if self.order is None else int(self.order[0])
 
-    def nudge(self) -> None:
+    def request_reports(self) -> None:
         """Make every worker report after its current item."""
         for lane in self.lanes:
             self.cells[lane + scheduler.ATTENTION] = 1
@@ -64,7 +64,7 @@ class Plan:
     def halt(self, position: int = 0) -> None:
         """Start nothing more from `position` on."""
         self.cells[scheduler.LIMIT] = min(position, self.cells[scheduler.LIMIT])
-        self.nudge()
+        self.request_reports()
 
     def busy_s(self) -> list[float]:
         """How long each worker spent on items."""

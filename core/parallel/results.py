@@ -7,6 +7,7 @@ from numba import types
 from numba.np.numpy_support import as_dtype
 
 from ..errors import FullboreError
+from .arguments import bad_argument
 
 _SCALARS = (types.Number, types.Boolean, types.NPDatetime, types.NPTimedelta)
 
@@ -34,20 +35,19 @@ class Results(NamedTuple):
         """The arrays of a caller's `out`, if they can take the results of these inputs."""
         outputs = tuple(out) if isinstance(out, tuple | list) else (out,)
         if len(outputs) != len(self.dtypes):
-            raise _bad_out(f"needs an array for each of the kernel's {len(self.dtypes)} results")
+            raise bad_argument("out", f"needs an array for each of the kernel's {len(self.dtypes)} results")
         for k, (output, dtype, ndim) in enumerate(zip(outputs, self.dtypes, self.dimensions, strict=True)):
             if not isinstance(output, np.ndarray) or not output.flags.writeable:
-                raise _bad_out("must be a numpy array that can be written, or a tuple of them")
+                raise bad_argument("out", "must be a numpy array that can be written, or a tuple of them")
             if output.ndim != 1 + ndim or len(output) != len(inputs[0]):
-                raise _bad_out(
-                    f"has shape {output.shape}, but must be {1 + ndim}-D, of length {len(inputs[0])}"
+                raise bad_argument(
+                    "out", f"has shape {output.shape}, but must be {1 + ndim}-D, of length {len(inputs[0])}"
                 )
-            if not np.can_cast(dtype, output.dtype, "same_kind") and not {dtype.kind, output.dtype.kind} <= {
-                *"iu"
-            }:
-                raise _bad_out(f"holds {output.dtype}, but the kernel returns {dtype}")
+            are_integers = dtype.kind in "iu" and output.dtype.kind in "iu"
+            if not (are_integers or np.can_cast(dtype, output.dtype, "same_kind")):
+                raise bad_argument("out", f"holds {output.dtype}, but the kernel returns {dtype}")
             if any(_crosses(output, other) for other in (*inputs, *outputs[:k])):
-                raise _bad_out("shares memory with other items of an argument: pass a copy")
+                raise bad_argument("out", "shares memory with other items of an argument: pass a copy")
         return outputs
 
     def accumulators(self, op: str) -> tuple[np.dtype, ...]:
@@ -69,7 +69,3 @@ def _crosses(output: np.ndarray, other: np.ndarray) -> bool:
         return False
     in_step = output.strides[0] == other.strides[0]
     return not in_step or np.shares_memory(output[:1], other[1:]) or np.shares_memory(output[1:], other[:1])
-
-
-def _bad_out(problem: str) -> FullboreError:
-    return FullboreError(f"The argument out {problem}.", field="out")

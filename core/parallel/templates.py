@@ -18,6 +18,16 @@ class Form(NamedTuple):
     def is_for(self) -> bool:
         return self.kind.startswith("for")
 
+    @property
+    def role(self) -> str:
+        """What the call names its function."""
+        return "body" if self.is_for else "kernel"
+
+    @property
+    def parameter(self) -> str:
+        """What the call names the function's inputs."""
+        return "args" if self.is_for else "arrays"
+
 
 _LOOP = """\
 def loop(lane_address, worker, {parameters}):

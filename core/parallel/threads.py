@@ -29,7 +29,7 @@ def is_nested() -> bool:
     return _thread.is_in_loop
 
 
-class Team:
+class LoopRun:
     """The workers of one run of `loop(lane_address, worker, *args)`.
 
     `stride` is the number of items at a position.
@@ -48,11 +48,11 @@ class Team:
         self._failures: dict[int, BaseException] = {}
         self._loop, self._args, self._stride = loop, args, stride
         self._counted = counted and reporting.in_run()
-        self._vacant = list(range(plan.workers - 1, 0, -1))
-        self._helping = 0
-        self._roster = threading.Lock()
-        self._helpers_left = threading.Lock()
-        self._helpers_left.acquire()
+        self._free_lanes = list(range(plan.workers - 1, 0, -1))
+        self._active_helpers = 0
+        self._lock = threading.Lock()
+        self._helpers_done = threading.Lock()
+        self._helpers_done.acquire()
 
     def run(self) -> dict[int, BaseException]:
         """The exception of each item that raised one.
@@ -61,50 +61,50 @@ class Team:
         """
         pool = _pool
         try:
-            pool.enlist(self)
+            pool.submit(self)
             self._work(0, pauses=True)
-            while self.plan.schedule == "split" and (worker := self._take_vacant_lane()):
+            while self.plan.schedule == "split" and (worker := self._take_free_lane()):
                 self._work(worker, pauses=True)
-            self._dismiss_helpers()
+            self._wait_for_helpers()
             return self._failures
         except BaseException:
             self.plan.halt()
             self.plan.cells[self.plan.lanes[0] + HOLDING] = 0
-            self._dismiss_helpers()
+            self._wait_for_helpers()
             raise
         finally:
-            pool.teams.discard(self)
+            pool.runs.discard(self)
             if self._counted:
                 reporting.slot()[STATE] = WORKING  # the caller goes on with its own work
-            self._args, self._failures = (), {}  # a helper that has yet to wake still refers to the team
+            self._args, self._failures = (), {}  # a helper that has yet to wake still refers to the run
 
     def help(self) -> None:
         """Work on a lane, unless the loop ended before this thread woke."""
-        with self._roster:
-            if not self._vacant:
+        with self._lock:
+            if not self._free_lanes:
                 return
-            worker = self._vacant.pop()
-            self._helping += 1
+            worker = self._free_lanes.pop()
+            self._active_helpers += 1
         try:
             self._work(worker, pauses=False)
         except BaseException as error:  # noqa: BLE001 - the caller raises it
             self._failures[-1] = error
             self.plan.halt()
         finally:
-            with self._roster:
-                self._helping -= 1
-                if not self._helping and not self._vacant:
-                    self._helpers_left.release()
+            with self._lock:
+                self._active_helpers -= 1
+                if not self._active_helpers and not self._free_lanes:
+                    self._helpers_done.release()
 
-    def _take_vacant_lane(self) -> int | None:
-        with self._roster:
-            return self._vacant.pop() if self._vacant else None
+    def _take_free_lane(self) -> int | None:
+        with self._lock:
+            return self._free_lanes.pop() if self._free_lanes else None
 
-    def _dismiss_helpers(self) -> None:
-        with self._roster:
-            self._vacant.clear()
-        while self._helping:
-            self._helpers_left.acquire(timeout=TICK_S)  # on Windows, Ctrl+C cannot end a wait
+    def _wait_for_helpers(self) -> None:
+        with self._lock:
+            self._free_lanes.clear()
+        while self._active_helpers:
+            self._helpers_done.acquire(timeout=TICK_S)  # on Windows, Ctrl+C cannot end a wait
 
     def _work(self, worker: int, *, pauses: bool) -> None:
         cells, lane = self.plan.cells, self.plan.lanes[worker]
@@ -130,7 +130,7 @@ class Team:
             self._failures[item] = error
             # Earlier items still run where few are left, so that the error is the one a serial loop gives.
             in_order = self.plan.schedule == "dynamic" and self.plan.order is None
-            with self._roster:
+            with self._lock:
                 self.plan.halt(item // self._stride if in_order else 0)
         finally:
             cells[lane + HOLDING] = 0
@@ -138,25 +138,25 @@ class Team:
 
 
 class _Pool:
-    """Threads that wait for teams to help, and one that nudges the teams while there are any."""
+    """Threads that wait for runs to help, and one that interrupts their long pieces while there are any."""
 
     def __init__(self) -> None:
-        self.teams: set[Team] = set()
-        self._calls: queue.SimpleQueue[Team] = queue.SimpleQueue()
+        self.runs: set[LoopRun] = set()
+        self._calls: queue.SimpleQueue[LoopRun] = queue.SimpleQueue()
         self._size = 0
         self._has_ticker = False
         self._is_busy = threading.Event()
-        self._changing = threading.Lock()
+        self._lock = threading.Lock()
 
-    def enlist(self, team: Team) -> None:
-        with self._changing:
-            self.teams.add(team)
-            wanted = sum(each.plan.workers - 1 for each in tuple(self.teams))
+    def submit(self, run: LoopRun) -> None:
+        with self._lock:
+            self.runs.add(run)
+            wanted = sum(each.plan.workers - 1 for each in tuple(self.runs))
             while self._size < wanted:
                 _start(self._serve, f"fullbore-loop-{self._size + 1}")
                 self._size += 1
-            for _ in range(team.plan.workers - 1):
-                self._calls.put(team)
+            for _ in range(run.plan.workers - 1):
+                self._calls.put(run)
             if not self._has_ticker:
                 _start(self._tick, "fullbore-loop-ticker")
                 self._has_ticker = True
@@ -170,13 +170,13 @@ class _Pool:
     def _tick(self) -> None:
         while self._is_busy.wait():
             time.sleep(TICK_S)
-            self._nudge_teams()
+            self._request_reports()
 
-    def _nudge_teams(self) -> None:
-        with self._changing:
-            for team in tuple(self.teams):
-                team.plan.nudge()
-            if not self.teams:
+    def _request_reports(self) -> None:
+        with self._lock:
+            for run in tuple(self.runs):
+                run.plan.request_reports()
+            if not self.runs:
                 self._is_busy.clear()
 
 

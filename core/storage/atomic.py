@@ -84,6 +84,15 @@ def refusing_full_disk(folder: Path, message: str) -> Iterator[None]:
         raise
 
 
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn any failure to write the output `path` into a `FullboreError`."""
+    try:
+        yield
+    except OSError as error:
+        raise FullboreError(f"Cannot write {path}: {error.strerror or error}.", field="output") from error
+
+
 def flush_to_disk(folder: Path) -> None:
     """Make the files below `folder` survive a power cut, before a rename declares them whole."""
     for path in folder.rglob("*"):

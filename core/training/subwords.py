@@ -58,7 +58,7 @@ def adjust_vectors(vectors: Any, workers: int | None = None) -> None:
         _average_in_numpy(table, vectors.vectors_ngrams, means)
     else:
         from ..parallel import library_for
-        from ..vectors.kernels import average_ngrams
+        from ..vectors.native_ngrams import average_ngrams
 
         ngrams = np.asarray(vectors.vectors_ngrams, order="C").view()
         ngrams.flags.writeable = False  # as `vectors` passes it, so that one compilation serves both
@@ -70,8 +70,8 @@ def _hash_words(vectors: Any, workers: int | None) -> None:
     if len(vectors) < NATIVE_FROM_WORDS or not vectors.bucket:
         type(vectors).recalc_char_ngram_buckets(vectors)
         return
-    from ..vectors.batches import ngram_rows
     from ..vectors.keys import encode_keys
+    from ..vectors.native_ngrams import ngram_rows
     from ..vectors.ngrams import Ngrams
 
     ngrams = Ngrams(vectors.vectors_ngrams, int(vectors.min_n), int(vectors.max_n))

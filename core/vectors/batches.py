@@ -1,57 +1,23 @@
-"""Work on many keys or queries at once, natively and on all cores. Importing this loads numba."""
+"""Looking up many keys, or answering many searches, natively and on all cores. Importing this loads numba."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
-from ..parallel import library_for
+from ..parallel import compiled, library_for
 from ..parallel.arguments import worker_count
-from ..parallel.budget import single_threaded_blas
-from . import kernels
-from .keys import ARRAYS, Packed, encode_keys
+from ..parallel.blas import single_threaded_blas
+from .keys import ARRAYS, encode_keys
 from .layout import Table
-from .ngrams import Ngrams
+from .native_ngrams import word_vectors
 
-_BLOCK_BYTES = 8 << 20
+_LOW = 0xFFFFFFFF
+_CRC_STEPS = np.array([crc32(bytes([byte]), _LOW) ^ _LOW for byte in range(256)], np.int64)
 # A tile of dot products fits a core's own cache.
 _TILE_QUERIES, _TILE_ROWS = 256, 1024
-
-
-def ngram_rows(words: Packed, ngrams: Ngrams, workers: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """Where each word's n-grams start, and the rows of them all."""
-    text, offsets = map(_read_only, words)
-    shape, starts = (ngrams.min_n, ngrams.max_n, len(ngrams.vectors)), np.zeros(len(offsets), np.int64)
-
-    def fill(rows: np.ndarray) -> np.ndarray:
-        library_for(
-            kernels.hash_ngrams, len(offsets) - 1, text, offsets, shape, starts, rows, workers=workers
-        )
-        return rows
-
-    fill(np.empty(0, np.uint32))
-    np.cumsum(starts, out=starts)
-    return starts, fill(np.empty(starts[-1], np.uint32))
-
-
-def word_vectors(
-    words: Packed, ngrams: Ngrams, own: np.ndarray | None, workers: int | None, *, counted: bool = False
-) -> Iterator[np.ndarray]:
-    """Blocks of FastText vectors: for each word, the mean of its n-grams and of its `own` vector, if any."""
-    text, offsets = words
-    matrix = _read_only(np.ascontiguousarray(ngrams.vectors, np.float32))
-    step = max(1, _BLOCK_BYTES // (4 * matrix.shape[1] + 256))
-    for first in range(0, len(offsets) - 1, step):
-        starts, rows = ngram_rows((text, offsets[first : first + step + 1]), ngrams, workers)
-        block = np.zeros((len(starts) - 1, matrix.shape[1]), np.float32)
-        if own is not None:
-            block[:] = own[first : first + step]
-        arguments = starts, rows, matrix, int(own is not None), block
-        library_for(
-            kernels.average_ngrams, len(block), *arguments, workers=workers, counts=1 if counted else None
-        )
-        yield block
 
 
 def look_up(table: Table, keys: Sequence[Any], workers: int | None) -> tuple[np.ndarray, list[int]]:
@@ -63,9 +29,7 @@ def look_up(table: Table, keys: Sequence[Any], workers: int | None) -> tuple[np.
         return vectors, list(range(len(keys)))
     if len(table.keys):
         index = tuple(table.keys.arrays[name] for name in ARRAYS)
-        library_for(
-            kernels.copy_vector, len(keys), *wanted, index, table.vectors, found, vectors, workers=workers
-        )
+        library_for(copy_vector, len(keys), *wanted, index, table.vectors, found, vectors, workers=workers)
     missing = np.flatnonzero(~found).tolist()
     if table.ngrams is None or not missing:
         return vectors, missing
@@ -87,9 +51,7 @@ def search(
             tile = slice(first, first + _TILE_ROWS)
             for query in range(0, len(directions), _TILE_QUERIES):
                 some = slice(query, query + _TILE_QUERIES)
-                kernels.keep_best(
-                    directions[some] @ vectors[tile].T, norms[tile], first, rows[some], cosines[some]
-                )
+                keep_best(directions[some] @ vectors[tile].T, norms[tile], first, rows[some], cosines[some])
         return rows, cosines
 
     threads = worker_count(workers)
@@ -100,8 +62,48 @@ def search(
     return [(row[row >= 0], cosine[row >= 0]) for row, cosine in best]
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    """numba compiles apart for arrays that can be written, so it is shown one kind only."""
-    view = np.asarray(array).view()
-    view.flags.writeable = False
-    return view
+@compiled(internal=True, _nrt=False)
+def _is_at(key: Any, text: Any, start: int, end: int) -> bool:
+    if start < 0 or end > len(text) or end - start != len(key):
+        return False
+    matched = 0
+    while matched < len(key) and key[matched] == text[start + matched]:
+        matched += 1
+    return matched == len(key)
+
+
+@compiled(_nrt=False)
+def copy_vector(i: int, wanted: Any, bounds: Any, index: Any, vectors: Any, found: Any, out: Any) -> None:
+    """`KeyIndex.find` for key `i`, and its vector. No number in a damaged index leads outside the arrays."""
+    text, offsets, entries, buckets = index
+    key = wanted[bounds[i] : bounds[i + 1]]
+    code = _LOW
+    for byte in key:
+        code = _CRC_STEPS[(code ^ byte) & 0xFF] ^ (code >> 8)
+    code ^= _LOW
+    bucket = np.int64(np.uint64(code) * np.uint64(len(entries)) >> np.uint64(32))
+    for at in range(buckets[bucket], min(buckets[bucket + 1], len(entries))):
+        row = np.int64(entries[at]) & _LOW
+        if np.int64(entries[at]) >> 32 & _LOW == code and row < len(entries):
+            found[i] = _is_at(key, text, offsets[row], offsets[row + 1])
+            if found[i]:
+                for column in range(out.shape[1]):
+                    out[i, column] = vectors[row, column]
+                return
+
+
+@compiled(error_model="numpy", _nrt=False)
+def keep_best(dots: Any, norms: Any, first_row: int, rows: Any, cosines: Any) -> None:
+    """Merge a block of dot products into each query's best `rows`, which stay sorted by their `cosines`."""
+    last = rows.shape[1] - 1
+    for query in range(len(dots)):
+        worst = cosines[query, last]
+        for column in range(len(norms)):
+            cosine = dots[query, column] / norms[column]
+            if cosine > worst:
+                at = last
+                while at > 0 and cosines[query, at - 1] < cosine:
+                    rows[query, at], cosines[query, at] = rows[query, at - 1], cosines[query, at - 1]
+                    at -= 1
+                rows[query, at], cosines[query, at] = first_row + column, cosine
+                worst = cosines[query, last]

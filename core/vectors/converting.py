@@ -13,16 +13,15 @@ from ..files.changes import unchanging
 from ..files.hints import Hints, checked_hints
 from ..limits import check_workers
 from ..progress import reporting
-from ..storage.atomic import check_writable, replacing
+from ..storage.atomic import check_writable, replacing, writing
 from ..storage.cache import Cache, Entry
 from ..units import size
-from .detection import Format, detect_format
+from .detection import Format, detect_format, model_path
 from .gensim_format import read_gensim, write_model
-from .gensim_saving import check_gensim_name, save_for_gensim, writing
+from .gensim_saving import check_gensim_name, save_for_gensim
 from .layout import VERSION, MappedFile, map_file
 from .mapped import MappedVectors
 from .meter import metering
-from .opening import model_path
 from .sidecars import files_of_save
 from .writer import Writer
 
@@ -81,10 +80,14 @@ def check_conversion(source: Any, path: Path, to: str) -> None:
 
 
 def cached_copy(
-    source: Path, *, cache_dir: str | os.PathLike[str] | None, hints: Hints, workers: int | None
+    name: str | os.PathLike[str],
+    *,
+    cache_dir: str | os.PathLike[str] | None,
+    hints: Hints,
+    workers: int | None,
 ) -> tuple[MappedFile, Entry]:
     """The mapped copy of a file, made now if there is none of the file as it is."""
-    threads = check_workers(workers)
+    source, threads = model_path(name), check_workers(workers)
     cache = Cache(None if cache_dir is None else os.path.expanduser(cache_dir))
 
     def build(folder: Path) -> None:

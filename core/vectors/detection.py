@@ -1,7 +1,9 @@
 """Telling a model's format from its first bytes, and saying what a file is if it is no model."""
 
 import enum
+import os
 import re
+import stat
 from pathlib import Path
 
 from ..errors import FullboreError
@@ -46,6 +48,23 @@ class Format(enum.StrEnum):
     FACEBOOK = "Facebook fastText"
     BINARY = "word2vec binary"
     TEXT = "text"
+
+
+def model_path(name: str | os.PathLike[str]) -> Path:
+    """Refuse what is not a regular file. Reading a pipe would use up its content, or wait for ever."""
+    try:
+        path = Path(os.path.expanduser(name))
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        raise FullboreError(f"The file {name} does not exist.", field="model") from None
+    except OSError as error:
+        raise FullboreError(f"Cannot read {name}: {error.strerror}.", field="model") from error
+    except (TypeError, ValueError):
+        raise FullboreError(f"{name!r:.60} is not the path of a model.", field="model") from None
+    if not stat.S_ISREG(mode):
+        what = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
+        raise FullboreError(f"{path} is {what}: name a model's file.", field="model")
+    return path
 
 
 def detect_format(path: Path) -> Format:

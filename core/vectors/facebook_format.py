@@ -9,13 +9,13 @@ from ..errors import FullboreError
 from ..files import open_binary
 from ..limits import MAX_TOKEN_BYTES
 from . import facebook_header
-from .batches import word_vectors
 from .byte_stream import ByteStream
 from .detection import check_vector_size
 from .facebook_header import NEWEST_VERSION, SUPERVISED, Header
 from .key_decoding import decode_keys
 from .keys import KeyIndex, Packed, join_packed, pack_keys
 from .layout import COUNT, FLOAT
+from .native_ngrams import word_vectors
 from .ngrams import Ngrams
 from .writer import Writer, row_number
 

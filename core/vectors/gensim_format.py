@@ -157,7 +157,7 @@ def _write_part(table: str, part: Part, writer: Writer, name: str) -> None:
     if part.vectors is not None:
         writer.copy_matrix(f"{table}.vectors", part.vectors)
     elif part.ngrams:
-        from .batches import word_vectors
+        from .native_ngrams import word_vectors
 
         blocks = word_vectors(keys, part.ngrams, part.own_vectors, writer.workers, counted=True)
         writer.add_matrix(f"{table}.vectors", part.ngrams.vectors.shape[1], writer.meter.showing(blocks))

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import FullboreError
-from .batches import ngram_rows, word_vectors
-from .detection import Format, detect_format
+from .detection import Format, detect_format, model_path
 from .gensim_format import Part, field, parts_of
 from .keys import encode_keys
-from .opening import model_path
+from .native_ngrams import ngram_rows, word_vectors
 from .sidecars import Sidecar, read_save
 from .unpickling import FUNCTION_FIELDS, Global, Saved, SavedRandom
 
@@ -34,7 +33,9 @@ def load_gensim(
     worked out go in nameless files, in `scratch` or the system's temporary folder.
     """
     source = model_path(path)
-    saved = checked_save(source, scratch)
+    if (found := detect_format(source)) != Format.GENSIM:
+        raise FullboreError(f"{source} is not a gensim save: its format is {found}.", field="model")
+    saved = read_save(source, scratch)
     parts = parts_of(saved, str(source))
     _complete_fasttext(field(saved, "wv") or saved, parts["words"], workers, scratch)
     try:
@@ -47,12 +48,6 @@ def load_gensim(
             f"gensim 4 cannot restore {source}, which is too old or is damaged: {error}.", field="model"
         ) from error
     return model
-
-
-def checked_save(path: Path, scratch: Path | None = None) -> Saved:
-    if (found := detect_format(path)) != Format.GENSIM:
-        raise FullboreError(f"{path} is not a gensim save: its format is {found}.", field="model")
-    return read_save(path, scratch)
 
 
 def _renew_documents(saved: Saved, part: Part) -> None:

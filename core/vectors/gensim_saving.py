@@ -1,16 +1,15 @@
 """Saves that stock gensim maps, with nothing left to work out, and that older gensim and numpy open too."""
 
-import contextlib
 import os
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import FullboreError
-from ..storage.atomic import check_writable, replacing
+from ..storage.atomic import check_writable, replacing, writing
 from .writer import norms_of
 
 _PROTOCOL = 4  # gensim's own
@@ -42,15 +41,6 @@ def save_for_gensim(
             _PortablePickler(file, _PROTOCOL).dump(stripped)
         if check:
             check()
-
-
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Turn a full disk into a sentence."""
-    try:
-        yield
-    except OSError as error:
-        raise FullboreError(f"Cannot write {path}: {error.strerror or error}.", field="output") from error
 
 
 def _strip(model: Any, prefix: str, *, is_trainable: bool) -> Any:

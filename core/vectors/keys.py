@@ -16,9 +16,8 @@ import numpy as np
 from ..errors import FullboreError
 
 Key = str | int
-Packed = tuple[
-    np.ndarray, np.ndarray
-]  # keys end to end, and the offsets at which each starts and the last ends
+# Keys end to end, and the offsets at which each starts and the last ends.
+Packed = tuple[np.ndarray, np.ndarray]
 
 ARRAYS = {"text": "|u1", "offsets": "<i8", "entries": "<u8", "buckets": "<u4"}
 MAX_KEYS = 2**32 - 1
@@ -94,10 +93,6 @@ class KeyIndex(Sequence[Key]):
         entries |= np.arange(count, dtype=np.uint32)
         entries.sort()
         return cls({"text": text, "offsets": offsets, "entries": entries, "buckets": buckets})
-
-    @classmethod
-    def of(cls, keys: Iterable[Key]) -> Self:
-        return cls.build(*pack_keys(map(encode_key, keys)))
 
     @classmethod
     def load(cls, folder: Path) -> Self:

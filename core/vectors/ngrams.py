@@ -1,4 +1,4 @@
-"""fastText's character n-grams, for one word at a time. `kernels` does the same natively, for many."""
+"""fastText's character n-grams, for one word at a time. `native_ngrams` does the same for many."""
 
 from typing import NamedTuple
 

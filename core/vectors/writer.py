@@ -1,15 +1,14 @@
 """Writing a mapped file from a stream of blocks, with only the keys held in memory."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, BinaryIO
 from zlib import crc32
 
 import numpy as np
 
-from . import bulk_copy
 from .keys import KeyIndex, Packed, pack_keys, unpack_keys
 from .layout import ALIGNMENT, COUNT, FLOAT, HEADER, MAGIC, VERSION
 from .meter import Meter
@@ -17,7 +16,7 @@ from .ngrams import Ngrams
 
 Locate = Callable[[int], str]  # says where a row stood in the source
 
-_BLOCK_BYTES = 4 << 20
+_BLOCK_BYTES, _COPY_BYTES = 4 << 20, 16 << 20
 _ROWS_NAMED = 5
 
 
@@ -62,20 +61,15 @@ class Writer:
                 self._norms.setdefault(table, []).append(norms_of(block))
 
     def copy_matrix(self, name: str, matrix: np.ndarray) -> None:
-        step = max(1, _BLOCK_BYTES // (4 * matrix.shape[1]))
-        blocks = (matrix[first : first + step] for first in range(0, len(matrix), step))
-        self.add_matrix(name, matrix.shape[1], self.meter.counting(blocks))
+        self.add_matrix(name, matrix.shape[1], self.meter.counting(_blocks(matrix, _BLOCK_BYTES)))
 
     def copy_fasttext(self, table: str, own_vectors: np.ndarray, ngrams: Ngrams) -> None:
         """Begin to copy what FastText's vectors are made from, while the reader goes on to make them."""
         self._contents.update(min_n=ngrams.min_n, max_n=ngrams.max_n)
         for name, matrix in (("own_vectors", own_vectors), ("ngrams", ngrams.vectors)):
-            self._end += -self._end % bulk_copy.PAGE_BYTES + bulk_copy.lead_bytes(matrix)
             self._begin(f"{table}.{name}", FLOAT, list(matrix.shape))
-            arguments = matrix, Path(self._file.name), self._end, self._count_copied
-            self._copies.append(self._copier.submit(bulk_copy.copy_matrix, *arguments))
+            self._copies.append(self._copier.submit(self._copy_at, self._end, matrix))
             self._end += 4 * matrix.size
-            self._end += -self._end % bulk_copy.PAGE_BYTES
 
     def end_table(
         self,
@@ -131,9 +125,17 @@ class Writer:
         self._end = self._file.seek(self._end + -self._end % ALIGNMENT)
         self._sections[name] = {"offset": self._end, "dtype": dtype, "shape": shape}
 
-    def _count_copied(self, rows: int) -> bool:
-        self.meter.advance(rows)
-        return self._is_open
+    def _copy_at(self, offset: int, matrix: np.ndarray) -> None:
+        with open(self._file.name, "r+b") as file:
+            file.seek(offset)
+            for block in self.meter.counting(_blocks(matrix, _COPY_BYTES)):
+                if not self._is_open:
+                    return
+                file.write(np.ascontiguousarray(block, FLOAT).data)
+                # N-grams are most of a FastText file, and queries read few of them. This sends them on to
+                # the disk at once, which is quicker and pushes nothing else out of memory.
+                if hasattr(os, "posix_fadvise"):
+                    os.posix_fadvise(file.fileno(), offset, 4 * matrix.size, os.POSIX_FADV_DONTNEED)
 
     def _await_copies(self) -> None:
         for copy in self._copies:
@@ -151,6 +153,11 @@ class Writer:
         for first in range(first_gap, len(kept), step):
             self._file.write(matrix[first : first + step][kept[first : first + step]].data)
         section["shape"][0] = int(kept.sum())
+
+
+def _blocks(matrix: np.ndarray, size_bytes: int) -> Iterator[np.ndarray]:
+    step = max(1, size_bytes // (4 * matrix.shape[1]))
+    return (matrix[first : first + step] for first in range(0, len(matrix), step))
 
 
 def norms_of(vectors: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from gensim.test.utils import datapath
 from gensim.utils import SaveLoad
 
 from fullbore.core import FullboreError, convert, open_vectors
-from fullbore.core.vectors import load_gensim
+from fullbore.core.vectors.gensim_loading import load_gensim
 
 DATA = Path(datapath(""))
 NAMES = sorted(str(path.relative_to(DATA)) for path in DATA.rglob("*") if path.is_file())

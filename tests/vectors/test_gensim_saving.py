@@ -8,7 +8,8 @@ from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec
 from gensim.models.fasttext import FastTextKeyedVectors, save_facebook_model
 
 from fullbore.core import FullboreError, convert, open_vectors
-from fullbore.core.vectors import load_gensim, save_for_gensim
+from fullbore.core.vectors.gensim_loading import load_gensim
+from fullbore.core.vectors.gensim_saving import save_for_gensim
 
 
 def load_without_recomputing(kind, path):

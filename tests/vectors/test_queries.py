@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import convert, open_vectors
-from fullbore.core.vectors.batches import ngram_rows
 from fullbore.core.vectors.keys import encode_key, pack_keys
+from fullbore.core.vectors.native_ngrams import ngram_rows
 from fullbore.core.vectors.ngrams import Ngrams
 
 

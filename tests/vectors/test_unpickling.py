@@ -9,7 +9,7 @@ from embedding_models import assert_same_vectors
 from gensim.models import KeyedVectors, Word2Vec
 
 from fullbore.core import FullboreError, convert, open_vectors
-from fullbore.core.vectors import load_gensim
+from fullbore.core.vectors.gensim_loading import load_gensim
 
 
 class Call:

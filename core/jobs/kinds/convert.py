@@ -38,7 +38,7 @@ class ConvertJob(RowReadingJob, frozen=True, kw_only=True, tag="convert"):
         return msgspec.structs.replace(self, output=str(scratch / "model"))
 
     def execute(self, *, workers: int, scratch: Path) -> None:
-        from ...vectors import convert
+        from ...vectors.converting import convert
         from ...vectors.sidecars import files_of_save
 
         path = convert(self.model, self.output, to=self.to, workers=workers, **self.hints())

@@ -25,7 +25,7 @@ class FastTextJob(TrainingJob, frozen=True, kw_only=True, tag="fasttext"):
 
     def check(self) -> None:
         from ...training.sizing import check_fits
-        from ...vectors import check_gensim_name
+        from ...vectors.gensim_saving import check_gensim_name
 
         if 0 < self.max_n < self.min_n:
             raise FullboreError(
@@ -43,6 +43,6 @@ class FastTextJob(TrainingJob, frozen=True, kw_only=True, tag="fasttext"):
         return FastText(**parameters)
 
     def save(self, model: Any, path: Path) -> None:
-        from ...vectors import save_for_gensim
+        from ...vectors.gensim_saving import save_for_gensim
 
         save_for_gensim(model, path)

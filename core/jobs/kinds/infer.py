@@ -51,7 +51,7 @@ class InferJob(CorpusJob, frozen=True, kw_only=True, tag="infer"):
 
     def execute(self, *, workers: int, scratch: Path) -> None:
         from ...training import infer
-        from ...vectors import load_gensim
+        from ...vectors.gensim_loading import load_gensim
         from ..training.saving import array_file
 
         self.check()

@@ -15,9 +15,8 @@ from gensim.models.callbacks import CallbackAny2Vec
 from ... import units
 from ...errors import FullboreError
 from ...progress import reporting
-from ...storage.atomic import replacing
+from ...storage.atomic import replacing, writing
 from ...training.settings import weights_of
-from ...vectors.gensim_saving import writing
 
 
 class Saver(CallbackAny2Vec):

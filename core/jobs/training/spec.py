@@ -163,7 +163,7 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
 
     def save(self, model: Any, path: Path) -> None:
         """gensim's own save, which keeps a small model in one file."""
-        from ...vectors.gensim_saving import writing
+        from ...storage.atomic import writing
 
         with writing(path), replacing(path) as draft:
             model.save(str(draft))

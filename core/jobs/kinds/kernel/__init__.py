@@ -58,8 +58,7 @@ class KernelJob(JobSpec, frozen=True, kw_only=True, tag="kernel"):
     def execute(self, *, workers: int, scratch: Path) -> None:
         if self.schedule == "prange":
             os.environ["NUMBA_NUM_THREADS"] = str(workers)  # read when numba is imported
-        from .execution import run_loop
-        from .workloads import built_in, from_factory
+        from .workloads import built_in, from_factory, run_loop
 
         workload = built_in(self.costs, self.items) if self.factory is None else from_factory(self.factory)
         run_loop(workload, self.schedule, workers)

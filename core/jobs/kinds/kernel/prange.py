@@ -13,8 +13,8 @@ from numba.np.ufunc.parallel import threading_layer
 
 from ....errors import FullboreError
 from ....parallel import compiled
+from ....parallel.calls import Map
 from ....parallel.intrinsics import cells_at, now_ns, thread_cpu_ns
-from ....parallel.maps import Map
 from ....parallel.plan import fixed_ranges
 from ....parallel.scheduler import PIECE_NS, ROW_CELLS
 from ....parallel.templates import array_names, map_source

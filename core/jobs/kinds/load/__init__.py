@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
+from ....errors import FullboreError, mention
 from ...options import option
 from ...spec import check_readable
 from ...text_options import RowReadingJob
@@ -25,13 +26,32 @@ class LoadJob(RowReadingJob, frozen=True, kw_only=True, tag="load"):
     queries: Annotated[int, option("Similarity searches, over all processes.", at_least=0)] = 1000
 
     def check(self) -> None:
-        from .methods import check_method
+        from ....files import compression_of
+        from ....vectors.detection import Format, detect_format
 
         check_readable(self.model, field="model")
-        check_method(Path(self.model), self.method, self.hints())
+        self.hints()
+        for name in ("delimiter", "decimal", "header_lines"):
+            if self.method != "mapped" and getattr(self, name) is not None:
+                raise FullboreError(
+                    f"gensim has no such option as {mention(name)}: use {mention('method', 'mapped')}.",
+                    field=name,
+                )
+        path = Path(self.model)
+        found = detect_format(path)
+        if self.method != "mapped" and found == Format.MAPPED:
+            raise FullboreError(
+                f"gensim cannot open {path}, which is in Fullbore's mapped format.", field="method"
+            )
+        if self.method == "gensim-mmap" and (found != Format.GENSIM or compression_of(path)):
+            raise FullboreError(
+                f"gensim maps only its own uncompressed saves: convert {path} with "
+                f"{mention('to', 'gensim')} first.",
+                field="method",
+            )
 
     def execute(self, *, workers: int, scratch: Path) -> None:
-        from .fleet import serve
+        from .serving import serve
 
         serve(
             Path(self.model),

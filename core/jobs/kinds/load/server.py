@@ -1,10 +1,11 @@
 """One process of the `load` job. It takes each step when told to, and answers with what it measured."""
 
 import contextlib
+import functools
 import random
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,10 +16,11 @@ import threadpoolctl
 from ....errors import FullboreError
 from ....progress import reporting
 from ....progress.board import DONE, STATE
-from .methods import opener
+from ....vectors.detection import SIZES, Format, detect_format, read_head
+from ....vectors.opening import open_vectors
 
 
-class Order(NamedTuple):
+class ServerSettings(NamedTuple):
     path: Path
     method: str
     encoding: str | None
@@ -41,19 +43,19 @@ class Times(NamedTuple):
     first_search_s: float
 
 
-def run_server(pipe: Connection, order: Order) -> None:
+def run_server(pipe: Connection, settings: ServerSettings) -> None:
     with contextlib.suppress(EOFError, BrokenPipeError, KeyboardInterrupt):  # the job is being stopped
         try:
-            for answer in _steps(order):
+            for answer in _steps(settings):
                 pipe.send(answer)
                 pipe.recv()
         except FullboreError as error:
             pipe.send(error)
 
 
-def _steps(order: Order) -> Iterator[Any]:
-    open_model = opener(order.path, order.method, order.encoding)
-    threadpoolctl.threadpool_limits(order.threads)
+def _steps(settings: ServerSettings) -> Iterator[Any]:
+    open_model = _opener(settings.path, settings.method, settings.encoding)
+    threadpoolctl.threadpool_limits(settings.threads)
     cells = reporting.slot()
     yield None
     yield _memory()
@@ -64,18 +66,18 @@ def _steps(order: Order) -> Iterator[Any]:
         raise
     except Exception as error:
         raise FullboreError(
-            f"{order.method} cannot open {order.path}: {error!r:.200}.", field="method"
+            f"{settings.method} cannot open {settings.path}: {error!r:.200}.", field="method"
         ) from error
     vectors, open_s = getattr(model, "wv", model), time.perf_counter() - began
     if not len(vectors):
-        raise FullboreError(f"{order.path} has no words to look up.", field="model")
+        raise FullboreError(f"{settings.path} has no words to look up.", field="model")
     key = vectors.index_to_key[0]
     vectors[key].sum()  # a view alone would read nothing
     first_lookup_s = time.perf_counter() - began
     vectors.most_similar([key])
     yield Times(open_s, first_lookup_s, time.perf_counter() - began)
     choose = random.Random(0).choice
-    for _ in range(order.queries):
+    for _ in range(settings.queries):
         vectors.most_similar([choose(vectors.index_to_key) or key])  # gensim may hold the key None
         reporting.advance()
     cells[STATE] = DONE
@@ -89,3 +91,20 @@ def _memory() -> Memory:
         # Not the unique set size, which counts a file's pages as private while one process alone maps them.
         return Memory(memory.rss - memory.shared, memory.pss)
     return Memory(getattr(memory, "private", None), None)
+
+
+def _opener(path: Path, method: str, encoding: str | None) -> Callable[[], Any]:
+    """A function that opens the model. Its imports are done here, so that they are not timed with it."""
+    if method == "mapped":
+        return functools.partial(open_vectors, path)
+    from gensim.models.fasttext import KeyedVectors, load_facebook_vectors
+    from gensim.utils import SaveLoad
+
+    # gensim would fetch a name that looks like an address.
+    name, found, codec = str(path.absolute()), detect_format(path), encoding or "utf-8"
+    if found == Format.GENSIM:
+        return functools.partial(SaveLoad.load, name, mmap="r" if method == "gensim-mmap" else None)
+    if found == Format.FACEBOOK:
+        return functools.partial(load_facebook_vectors, name, codec)
+    layout = {"binary": found == Format.BINARY, "no_header": not SIZES.match(read_head(path))}
+    return functools.partial(KeyedVectors.load_word2vec_format, name, encoding=codec, **layout)

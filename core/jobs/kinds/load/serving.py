@@ -15,13 +15,13 @@ from ....units import size
 from ....vectors.detection import Format, detect_format
 from ....vectors.opening import open_vectors
 from ....vectors.sidecars import files_of_save, read_save
-from .server import Memory, Order, Times, run_server
+from .server import Memory, ServerSettings, Times, run_server
 
 # Less than this is not worth a finding, beside an interpreter of about the same size.
 _NOTABLE_BYTES = 50_000_000
 
 
-class _Fleet:
+class _Servers:
     def __init__(self) -> None:
         self.processes: dict[Any, Any] = {}  # by pipe
 
@@ -60,16 +60,18 @@ def serve(
         reporting.phase("starting")
         threads = threads or max(1, usable_cores() // processes)
         shares = [len(range(index, queries, processes)) for index in range(processes)]
-        with _started([Order(path, method, hints["encoding"], share, threads) for share in shares]) as fleet:
+        with _started(
+            [ServerSettings(path, method, hints["encoding"], share, threads) for share in shares]
+        ) as running:
             # Memory is read in steps of its own, while all are alive and idle, so that the shares add up.
-            fleet.answers()
-            before = fleet.step()
+            running.answers()
+            before = running.step()
             reporting.phase("opening")
-            times = fleet.step()
+            times = running.step()
             reporting.phase("querying", total=queries, unit="searches")
-            fleet.step()
+            running.step()
             reporting.phase("auditing")
-            _report(path, method, times, before, fleet.step())
+            _report(path, method, times, before, running.step())
 
 
 @contextlib.contextmanager
@@ -87,22 +89,22 @@ def _prepared(path: Path, method: str, hints: dict[str, Any]) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def _started(orders: Sequence[Order]) -> Iterator[_Fleet]:
+def _started(servers: Sequence[ServerSettings]) -> Iterator[_Servers]:
     # Fresh interpreters, as forked ones would share pages that separate servers do not.
-    context, fleet = multiprocessing.get_context("spawn"), _Fleet()
+    context, running = multiprocessing.get_context("spawn"), _Servers()
     try:
-        for order in orders:
+        for settings in servers:
             ours, theirs = context.Pipe()
             with theirs:
-                process = context.Process(target=run_server, args=(theirs, order), daemon=True)
+                process = context.Process(target=run_server, args=(theirs, settings), daemon=True)
                 process.start()
-            fleet.processes[ours] = process
-        yield fleet
+            running.processes[ours] = process
+        yield running
     finally:
-        for pipe, process in fleet.processes.items():
+        for pipe, process in running.processes.items():
             pipe.close()
             process.terminate()
-        for process in fleet.processes.values():
+        for process in running.processes.values():
             process.join()
 
 
