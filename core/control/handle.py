@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from ..errors import FullboreError
 from ..jobs.spec import JobSpec
 from ..launch.remote.copy import problem_of
-from ..launch.remote.messages import Attach
-from ..launch.remote.request import RelayRequest, submit_far
+from ..launch.remote.messages import Attach, RelayRequest
 from ..results.history import find_run
 from ..results.result import RunResult, result_of
 from ..runs.events import Event
@@ -101,4 +100,4 @@ def attach(recording: Recording, order: Attach) -> RunHandle:
     header = recording.header
     if header.host is None or not is_own(recording):
         raise FullboreError(f"Run {header.id} was not started from here on another machine: run it again.")
-    return RunHandle(submit_far(RelayRequest(header.host, order, str(recording.path))))
+    return RunHandle(RelayRequest(header.host, order, str(recording.path)).submit())

@@ -11,11 +11,10 @@ from ..jobs.catalogue import spec_from
 from ..jobs.spec import JobSpec
 from ..jobs.sweep_options import SweepOptions, sweep_options_from
 from ..launch.remote.hosts import parse_host
-from ..launch.remote.messages import Attach
-from ..launch.remote.request import RelayRequest, submit_far
+from ..launch.remote.messages import Attach, RelayRequest
 from ..launch.request import ResumeRequest, WatchRequest, submit
 from ..launch.starting import Start, begin
-from ..launch.watch import find_process
+from ..launch.watch import WatchedProcess
 from ..machine.description import this_machine, thread_settings
 from ..results.history import find_run
 from ..results.result import RunResult, SweepResult, read_run
@@ -40,7 +39,7 @@ def start_sweep(
 def start_watch(pid: int, *, duration_s: float | None = None) -> RunHandle:
     if duration_s is not None and not 0 < duration_s < math.inf:
         raise FullboreError(f"The duration must be a number of seconds above 0, not {duration_s}.")
-    return RunHandle(submit(WatchRequest(find_process(pid).pid, duration_s)))
+    return RunHandle(submit(WatchRequest(WatchedProcess(pid).pid, duration_s)))
 
 
 def resume(run: str | os.PathLike[str], *, budget_s: float | None = None) -> RunHandle:
@@ -62,7 +61,7 @@ def resume(run: str | os.PathLike[str], *, budget_s: float | None = None) -> Run
     _check_folder(header.folder)
     if header.sweep is not None:
         return _resume_sweep(recording, budget_s)
-    if header.spec.get("kind") == "watch" or status == "finished":
+    if header.is_watch or status == "finished":
         raise FullboreError(f"Run {header.id} has nothing left to resume: run it again.")
     return start(spec_from(header.spec).resumed(folder=header.folder), folder=header.folder)
 
@@ -125,7 +124,7 @@ def _start(spec: JobSpec, options: SweepOptions | None, host: str | None, folder
     if host is not None:
         spec.check_portable()
         order = Start.of(spec, options, folder or parse_host(host).folder)
-        return RunHandle(submit_far(RelayRequest(host, order)))
+        return RunHandle(RelayRequest(host, order).submit())
     if folder is None:
         return RunHandle(begin(Start.of(spec, options)), spec=spec)
     _check_folder(folder)

@@ -3,7 +3,7 @@
     caller --request--> supervisor --starts--> keeper --starts--> job (and its children)
       ^                  |  ^  ^                  |                  |   |
       |                  |  |  +--- exit status --+                  |   |
-      +--- run file <----+  +--------- output, counters, news -------+   |
+      +--- run file <----+  +--------- output, counters, reports ----+   |
                             +--------- samples, from /proc --------------+
 
 The supervisor lives for one run or sweep, and the keeper for one trial. Neither imports Qt, gensim, numba or

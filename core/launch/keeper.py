@@ -18,31 +18,18 @@ from typing import Any
 
 import psutil
 
-from .processes import (
-    DETACHED,
-    STOP_SIGNALS,
-    die_with_parent,
-    end_descendants,
-    hold_descendants,
-    living_descendants,
-    reap_children,
-)
+from .processes import STOP_SIGNALS, end_descendants, living_descendants
+from .system import system
 
 # Helpers such as multiprocessing's resource tracker clean up just after their parent exits.
 _LINGER_S = 0.5
 
 
 def keep(program: list[str]) -> None:
-    hold_descendants()
+    system.hold_descendants()
     started_at = time.monotonic()
     try:
-        job = subprocess.Popen(
-            program,
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr,
-            preexec_fn=die_with_parent if sys.platform == "linux" else None,
-            **DETACHED,
-        )
+        job = subprocess.Popen(program, stdin=subprocess.DEVNULL, stdout=sys.stderr, **system.AS_JOB)
     except OSError as error:
         _report(start_error=f"Cannot start {program[0]!r}: {error.strerror}.")
         return
@@ -56,35 +43,16 @@ def keep(program: list[str]) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: end_descendants(job.pid))
 
-    exit_code = _wait_for(job)
+    exit_code = system.wait_for(job)
     ended_at = time.monotonic()
     while (left := living_descendants()) and time.monotonic() < ended_at + _LINGER_S:
         time.sleep(0.02)
     end_descendants(job.pid)
-    reap_children()
-    _report(exit_code=exit_code, ended_at=ended_at, left_running=len(left), **_usage())
-
-
-def _wait_for(job: subprocess.Popen[Any]) -> int:
-    """Wait for the job, and meanwhile reap the orphans that exit."""
-    if sys.platform == "win32":
-        return job.wait()
-    while (reaped := os.wait())[0] != job.pid:
-        pass
-    job.returncode = os.waitstatus_to_exitcode(reaped[1])
-    return job.returncode
-
-
-def _usage() -> dict[str, Any]:
-    if sys.platform == "win32":
-        return {}
-    import resource
-
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    largest_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    system.reap_children()
+    cpu_s, largest_bytes = system.children_usage()
     # A child's high-water mark starts at the size of this process, so near that it says nothing of the job.
-    is_the_jobs = largest_bytes > 1.1 * psutil.Process().memory_info().rss
-    return {"cpu_s": usage.ru_utime + usage.ru_stime, "largest_bytes": largest_bytes if is_the_jobs else None}
+    largest_bytes *= largest_bytes > 1.1 * psutil.Process().memory_info().rss
+    _report(exit_code=exit_code, ended_at=ended_at, left=len(left), cpu_s=cpu_s, largest_bytes=largest_bytes)
 
 
 def _report(**facts: Any) -> None:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ import msgspec
 
 from ..errors import FullboreError
 from ..runs.events import Sweep
-from .processes import DETACHED, python_module
+from .processes import python_module
+from .system import system
 
 
 class JobRequest(msgspec.Struct, frozen=True, tag=True):
@@ -47,7 +49,7 @@ def submit(request: msgspec.Struct, *, folder: str | None = None, to: str = "sup
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        **DETACHED,
+        **system.DETACHED,
     )
     assert supervisor.stdin and supervisor.stdout and supervisor.stderr
     try:
@@ -69,8 +71,16 @@ def submit(request: msgspec.Struct, *, folder: str | None = None, to: str = "sup
     return Path(reply.run_file)
 
 
+def serve(request_type: Any, handle: Callable[[Any], None]) -> None:
+    """The other side of `submit`. `handle` sends its own reply, unless it raises `FullboreError`."""
+    try:
+        handle(msgspec.json.decode(sys.stdin.buffer.read(), type=request_type))
+    except FullboreError as error:
+        send_reply(Reply(error=error.marked, field=error.field))
+
+
 def send_reply(reply: Reply) -> None:
-    """The other side of `submit`, which then lets go of the caller's pipes. The caller may be gone."""
+    """Answer, and let go of the caller's pipes. The caller may be gone."""
     with contextlib.suppress(OSError):
         os.write(1, msgspec.json.encode(reply) + b"\n")
     with open(os.devnull, "r+b") as nothing:

@@ -3,17 +3,15 @@
 As a program it does that for a caller in another folder, whose own must not change under its threads.
 """
 
-import sys
 from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 
-from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
 from ..jobs.spec import JobSpec
 from ..jobs.sweep_options import SweepOptions, sweep_of, sweep_options_from
-from .request import JobRequest, Reply, send_reply, submit
+from .request import JobRequest, Reply, send_reply, serve, submit
 
 
 class Start(msgspec.Struct, frozen=True, kw_only=True, tag="start"):
@@ -46,7 +44,4 @@ def _chosen(record: msgspec.Struct) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    try:
-        send_reply(Reply(run_file=str(begin(msgspec.json.decode(sys.stdin.buffer.read(), type=Start)))))
-    except FullboreError as error:
-        send_reply(Reply(error=error.marked, field=error.field))
+    serve(Start, lambda order: send_reply(Reply(run_file=str(begin(order)))))

@@ -8,7 +8,6 @@ import os
 import secrets
 import shutil
 import signal
-import sys
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -20,16 +19,17 @@ from .. import units
 from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
 from ..machine.description import this_machine, thread_settings
-from ..runs.events import Failure, Header, Noted, Resumed, RunEnded, Sweep, TrialEnded, TrialStarted
+from ..runs.events import WATCH, Failure, Header, Noted, Resumed, RunEnded, Sweep, TrialEnded, TrialStarted
 from ..runs.file import SUFFIX, RunReader, RunWriter, stop_request_path
 from ..runs.recording import Recording
 from ..storage import locks
 from ..storage.folders import make_private, runs_folder
-from .processes import STOP_SIGNALS, hold_descendants
-from .request import JobRequest, Reply, Request, ResumeRequest, WatchRequest, send_reply
+from .processes import STOP_SIGNALS
+from .request import JobRequest, Reply, Request, ResumeRequest, WatchRequest, send_reply, serve
 from .sweep_runner import run_sweep
+from .system import system
 from .trial_runner import TrialRunner
-from .watch import find_process, watch
+from .watch import WatchedProcess
 
 _WORK_SUFFIX = ".work"
 
@@ -44,27 +44,27 @@ class Supervisor:
             case JobRequest():
                 self._writer = _new_run(request.spec, request.sweep)
             case WatchRequest():
-                self._watched = find_process(request.pid)
-                spec = {"kind": "watch", "pid": request.pid, "program": _as_text(self._watched.name())}
+                self._watched = WatchedProcess(request.pid, request.duration_s)
+                spec = {"kind": WATCH, "pid": request.pid, "program": _as_text(self._watched.name)}
                 self._writer = _new_run(spec, None, pid=request.pid)
             case ResumeRequest():
                 self._writer = RunWriter.reopen(Path(request.run_file))
                 stop_request_path(self._writer.path).unlink(missing_ok=True)
                 self._writer.write(Resumed())
-        self.run_file = self._writer.path
-        self._recording = Recording(self.run_file)
-        self._stop_request = stop_request_path(self.run_file)
-        self._work = self.run_file.with_suffix(_WORK_SUFFIX)
+        self._recording = Recording(self._writer.path)
+        self._stop_request = stop_request_path(self._writer.path)
+        self._work = self._writer.path.with_suffix(_WORK_SUFFIX)
 
     def supervise(self) -> None:
+        send_reply(Reply(run_file=str(self._writer.path)))
         try:
             ending = self._carry_out()
-        except OSError as error:
-            where = f" ({error.filename})" if error.filename else f" in {self._work.parent}"
-            message = f"Fullbore could not go on: {error.strerror or error}{where}."
-            ending = RunEnded(status="failed", failure=Failure(cause="supervisor", message=message))
         except Exception as error:  # noqa: BLE001 - nobody reads this process's standard error
-            failure = Failure(cause="supervisor", message=f"Fullbore could not go on: {error!r}")
+            reason = repr(error)
+            if isinstance(error, OSError):
+                where = f"({error.filename})" if error.filename else f"in {self._work.parent}"
+                reason = f"{error.strerror or error} {where}."
+            failure = Failure(cause="supervisor", message=f"Fullbore could not go on: {reason}")
             ending = RunEnded(status="failed", failure=failure)
         shutil.rmtree(self._work, ignore_errors=True)
         self._stop_request.unlink(missing_ok=True)
@@ -77,10 +77,8 @@ class Supervisor:
     def _carry_out(self) -> RunEnded:
         request, header = self._request, self._recording.header
         if isinstance(request, WatchRequest):
-            return watch(
-                self._watched, self._writer, duration_s=request.duration_s, should_stop=self._is_stopped
-            )
-        hold_descendants()
+            return RunEnded(status=self._watched.watch(self._writer, self._is_stopped).status)
+        system.hold_descendants()
         _remove_abandoned_work(runs_folder(), header.machine.hostname)
         if header.sweep is None:
             workers = header.spec.get("workers")
@@ -99,10 +97,9 @@ class Supervisor:
 
     def _run_trial(self, started: TrialStarted, should_stop: Callable[[], bool]) -> TrialEnded:
         header = self._recording.header
-        spec = spec_from(header.spec)
-        if header.sweep and header.sweep.setting and started.value is not None:
-            spec = spec_from(header.spec | spec.changes_for(header.sweep.setting, started.value))
-        sweep = header.sweep
+        spec, sweep = spec_from(header.spec), header.sweep
+        if sweep and sweep.setting and started.value is not None:
+            spec = spec_from(header.spec | spec.changes_for(sweep.setting, started.value))
         if sweep and not sweep.phase:
             # Rates of different phases cannot be compared, so the first that was cut short sets it for all.
             measured = (trial.main_phase() for trial in self._recording.trials if trial.stopped_early)
@@ -153,15 +150,5 @@ def _remove_abandoned_work(runs: Path, hostname: str) -> None:
             shutil.rmtree(work, ignore_errors=True)
 
 
-def main() -> None:
-    try:
-        supervisor = Supervisor(msgspec.json.decode(sys.stdin.buffer.read(), type=Request))
-    except FullboreError as error:
-        send_reply(Reply(error=error.marked, field=error.field))
-    else:
-        send_reply(Reply(run_file=str(supervisor.run_file)))
-        supervisor.supervise()
-
-
 if __name__ == "__main__":
-    main()
+    serve(Request, lambda request: Supervisor(request).supervise())

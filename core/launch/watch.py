@@ -1,51 +1,44 @@
 """Recording a process that was already running. It is only ever read, and never signalled."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable
 
 import psutil
 
 from ..errors import FullboreError
-from ..monitor.sampler import Sampler, probe_for
-from ..runs.events import PhaseBegan, RunEnded, Status, TrialEnded, TrialStarted
+from ..monitor.sampler import Sampler
+from ..runs.events import Event, PhaseBegan, TrialEnded, TrialStarted
 from ..runs.file import RunWriter
-
-_TICK_S = 0.125
-
-
-def find_process(pid: int) -> psutil.Process:
-    with contextlib.suppress(psutil.Error, ValueError, OverflowError):
-        if pid > 0 and _is_alive(process := psutil.Process(pid)):
-            return process
-    raise FullboreError(f"No process with the id {pid} is running.", field="pid")
+from .processes import is_alive
+from .recorder import record
 
 
-def watch(
-    process: psutil.Process, writer: RunWriter, *, duration_s: float | None, should_stop: Callable[[], bool]
-) -> RunEnded:
-    probe = probe_for(process.pid, include_root=True)
-    sampler = Sampler(probe, None, job_pid=process.pid)
-    writer.write(TrialStarted(workers=None, pid=process.pid, memory_basis=probe.memory_basis), trial=0)
-    writer.write(PhaseBegan(name="running"), trial=0)
-    deadline = time.monotonic() + (duration_s or float("inf"))
-    status: Status = "finished"
-    while _is_alive(process) and time.monotonic() < deadline:
-        if should_stop():
-            status = "cancelled"
-            break
-        if time.monotonic() >= sampler.due_at:
-            at, sample = sampler.sample()
-            writer.write(sample, trial=0, at=at)
-        time.sleep(max(0.0, min(_TICK_S, sampler.due_at - time.monotonic())))
-    writer.write(
-        TrialEnded(status=status, cpu_s=sampler.cpu_s, peak_memory_bytes=sampler.peak_memory_bytes), trial=0
-    )
-    return RunEnded(status=status)
+class WatchedProcess:
+    def __init__(self, pid: int, duration_s: float | None = None) -> None:
+        self._deadline = time.monotonic() + (duration_s or math.inf)
+        with contextlib.suppress(psutil.Error, ValueError, OverflowError):
+            if pid > 0 and is_alive(process := psutil.Process(pid)):
+                self._process, self.pid, self.name = process, process.pid, process.name()
+                return
+        raise FullboreError(f"No process with the id {pid} is running.", field="pid")
 
+    def wait(self, timeout_s: float) -> bool:
+        time.sleep(timeout_s)
+        return time.monotonic() >= self._deadline or not is_alive(self._process)
 
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+    def stop(self) -> None:
+        self._deadline = 0
+
+    def watch(self, writer: RunWriter, should_stop: Callable[[], bool]) -> TrialEnded:
+        def write(event: Event, at: float | None = None) -> None:
+            writer.write(event, trial=0, at=at)
+
+        sampler = Sampler.of_running(self.pid)
+        write(TrialStarted(workers=None, pid=self.pid, memory_basis=sampler.memory_basis))
+        write(PhaseBegan(name="running"))
+        status = "cancelled" if record(self, [sampler], write, should_stop) else "finished"
+        ended = TrialEnded(status=status, cpu_s=sampler.cpu_s, peak_memory_bytes=sampler.peak_memory_bytes)
+        write(ended)
+        return ended

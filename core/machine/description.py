@@ -8,9 +8,8 @@ from typing import Annotated
 import msgspec
 import psutil
 
-from .allocation import allocation
 from .cgroups import locate_process
-from .limits import allowed_cores, cores_within, memory_limit_bytes
+from .limits import allocation, allowed_cores, cores_within, memory_limit_bytes
 from .topology import efficiency_cores, first_siblings
 
 # Python would read an integer of any length from a damaged run file, and then fail to make a float of it.

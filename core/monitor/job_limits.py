@@ -1,7 +1,4 @@
-"""How hard a job presses on the limits around it: a CPU quota, a memory limit, and /dev/shm."""
-
-import os
-import sys
+"""How hard a job presses on the limits around it: a CPU quota and a memory limit."""
 
 from ..machine import memory_limit_bytes
 from ..machine.cgroups import Cgroups, locate_process
@@ -39,14 +36,3 @@ class JobLimits:
         self.memory_limit_bytes = memory_limit_bytes(cgroups)
         self._throttled_before_s = cgroups.throttled_s() if self.quota_cores else None
         self._oom_kills_before = cgroups.oom_kills() or 0
-
-
-def shm_used_share() -> float | None:
-    """How full /dev/shm is. DataLoader workers and `multiprocessing` pass their data through it."""
-    if sys.platform != "linux":
-        return None
-    try:
-        space = os.statvfs("/dev/shm")
-    except OSError:
-        return None
-    return round(1 - space.f_bavail / space.f_blocks, 3) if space.f_blocks else None

@@ -48,6 +48,7 @@ class LinuxProbe:
             memory=self._memory.read(_with_own_memory(job)),
             threads=self._threads,
             cores=procfs.parse_core_times(procfs.read("/proc/stat")),
+            shm_used_share=_shm_used_share(),
         )
 
     def _find_newcomers(self) -> None:
@@ -72,7 +73,7 @@ class LinuxProbe:
             times = procfs.parse_schedstat(procfs.read(f"/proc/{pid}/task/{tid}/schedstat"))
             before = self._threads.get(tid)
             if times and before and before.state == "S" and before.running_ns == times.running_ns:
-                threads[tid] = before  # still asleep, which saves the dearer read
+                threads[tid] = before  # still asleep, which saves the slower read
             elif stat := procfs.parse_stat(procfs.read(f"/proc/{pid}/task/{tid}/stat")):
                 counters = times or (round(stat.own_ticks * self._tick_s * 1e9), None, None)
                 blocked_on = _blocked_on(f"/proc/{pid}/task/{tid}") if stat.state == "S" else None
@@ -97,3 +98,12 @@ def _with_own_memory(stats: dict[int, Stat]) -> list[int]:
 def _blocked_on(task: str) -> str | None:
     kind = procfs.parse_wait(procfs.read(f"{task}/wchan"))
     return procfs.parse_lock_wait(procfs.read(f"{task}/syscall")) if kind == "lock" else kind
+
+
+def _shm_used_share() -> float | None:
+    """How full /dev/shm is. DataLoader workers and `multiprocessing` pass their data through it."""
+    try:
+        space = os.statvfs("/dev/shm")
+        return round(1 - space.f_bavail / space.f_blocks, 3)
+    except (OSError, ZeroDivisionError):
+        return None

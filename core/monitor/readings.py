@@ -1,6 +1,6 @@
 """Raw counters of a process tree, the same on every system. None stands for what a system cannot tell."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 
 class ThreadReading(NamedTuple):
@@ -40,11 +40,4 @@ class TreeReading(NamedTuple):
     memory: Memory
     threads: dict[int, ThreadReading] | None
     cores: dict[int, CoreTimes]
-
-
-class Probe(Protocol):
-    """Reads the descendants of one process, with or without that process itself."""
-
-    memory_basis: str
-
-    def read(self) -> TreeReading: ...
+    shm_used_share: float | None = None

@@ -3,29 +3,39 @@
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Self
 
 from ..machine import allowed_cores
 from ..progress.board import WORKING, Board
 from ..runs.events import Sample, ThreadSample, WorkerSample
 from .core_load import core_load, job_load
-from .job_limits import JobLimits, shm_used_share
+from .job_limits import JobLimits
 from .linux import LinuxProbe
 from .portable import PortableProbe
-from .readings import Probe, ThreadReading, Totals, TreeReading
+from .readings import ThreadReading, Totals, TreeReading
 
 MIN_INTERVAL_S = 0.25
 _BUDGET_SHARE = 0.01  # of one core, which sets the pace for a job of very many threads
 _SAMPLES_BEFORE_SLOWING = 2400  # a long run is sampled less often, to keep its file small
 _LONG_RUN_INTERVAL_S = 2.0
-
-
-def probe_for(root: int, *, include_root: bool = False) -> Probe:
-    return (LinuxProbe if sys.platform == "linux" else PortableProbe)(root, include_root=include_root)
+_SystemProbe = LinuxProbe if sys.platform == "linux" else PortableProbe
 
 
 class Sampler:
-    def __init__(self, probe: Probe, board: Board | None, *, job_pid: int | None) -> None:
-        """With no `board`, the job was running before, and its totals count from now."""
+    @classmethod
+    def of_started(cls, keeper_pid: int, job_pid: int | None, board: Board) -> Self:
+        return cls(_SystemProbe(keeper_pid), board, job_pid=job_pid)
+
+    @classmethod
+    def of_running(cls, pid: int) -> Self:
+        """For a process that was running before. Its totals count from now."""
+        return cls(_SystemProbe(pid, include_root=True), None, job_pid=pid)
+
+    def __init__(
+        self, probe: LinuxProbe | PortableProbe, board: Board | None, *, job_pid: int | None
+    ) -> None:
+        self.memory_basis = probe.memory_basis
         self._probe = probe
         self._board = board
         self._cores = allowed_cores(None if board else job_pid)
@@ -43,8 +53,8 @@ class Sampler:
     def cpu_s(self) -> float:
         return round(self._reading.totals.cpu_s - self._origin.cpu_s, 3)
 
-    def sample(self) -> tuple[float, Sample]:
-        """A new sample, and the `time.monotonic` at which it was taken."""
+    def take(self) -> Iterator[tuple[float, Sample]]:
+        """A new sample, unless the tree has ended, and the `time.monotonic` at which it was taken."""
         now, began_s = time.monotonic(), time.thread_time()
         slots = self._board.read() if self._board else []
         before, reading = self._reading, self._probe.read()
@@ -68,7 +78,7 @@ class Sampler:
             mapped_bytes=reading.memory.mapped_bytes,
             swapped_bytes=reading.memory.swapped_bytes,
             memory_limit_bytes=self.limits.memory_limit_bytes,
-            shm_used_share=shm_used_share(),
+            shm_used_share=reading.shm_used_share,
             quota_cores=self.limits.quota_cores,
             read_bytes=_since(self._origin.read_bytes, totals.read_bytes),
             written_bytes=_since(self._origin.written_bytes, totals.written_bytes),
@@ -89,7 +99,8 @@ class Sampler:
         )
         self._add_core_loads(sample, before, reading)
         self._pace(now, time.thread_time() - began_s)
-        return now, sample
+        if sample.processes:
+            yield now, sample
 
     def _add_core_loads(self, sample: Sample, before: TreeReading, reading: TreeReading) -> None:
         load = core_load(self._cores, before.cores, reading.cores)
@@ -104,7 +115,7 @@ class Sampler:
             sample.job_load = [round(100 * share) for share in own]
 
     def _pace(self, now: float, cost_s: float) -> None:
-        # Smoothed, so that the occasional dear reading of memory does not leave a hole in the plots.
+        # Smoothed, so that the occasional slow reading of memory does not leave a hole in the plots.
         self._cost_s += (cost_s - self._cost_s) / 16
         for_length_s = min(_LONG_RUN_INTERVAL_S, (now - self._began) / _SAMPLES_BEFORE_SLOWING)
         self.due_at = now + max(MIN_INTERVAL_S, for_length_s, self._cost_s / _BUDGET_SHARE)

@@ -142,7 +142,7 @@ def _about(own: ComparedRun, base: ComparedRun) -> Iterator[tuple[int, str]]:
             "" if own.is_whole else " Trials were cut short, so there is no time, and memory may peak later."
         )
         yield 5, f"figures are of the recommended worker count.{cut}"
-    elif header.spec.get("kind") == "watch":
+    elif header.is_watch:
         yield 1, "only watched for a while, so time and CPU time are not compared."
     elif not own.is_whole:
         yield 1, f"{_ENDINGS.get(result.status, result.status)}, so only rates are compared."

@@ -92,7 +92,7 @@ def entry_of(run_file: Path) -> HistoryEntry:
         is_live = reader.is_live()  # asked first: a writer that is gone by then has written all it will
         ending = reader.ending()
     kind, workers = one_line(str(header.spec.get("kind"))), header.spec.get("workers")
-    if header.sweep or kind == "watch":
+    if header.sweep or header.is_watch:
         workers = None
     elif not isinstance(workers, int):
         workers = header.machine.usable_cores

@@ -84,7 +84,7 @@ def summarize(recording: Recording) -> RunSummary:
         figures,
         result.item_unit,
         is_sound=result.status != "failed" and not has_wrong_data(result),
-        is_whole=result.status == "finished" and recording.header.spec.get("kind") != "watch",
+        is_whole=result.status == "finished" and not recording.header.is_watch,
     )
 
 

@@ -11,6 +11,7 @@ from ..machine.description import Amount, Machine
 
 FORMAT = "fullbore-run"
 VERSION = 1
+WATCH = "watch"  # the kind of a run that records a process which Fullbore did not start
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted"]
 
@@ -42,6 +43,10 @@ class Header(Struct, frozen=True, kw_only=True):
     thread_settings: dict[str, str] = {}
     host: str | None = None  # the name by which SSH reached the machine, if this is a copy made elsewhere
     simulated: bool = False  # made up, and not measured
+
+    @property
+    def is_watch(self) -> bool:
+        return self.spec.get("kind") == WATCH
 
 
 class Audit(Struct, frozen=True, kw_only=True):

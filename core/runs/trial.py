@@ -73,14 +73,14 @@ class Trial:
     findings: list[Finding] = field(default_factory=list)
     audit: Audit | None = None
     # What `until` needs: the events that are few, and the length of the log at each time.
-    _news: list[Event] = field(default_factory=list, repr=False)
+    _rare_events: list[Event] = field(default_factory=list, repr=False)
     _log_lengths: list[tuple[float, int]] = field(default_factory=list, repr=False)
     # Before each sample and after the last, so that no frame has to go through a long run's samples.
     _totals: list[_Totals] = field(default_factory=lambda: [_Totals()], repr=False)
 
     def add(self, event: Event) -> None:
         if not isinstance(event, Sample | Logged | Measured):
-            self._news.append(event)
+            self._rare_events.append(event)
         match event:
             case PhaseBegan():
                 self._reach(event.t, event.items)
@@ -111,7 +111,7 @@ class Trial:
         if self.ended and self.ended.t <= t:
             return self
         past = Trial(self.started)
-        for event in self._news:
+        for event in self._rare_events:
             if event.t <= t:
                 past.add(event)
         past.samples = self.samples[: bisect.bisect_right(self.samples, t, key=_time)]
@@ -190,17 +190,17 @@ class Trial:
 
     def samples_within(self, start_s: float, end_s: float) -> list[Sample]:
         """The samples whose whole interval lies between two times."""
-        return self.samples[slice(*self._places_within(start_s, end_s))]
+        return self.samples[slice(*self._indices_within(start_s, end_s))]
 
     def main_samples(self) -> list[Sample]:
         """The samples of the main phase, or of the part of it that a sweep measured."""
-        return [sample for first, stop in self._main_places() for sample in self.samples[first:stop]]
+        return [sample for first, stop in self._main_indices() for sample in self.samples[first:stop]]
 
     def busy_cores(self) -> float | None:
         """The cores that the job kept busy in its main phase, on average, if that was long enough to tell."""
         if self.ended and self.cpu_s is not None and self.wall_s and len(self.spans) == 1 and not self.steady:
             return self.cpu_s / self.wall_s
-        ends = [(self._totals[first], self._totals[stop]) for first, stop in self._main_places()]
+        ends = [(self._totals[first], self._totals[stop]) for first, stop in self._main_indices()]
         seconds = sum(after.sampled_s - before.sampled_s for before, after in ends)
         core_s = sum(after.busy_core_s - before.busy_core_s for before, after in ends)
         return core_s / seconds if seconds else None
@@ -212,14 +212,14 @@ class Trial:
         core_s = sum((sum(s.core_load or ()) - sum(s.job_load or ())) / 100 * s.interval_s for s in samples)
         return core_s / sum(s.interval_s for s in samples) if samples else None
 
-    def _places_within(self, start_s: float, end_s: float) -> tuple[int, int]:
+    def _indices_within(self, start_s: float, end_s: float) -> tuple[int, int]:
         first = bisect.bisect_left(self.samples, start_s, key=lambda s: s.t - s.interval_s)
         return first, max(first, bisect.bisect_right(self.samples, end_s, key=_time))
 
-    def _main_places(self) -> list[tuple[int, int]]:
+    def _main_indices(self) -> list[tuple[int, int]]:
         first_s, last_s = (self.steady.start_s, self.steady.end_s) if self.steady else (0, math.inf)
         spans = self.main_spans()
-        return [self._places_within(max(span.start_s, first_s), min(span.end_s, last_s)) for span in spans]
+        return [self._indices_within(max(span.start_s, first_s), min(span.end_s, last_s)) for span in spans]
 
     def _reach(self, t: float, items: int) -> None:
         if self.spans:

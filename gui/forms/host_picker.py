@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from ...core import control, units
 from ...core.errors import FullboreError
-from ...core.launch.remote import configured_hosts
+from ...core.launch.remote.hosts import configured_hosts
 from ...core.machine.description import Machine
 from ..background import Errands
 from ..widgets.controls import ChoiceBox, button, column, describe, label, row, set_state

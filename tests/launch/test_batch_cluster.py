@@ -14,7 +14,7 @@ from real_jobs import eventually
 
 from fullbore.core import control, job, usable_cores
 from fullbore.core.machine import available_memory_bytes
-from fullbore.core.machine.allocation import allocation
+from fullbore.core.machine.limits import allocation
 from fullbore.core.runs.file import RunReader
 from fullbore.core.runs.recording import Recording
 

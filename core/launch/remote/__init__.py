@@ -7,7 +7,3 @@
 The job belongs to the far supervisor, so it outlives any connection. The relay holds the local copy's lock,
 and asks for the bytes that the copy lacks, so that no event is lost or doubled.
 """
-
-from .hosts import configured_hosts
-
-__all__ = ["configured_hosts"]

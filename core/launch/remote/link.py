@@ -1,11 +1,11 @@
 """One ssh process, with `fullbore far-end` at its other end."""
 
-import collections
 import contextlib
 import os
 import queue
 import shutil
 import subprocess
+import tempfile
 import threading
 import time
 from typing import Self
@@ -14,8 +14,8 @@ import msgspec
 
 from ...errors import FullboreError
 from ...runs.events import VERSION
-from ..output import clean_line
-from ..processes import DETACHED
+from ..job_output import clean_line
+from ..system import system
 from .hosts import Host
 from .installing import FAR_ENVIRONMENT, release
 from .messages import GREETING_MARK, LINK_VERSION, Answer, Greeting, Order
@@ -49,20 +49,19 @@ class Link:
         if (program := shutil.which("ssh")) is None:
             raise FullboreError("There is no ssh here: install the OpenSSH client.", field="host")
         options = [word for option in _OPTIONS for word in ("-o", option)]
+        # Not a pipe, which a shared master connection may keep open after ssh has ended.
+        self._said = tempfile.TemporaryFile()  # noqa: SIM115
         self._ssh = subprocess.Popen(
             [program, "-T", "-x", *options, "--", host.destination, _FAR_COMMAND],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            **DETACHED,
+            stderr=self._said,
+            **system.DETACHED,
         )
         self._unread = b""
         self._closed = threading.Event()
         self._chunks: queue.Queue[bytes] = queue.Queue(64)
-        self._said: collections.deque[str] = collections.deque(maxlen=40)
-        self._listener = threading.Thread(target=self._listen, name="ssh-stderr", daemon=True)
-        self._listener.start()
         threading.Thread(target=self._receive, name="ssh-stdout", daemon=True).start()
 
     def __enter__(self) -> Self:
@@ -74,6 +73,7 @@ class Link:
         self._ssh.stdin.close()
         self._ssh.kill()
         self._ssh.wait()
+        self._said.close()
 
     def ask(self, order: Order) -> Answer:
         """The far end's answer. Its refusal, or ssh's, is raised as a `FullboreError`."""
@@ -142,8 +142,9 @@ class Link:
         return None
 
     def _ending(self) -> FullboreError:
-        self._listener.join(0.5)  # a shared master connection may keep the pipe open
-        return explain_ending(self._name, self._ssh.returncode, list(self._said))
+        self._said.seek(max(0, self._said.seek(0, os.SEEK_END) - _CHUNK_BYTES))
+        lines = (clean_line(line).strip() for line in self._said.read().split(b"\n"))
+        return explain_ending(self._name, self._ssh.returncode, list(filter(None, lines))[-40:])
 
     def _receive(self) -> None:
         assert self._ssh.stdout
@@ -155,10 +156,3 @@ class Link:
                     with contextlib.suppress(queue.Full):
                         self._chunks.put(chunk, timeout=0.2)
                         break
-
-    def _listen(self) -> None:
-        assert self._ssh.stderr
-        with self._ssh.stderr as pipe:
-            while line := pipe.readline(_CHUNK_BYTES):
-                if text := clean_line(line.rstrip(b"\n")).strip():
-                    self._said.append(text)

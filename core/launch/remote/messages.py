@@ -4,12 +4,15 @@ Each of the three is one line of JSON. Fields may be added if they have defaults
 `LINK_VERSION`, and the two ends then refuse each other.
 """
 
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from ...machine.description import Machine
+from ..request import submit
 from ..starting import Start
+from .hosts import parse_host
 
 LINK_VERSION = 1
 GREETING_MARK = b"fullbore-far-end "  # tells the greeting from whatever a login script prints
@@ -44,3 +47,16 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     machine: Machine | None = None
     header: dict[str, Any] | None = None  # of the run whose events follow
     events_bytes: int = 0  # how many it has so far
+
+
+class RelayRequest(Struct, frozen=True):
+    """What a new relay is to ask of the far end."""
+
+    host: str
+    order: Start | Attach
+    run_file: str = ""  # the copy to go on with
+
+    def submit(self) -> Path:
+        """Start the relay, which outlives this process, and return the local copy of the run file."""
+        parse_host(self.host)
+        return submit(self, to="remote.relay")

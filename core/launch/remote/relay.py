@@ -14,14 +14,13 @@ import msgspec
 
 from ...errors import FullboreError
 from ...runs.file import RunReader, stop_request_path
-from ..request import Reply, send_reply
+from ..request import Reply, send_reply, serve
 from ..starting import Start
 from .copy import Copy
 from .hosts import parse_host
 from .link import Link
-from .messages import STOP, Answer, Attach
+from .messages import STOP, Answer, Attach, RelayRequest
 from .refusals import UnreachableError
-from .request import RelayRequest
 
 _POLL_S = 0.1
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 15.0
@@ -129,12 +128,5 @@ class Relay:
         self._is_disowned = isinstance(order, Start) or order.resume
 
 
-def main() -> None:
-    try:
-        Relay(msgspec.json.decode(sys.stdin.buffer.read(), type=RelayRequest)).run()
-    except FullboreError as error:
-        send_reply(Reply(error=error.marked, field=error.field))
-
-
 if __name__ == "__main__":
-    main()
+    serve(RelayRequest, lambda request: Relay(request).run())

@@ -1,13 +1,26 @@
 """The supervisor's hold on one job, through its keeper."""
 
+import signal
 import subprocess
 import threading
 from collections.abc import Callable, Mapping
 
 import msgspec
 
-from .output import Output
-from .processes import DETACHED, end_descendants, python_module, reap_children
+from .. import units
+from ..monitor.job_limits import JobLimits
+from ..runs.events import Failure
+from .job_output import JobOutput
+from .processes import end_descendants, python_module
+from .system import system
+
+_CRASHES = {
+    "SIGSEGV": "a segmentation fault",
+    "SIGBUS": "a bus error, which usually means a full /dev/shm or a mapped file that was cut short",
+    "SIGABRT": "an abort",
+    "SIGILL": "an illegal instruction",
+    "SIGFPE": "an arithmetic fault",
+}
 
 
 class KeeperReport(msgspec.Struct, frozen=True):
@@ -17,13 +30,13 @@ class KeeperReport(msgspec.Struct, frozen=True):
     pid: int | None = None
     started_at: float | None = None
     ended_at: float | None = None
-    exit_code: int | None = None
-    left_running: int = 0
+    exit_code: int | None = None  # negative for a signal
+    left: int = 0  # processes that outlived the job
     cpu_s: float | None = None
-    largest_bytes: int | None = None  # the highest resident size that any one process reached
+    largest_bytes: int = 0  # the highest resident size that any one process reached
 
 
-class KeptJob:
+class RunningJob:
     def __init__(
         self, program: list[str], environment: Mapping[str, str], listen: Callable[[bytes], None]
     ) -> None:
@@ -33,11 +46,11 @@ class KeptJob:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            **DETACHED,
+            **system.DETACHED,
         )
         assert self._keeper.stderr
         self.keeper_pid = self._keeper.pid
-        self.output = Output(self._keeper.stderr, listen)
+        self.output = JobOutput(self._keeper.stderr, listen)
         self.start = self._next_report()
         self._end = KeeperReport()
         self._over = threading.Event()
@@ -58,9 +71,26 @@ class KeptJob:
         self._keeper.wait()
         if self._end.exit_code is None:
             end_descendants(self.start.pid)
-            reap_children()
+            system.reap_children()
         self.output.finish()
         return self._end
+
+    def failure(self, limits: JobLimits) -> Failure:
+        """Why the job ended badly."""
+        code, last_line = self._end.exit_code, self.output.last_line.strip()[:300]
+        if limits.ran_out_of_memory():
+            limit = units.size(limits.memory_limit_bytes)
+            message = f"The system killed the job for passing {limit} of memory."
+            return Failure(cause="out-of-memory", message=message)
+        if code is None:
+            return Failure(cause="killed", message="The job was ended because its parent process was killed.")
+        if code > 0:
+            ending = f": {last_line}" if last_line else "."
+            return Failure(cause="exit-status", message=f"The job exited with status {code}{ending}")
+        name = next((known.name for known in signal.Signals if known == -code), f"signal {-code}")
+        if name in _CRASHES:
+            return Failure(cause="crash", message=f"The job crashed with {_CRASHES[name]} ({name}).")
+        return Failure(cause="killed", message=f"The job was killed by {name}.")
 
     def _next_report(self) -> KeeperReport:
         assert self._keeper.stdout

@@ -1,15 +1,14 @@
 """A job's standard output and error as log lines: never holding the job up, and never growing without end."""
 
-import contextlib
 import os
 import re
-import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from ..runs.events import Logged
+from .system import system
 
 MAX_LINE_CHARS = 2000
 BURST_LINES = 5000
@@ -17,6 +16,7 @@ LINES_PER_S = 200
 MAX_LOG_CHARS = 4_000_000
 LAST_LINES = 50  # kept whatever the limits, since they usually say why a job failed
 
+_INTERVAL_S = 0.25
 _BUFFER_BYTES = 1 << 20
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -28,10 +28,11 @@ def clean_line(raw: bytes) -> str:
     return text if len(text) <= MAX_LINE_CHARS else text[:MAX_LINE_CHARS] + "…"
 
 
-class Output:
+class JobOutput:
     def __init__(self, pipe: IO[bytes], listen: Callable[[bytes], None]) -> None:
         """`listen` hears all the output as it comes, on another thread."""
         self._listen = listen
+        self.due_at = 0.0
         self.last_line = ""
         self._lock = threading.Lock()
         self._pending = bytearray()
@@ -48,18 +49,18 @@ class Output:
         self._reader.join(timeout=1)
         self._finished = True
 
-    def take(self) -> Logged | None:
+    def take(self) -> Iterator[tuple[float, Logged]]:
         """The lines printed since the last call. Over the limits, the newest win and the rest are counted."""
         now = time.monotonic()
         self._allowance = min(BURST_LINES, self._allowance + (now - self._allowed_at) * LINES_PER_S)
-        self._allowed_at = now
+        self._allowed_at, self.due_at = now, now + _INTERVAL_S
         allowed = int(self._allowance) if self._chars_left > 0 else 0
         if self._finished:
             allowed = max(allowed, LAST_LINES)
         with self._lock:
             end = len(self._pending) if self._finished else self._pending.rfind(b"\n") + 1
             if not (allowed and end):
-                return None
+                return
             raw = bytes(self._pending[:end]).removesuffix(b"\n").rsplit(b"\n", allowed)
             del self._pending[:end]
             dropped, self._dropped = self._dropped, 0
@@ -69,14 +70,10 @@ class Output:
         self._allowance -= len(lines)
         self._chars_left -= sum(len(line) + 3 for line in lines)  # with its quotes and comma
         self.last_line = next((line for line in reversed(lines) if line.strip()), self.last_line)
-        return Logged(lines=lines, dropped=dropped)
+        yield now, Logged(lines=lines, dropped=dropped)
 
     def _drain(self, pipe: IO[bytes]) -> None:
-        if sys.platform == "linux":
-            import fcntl
-
-            with contextlib.suppress(OSError):
-                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _BUFFER_BYTES)
+        system.widen_pipe(pipe, _BUFFER_BYTES)
         with pipe:
             while chunk := os.read(pipe.fileno(), _BUFFER_BYTES):
                 self._listen(chunk)

@@ -1,0 +1,45 @@
+"""The one loop that records a process tree, whether it is run, tuned or only watched."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
+
+from ..runs.events import Event
+
+TICK_S = 0.125  # how soon a request to stop is noticed
+
+
+class Source(Protocol):
+    """Something that has events to give from time to time. All times are by `time.monotonic`."""
+
+    due_at: float
+
+    def take(self) -> Iterable[tuple[float, Event]]:
+        """The events since the last call, each with the time at which it happened. Moves `due_at` on."""
+        ...
+
+
+class Target(Protocol):
+    def wait(self, timeout_s: float) -> bool:
+        """Whether there is no more to record, within `timeout_s`."""
+        ...
+
+    def stop(self) -> None: ...
+
+
+def record(
+    target: Target,
+    sources: Sequence[Source],
+    write: Callable[[Event, float], None],
+    should_stop: Callable[[], bool],
+) -> bool:
+    """Write what the sources give until the target has ended, and return whether it was told to stop."""
+    stopped = False
+    while not target.wait(max(0.0, min(TICK_S, *(source.due_at - time.monotonic() for source in sources)))):
+        for source in sources:
+            for at, event in source.take() if time.monotonic() >= source.due_at else ():
+                write(event, at)
+        if not stopped and should_stop():
+            stopped = True
+            target.stop()
+    return stopped

@@ -1,0 +1,29 @@
+"""Linux, where a process can adopt its orphaned descendants."""
+
+import contextlib
+import ctypes
+import fcntl
+import signal
+from typing import IO
+
+from .posix import DETACHED, children_usage, reap_children, wait_for  # noqa: F401
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_prctl = ctypes.CDLL(None).prctl
+
+# The job dies with its parent: the last resort, if supervisor and keeper are killed together.
+AS_JOB = DETACHED | {"preexec_fn": lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)}
+
+
+def hold_descendants() -> None:
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def widen_pipe(pipe: IO[bytes], size_bytes: int) -> None:
+    with contextlib.suppress(OSError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, size_bytes)
+
+
+def kill_group(group: int) -> None:
+    """Its members are all descendants, which have been ended one by one."""
