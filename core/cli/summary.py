@@ -20,6 +20,7 @@ from ..results.wording import (
     trial_failures,
     verdict,
 )
+from ..runs.causes import Cause
 
 _COLUMN_WIDTH = 20
 
@@ -49,7 +50,7 @@ def print_summary(result: RunResult) -> None:
     for note in result.notes:
         console.print(_text(f"\n{note}"))
     for finding in result.findings:
-        colour = "green" if finding.cause == "scales" else "yellow"
+        colour = "green" if finding.cause == Cause.SCALES else "yellow"
         console.print(
             Text.assemble("\n", _text(f"{finding.cause}: ", colour), _text(describe_finding(finding)))
         )

@@ -1,6 +1,6 @@
 """Why a job does not go faster, from its recorded measurements alone.
 
-`moments` turns samples into intervals. `idle_time` gives each interval's idle cores a cause, and `pressure`
-finds what weighs on busy ones. `trial_findings` and `sweep_findings` rank the results, and `explanations`
-puts them into words. Only the advice may look at the job's kind or options. May import `tuning` and `runs`.
+`intervals` cuts a trial into short stretches, `activity` holds what several rules ask of them, and `scaling`
+compares two counts of a sweep. `causes` has one `rule` for each cause. `trial_findings` and `sweep_findings`
+ask every rule and rank the answers. Only the advice may look at the job's kind or options.
 """

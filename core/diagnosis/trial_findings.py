@@ -1,105 +1,97 @@
 """The findings of one trial, the most important first."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
-from .. import units
-from ..machine.description import Machine
-from ..runs.events import Audit, Finding, Header
+from ..runs.causes import Cause
+from ..runs.events import Finding, Header
 from ..runs.trial import Trial
-from .explanations import explain
-from .idle_time import idle_symptoms
-from .moments import Moment, Symptom, duration_s, mean, moments_of
-from .pressure import busy_symptoms, memory_symptom
-
-HARMLESS = ("scales", "unknown")
+from .activity import BUSY_ENOUGH, Activity
+from .causes import RULES, rules_for
+from .causes.scales import Scales
+from .causes.unknown import Unknown
+from .causes.wrong_data import audit_finding
+from .intervals import Interval
+from .rule import Rule, Symptom, Verdict
+from .sentences import finding_of
 
 _WORTH_TELLING = 0.15  # of the cores' time
-_BUSY_ENOUGH = 0.75  # of the cores, for a job with no cause of that weight
-_MIN_S = 0.7
+_BETTER_THAN_NOTHING = _WORTH_TELLING / 2  # for the heaviest cause, when cores are idle and none reaches that
+_NO_FAULT = (Cause.SCALES, Cause.UNKNOWN)
 
 
 def diagnose_trial(trial: Trial, header: Header) -> list[Finding]:
-    moments = moments_of(trial)
-    symptoms = symptoms_of(trial, moments, header.machine)
+    activity = Activity(trial, header.machine)
+    symptoms = symptoms_of(activity)
     if (
         not symptoms
         and trial.status != "failed"
-        and (trial.status == "finished" or duration_s(moments) >= _MIN_S)
+        and (trial.status == "finished" or not activity.is_too_short)
     ):
-        symptoms = [_without_cause(trial, moments, header.machine)]
-    found = [
-        explain(s, header.machine, header.spec, workers=trial.workers, trial=trial.started.trial)
-        for s in symptoms
-    ]
-    return merged(reported_by(trial), found)
+        symptoms = [Scales(activity).of_trial() or Unknown(activity).of_trial()]
+    return merged(reported_by(trial), [finding_of(symptom, header.spec) for symptom in symptoms])
 
 
-def expected_cores(trial: Trial, machine: Machine) -> int:
-    """The cores that the trial set out to fill."""
-    return machine.usable_cores if trial.workers is None else max(1, min(trial.workers, machine.usable_cores))
-
-
-def symptoms_of(trial: Trial, moments: Sequence[Moment], machine: Machine) -> list[Symptom]:
+def symptoms_of(activity: Activity) -> list[Symptom]:
     """What is wrong with a trial, the heaviest first. Of one that failed, only what could have killed it."""
-    symptoms = [symptom] if (symptom := memory_symptom(trial, moments, machine)) else []
-    if duration_s(moments) < _MIN_S or trial.status == "failed":
-        return symptoms
-    cores = expected_cores(trial, machine)
-    seen = sorted([*idle_symptoms(moments, cores), *busy_symptoms(moments, machine)], key=lambda s: -s.weight)
+    rules = rules_for(activity)
+    dangers = [symptom for rule in rules for symptom in rule.dangers()]
+    if activity.is_too_short or activity.trial.status == "failed":
+        return dangers
+    seen = [*idle_symptoms(activity, rules), *(symptom for rule in rules for symptom in rule.while_busy())]
+    seen.sort(key=lambda symptom: -symptom.weight)
     heavy = [symptom for symptom in seen if symptom.weight >= _WORTH_TELLING]
-    if not heavy and mean(moments, lambda m: m.busy_cores) < _BUSY_ENOUGH * cores:
-        heavy = [symptom for symptom in seen[:1] if symptom.weight >= _WORTH_TELLING / 2]
-    for symptom in heavy:
-        if all(symptom.cause != known.cause for known in symptoms):
-            symptoms.append(symptom)
-    return symptoms
+    if not heavy and activity.busy_cores < BUSY_ENOUGH * activity.cores:
+        heavy = [symptom for symptom in seen[:1] if symptom.weight >= _BETTER_THAN_NOTHING]
+    return distinct(dangers + heavy)
+
+
+def idle_symptoms(activity: Activity, rules: Sequence[Rule]) -> list[Symptom]:
+    """Every cause of idle time, weighted by the share of the cores that it left idle."""
+    lost_s: dict[Rule, dict[Verdict, float]] = defaultdict(lambda: defaultdict(float))
+    seen: dict[Rule, list[Interval]] = defaultdict(list)
+    for interval in activity.idle:
+        idle_cores = activity.idle_cores(interval)
+        for rule in rules:
+            if idle_cores and (verdict := rule.explain_idle(interval)):
+                claimed = rule.claimed_cores(interval, idle_cores)
+                lost_s[rule][verdict] += claimed * interval.weight_s
+                seen[rule].append(interval)
+                idle_cores -= claimed
+    core_s = activity.cores * activity.duration_s
+    return [
+        Symptom(rule, max(lost, key=lost.__getitem__), sum(lost.values()) / core_s, seen[rule])
+        for rule, lost in lost_s.items()
+    ]
+
+
+def distinct(symptoms: Iterable[Symptom]) -> list[Symptom]:
+    """The first symptom of each cause, without those that another cause explains."""
+    first: dict[Cause, Symptom] = {}
+    for symptom in symptoms:
+        first.setdefault(symptom.cause, symptom)
+    explained = {cause for symptom in first.values() for cause in symptom.verdict.explains}
+    return [symptom for cause, symptom in first.items() if cause not in explained]
 
 
 def reported_by(trial: Trial) -> list[Finding]:
     """What the job said of itself, with a finding for an audit that it left unexplained."""
     own = list(trial.findings)
-    if trial.audit and not trial.audit.is_exact and all(found.cause != "wrong-data" for found in own):
-        own.append(_audit_finding(trial.audit, trial.workers or 0))
+    if trial.audit and not trial.audit.is_exact and all(found.cause != Cause.WRONG_DATA for found in own):
+        own.append(audit_finding(trial.audit, trial.workers or 0))
     spans = trial.main_spans() or trial.spans
-    where = {"start_s": spans[0].start_s, "end_s": spans[-1].end_s} if spans else {}
-    return [structs.replace(found, trial=trial.started.trial, **where) for found in own]
+    when = {"start_s": spans[0].start_s, "end_s": spans[-1].end_s} if spans else {}
+    return [structs.replace(found, trial=trial.started.trial, **when) for found in own]
 
 
 def merged(reported: list[Finding], diagnosed: list[Finding]) -> list[Finding]:
     """Wrong data, then faults, then a clean bill. The job's own word goes before a diagnosis."""
     known = {found.cause for found in reported}
-    if "scales" in known:  # the job knows that its idle time is meant, as under a simulated training step
-        known |= {"waiting", "serial", "starved", "imbalance"}
-    findings = reported + [found for found in diagnosed if found.cause not in known]
+    if Cause.SCALES in known:
+        known |= {rule.cause for rule in RULES if rule.can_be_meant}
     if reported:
-        findings = [found for found in findings if found.cause not in HARMLESS or found in reported]
-    return sorted(findings, key=lambda found: (found.cause != "wrong-data", found.cause in HARMLESS))
-
-
-def _without_cause(trial: Trial, moments: Sequence[Moment], machine: Machine) -> Symptom:
-    if duration_s(moments) < _MIN_S:
-        return Symptom("unknown", 0, moments, "short", {"wall_s": trial.wall_s})
-    main_times = {sample.t for sample in trial.main_samples()}
-    moments = [moment for moment in moments if moment.sample.t in main_times] or moments
-    cores = expected_cores(trial, machine)
-    busy_share = mean(moments, lambda moment: moment.busy_cores) / cores
-    if busy_share < _BUSY_ENOUGH:
-        return Symptom("unknown", 1 - busy_share, moments)
-    return Symptom(
-        "scales", 0, moments, "spare" if busy_share * cores < _BUSY_ENOUGH * machine.usable_cores else ""
-    )
-
-
-def _audit_finding(audit: Audit, workers: int) -> Finding:
-    return Finding(
-        cause="wrong-data",
-        message=(
-            f"With {units.plural(workers, 'worker')}, {audit.missed:,} of {audit.expected:,} {audit.unit} "
-            f"were missed and {audit.repeated:,} repeated."
-        ),
-        evidence={**structs.asdict(audit), "workers": workers},
-        advice="Do not rely on this run's output.",
-        cost="The result is wrong.",
-    )
+        known |= set(_NO_FAULT)
+    findings = reported + [found for found in diagnosed if found.cause not in known]
+    return sorted(findings, key=lambda found: (found.cause != Cause.WRONG_DATA, found.cause in _NO_FAULT))

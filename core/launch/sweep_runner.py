@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from .. import units
+from ..runs.causes import Cause
 from ..runs.events import Failure, Noted, RunEnded, Sweep, TrialEnded, TrialStarted
 from ..runs.file import RunWriter
 from ..runs.recording import Recording
@@ -14,7 +15,7 @@ from ..tuning.observations import observe
 from ..tuning.plan import Plan
 
 _ALL_WRONG = Failure(
-    cause="wrong-data", message="No count can be recommended: each one delivered wrong data."
+    cause=Cause.WRONG_DATA, message="No count can be recommended: each one delivered wrong data."
 )
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from .. import units
+from ..runs.causes import Cause
 from ..tuning.curve import TOLERANCE
 from .compared_run import ComparedRun, counts_differ
 from .differences import have_same_inputs
@@ -136,7 +137,7 @@ def _about(own: ComparedRun, base: ComparedRun) -> Iterator[tuple[int, str]]:
             yield 1, f"{_ENDINGS.get(result.status, result.status)}, so a better count may be untried."
         elif isinstance(result, SweepResult) and not result.complete:
             yield 1, "its budget ran out, so a better count may be untried."
-        if any(finding.cause == "wrong-data" for finding in result.findings):
+        if any(finding.cause == Cause.WRONG_DATA for finding in result.findings):
             yield 0, "some trials worked on wrong data, and their counts are left out."
         cut = (
             "" if own.is_whole else " Trials were cut short, so there is no time, and memory may peak later."

@@ -7,11 +7,13 @@ from typing import Any
 from msgspec import Struct, structs
 
 from .. import units
-from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits, typical_trial
+from ..diagnosis.scaling import typical_trial
+from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits
 from ..diagnosis.trial_findings import diagnose_trial
 from ..errors import FullboreError, spell
 from ..jobs.catalogue import spec_from
 from ..machine.description import Machine
+from ..runs.causes import Cause
 from ..runs.events import Audit, Finding, Status
 from ..runs.recording import Recording
 from ..runs.trial import Trial
@@ -98,7 +100,7 @@ def quality_of(result: Measurements) -> dict[str, float]:
 
 def has_wrong_data(result: RunResult) -> bool:
     failed_audit = result.audit is not None and not result.audit.is_exact
-    return failed_audit or any(finding.cause == "wrong-data" for finding in result.findings)
+    return failed_audit or any(finding.cause == Cause.WRONG_DATA for finding in result.findings)
 
 
 def trial_result(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .. import units
-from ..diagnosis.sweep_findings import typical_trial
+from ..diagnosis.scaling import typical_trial
 from ..runs.events import Header
 from ..runs.recording import Recording
 from ..runs.trial import Trial

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .. import units
+from ..runs.causes import Cause
 from ..runs.trial import Trial
 
 TOLERANCE = 0.05  # the recommendation is the fewest workers within this share of the best speed
@@ -41,7 +42,7 @@ def observe(trials: Sequence[Trial]) -> tuple[str, list[Observation]]:
     observations = []
     for trial in trials:
         wrong = (trial.audit and not trial.audit.is_exact) or any(
-            f.cause == "wrong-data" for f in trial.findings
+            f.cause == Cause.WRONG_DATA for f in trial.findings
         )
         if trial.status in ("finished", "failed") or wrong:
             speed = None

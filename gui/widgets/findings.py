@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
 from ...core.results.wording import describe_action, describe_evidence, describe_finding, printable
+from ...core.runs.causes import Cause
 from ...core.runs.events import Finding
 from ..theme import fixed_font
 from .controls import button, card, column, describe, label, row, set_state
@@ -31,8 +32,10 @@ class FindingCard(QFrame):
         self.finding = finding
         self.setProperty("role", "finding")
         self._words, self._evidence = label(wrap=True), label(role="muted", wrap=True)
-        cause = label(printable(finding.cause), role="good" if finding.cause == "scales" else "finding-cause")
-        set_state(cause, "wrong", finding.cause == "wrong-data")
+        cause = label(
+            printable(finding.cause), role="good" if finding.cause == Cause.SCALES else "finding-cause"
+        )
+        set_state(cause, "wrong", finding.cause == Cause.WRONG_DATA)
         box = row(cause, on=self, spacing=12)
         box.setContentsMargins(12, 5, 8, 5)
         box.addLayout(column(self._words, self._evidence, spacing=1), 1)

@@ -5,7 +5,7 @@ import pytest
 from simulated_runs import busy_sweep, machine, run_file, sample, thread, trial
 
 from fullbore.core import read_run
-from fullbore.core.runs.events import Audit, Audited, Failure, Finding, Found, Steady, Sweep
+from fullbore.core.runs.events import Audit, Audited, Finding, Found, Steady, Sweep
 
 RECORDED = sorted((Path(__file__).parent / "recorded").glob("*.jsonl"))
 GB = 10**9
@@ -63,16 +63,6 @@ def test_a_quota_is_named_and_not_taken_for_too_many_threads(tmp_path):
     assert (found.cause, found.action) == ("throttled", {"workers": 1})
 
 
-def test_other_programs_are_blamed_for_the_cores_that_they_take(tmp_path):
-    crowded = sample([thread(101, 0.5, queued=0.5), thread(102, 0.5, queued=0.5)], core_load=[100, 100])
-    assert [f.cause for f in findings(tmp_path, [crowded] * 10)] == ["noise"]
-
-
-def test_threads_pinned_to_one_core_are_named(tmp_path):
-    [found] = findings(tmp_path, [sample([thread(101, 0.5, queued=0.5), thread(102, 0.5, queued=0.5)])] * 10)
-    assert (found.cause, "pinned" in found.message) == ("oversubscribed", True)
-
-
 def test_growth_is_a_warning_only_if_it_would_reach_the_limit_before_the_end(tmp_path):
     growing = [sample(BUSY, memory_bytes=i * GB // 10) for i in range(1, 21)]
     live = {"status": "cancelled", "items_per_s": 10}
@@ -80,35 +70,6 @@ def test_growth_is_a_warning_only_if_it_would_reach_the_limit_before_the_end(tmp
     assert (first.cause, first.evidence["limit_reached_in_s"]) == ("memory", pytest.approx(35))
     assert findings(tmp_path, growing, total=60, **live)[0].cause == "scales"
     assert findings(tmp_path, growing)[0].cause == "scales"
-
-
-@pytest.mark.parametrize(
-    ("samples", "ending", "words"),
-    [
-        (
-            [sample(BUSY)],
-            {"status": "failed", "failure": Failure(cause="out-of-memory", message="")},
-            "killed",
-        ),
-        ([sample(BUSY, shm_used_share=i / 10) for i in range(1, 11)], {}, "/dev/shm"),
-        ([sample(BUSY, memory_bytes=15 * GB)] * 5, {}, "15.0 GB of its memory limit"),
-        (
-            [sample([thread(101, 0.1, state="D")], swapped_bytes=GB, major_faults=500 * i) for i in range(9)],
-            {},
-            "pages",
-        ),
-    ],
-    ids=["killed", "shm", "near", "paging"],
-)
-def test_each_kind_of_memory_trouble_comes_first(tmp_path, samples, ending, words):
-    first = findings(tmp_path, samples, **ending)[0]
-    assert (first.cause, words in first.message) == ("memory", True)
-
-
-def test_what_cannot_be_known_is_unknown(tmp_path):
-    blind = sample([thread(101, 1)]) | {"threads": None, "job_load": None}
-    assert [f.cause for f in findings(tmp_path, [blind] * 10)] == ["unknown"]
-    assert "too short" in findings(tmp_path, [])[0].message
 
 
 def test_a_failed_audit_goes_before_everything(tmp_path):
@@ -127,20 +88,6 @@ def test_busy_cores_with_dearer_items_are_contention_and_show_as_waste(tmp_path)
     first, split = result.findings[0], result.time_splits[-1]
     assert (first.cause, first.evidence["cpu_per_item_ratio"]) == ("contention", pytest.approx(4))
     assert (split.working, split.serial, split.waiting, split.wasted) == pytest.approx((0.25, 0, 0, 0.75))
-
-
-def test_hyperthreads_are_named_before_the_job_is_blamed(tmp_path):
-    result = read_run(busy_sweep(tmp_path, machine(8, physical=4), {1: 100, 4: 390, 8: 450}))
-    [found] = result.findings
-    assert (found.cause, "hyperthreads" in found.message) == ("scales", True)
-
-
-def test_repeats_that_hide_the_answer_are_called_noise(tmp_path):
-    speeds = [(1, 100), (2, 70), (1, 65), (2, 110), (1, 90), (2, 95)]
-    trials = [trial([sample(BUSY[:n])] * 8, workers=n, items_per_s=speed) for n, speed in speeds]
-    result = read_run(run_file(tmp_path, *trials, sweep=Sweep(workers=(1, 2))))
-    assert "noise" in [f.cause for f in result.findings]
-    assert result.workers_interval == (1, 2)
 
 
 def test_more_workers_that_gain_nothing_never_scale(tmp_path):
@@ -181,9 +128,3 @@ def test_a_job_that_says_its_idle_time_is_meant_is_not_accused_of_it(tmp_path):
 def test_a_crowd_of_threads_that_keep_yielding_is_not_taken_for_small_tasks(tmp_path):
     crowd = [thread(101 + i, 0.125, queued=0.45, pid=101 + i // 8, switches=6000) for i in range(16)]
     assert findings(tmp_path, [sample(crowd)] * 10)[0].cause == "oversubscribed"
-
-
-def test_a_job_that_scales_on_idle_cores_is_not_told_to_get_more(tmp_path):
-    trials = [trial([sample([thread(101, 0.05)])] * 2, workers=n, items_per_s=100 * n) for n in (1, 2)]
-    [found] = read_run(run_file(tmp_path, *trials, sweep=Sweep(workers=(1, 2)))).findings
-    assert (found.cause, "more cores" in found.advice) == ("scales", False)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from ...progress import is_trial, reporting
+from ...runs.causes import Cause
 
 Batch = TypeVar("Batch")
 
@@ -55,7 +56,7 @@ class Step:
         waited = f"after the first batch, it waited {share:.0%} of the time."
         if share <= _FED:
             advice = "More workers cannot help: the step itself sets the pace."
-            reporting.finding("scales", f"The step was kept fed: {waited}", evidence=times, advice=advice)
+            reporting.finding(Cause.SCALES, f"The step was kept fed: {waited}", evidence=times, advice=advice)
         else:
             advice = "Use more workers, or do less for each sample."
-            reporting.finding("starved", f"The step went hungry: {waited}", evidence=times, advice=advice)
+            reporting.finding(Cause.STARVED, f"The step went hungry: {waited}", evidence=times, advice=advice)

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from ....core.results.compared_run import ComparedRun
 from ....core.results.comparison import Comparison
 from ....core.results.wording import describe_finding, printable
+from ....core.runs.causes import Cause
 from ...plots.colours import colours_of
 from ...theme import Theme
 from ...widgets.controls import button, describe, label, row
@@ -181,7 +182,7 @@ def _finding(own: ComparedRun) -> QLabel:
     if not own.result.findings:
         return label("none", role="muted")
     finding = own.result.findings[0]
-    widget = label(printable(finding.cause), role="good" if finding.cause == "scales" else "cause")
+    widget = label(printable(finding.cause), role="good" if finding.cause == Cause.SCALES else "cause")
     describe(widget, finding.cause, describe_finding(finding))
     return widget
 

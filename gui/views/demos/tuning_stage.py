@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QSizePolicy
 
 from ....core.demos.conclusion import diagnosis
 from ....core.demos.show import Show
-from ....core.diagnosis.sweep_findings import typical_trial
+from ....core.diagnosis.scaling import typical_trial
 from ....core.results.live import sweep_position, trial_name
 from ....core.results.result import SweepResult, result_of
 from ....core.runs.recording import Recording

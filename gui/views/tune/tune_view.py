@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QProgressBar
 
-from ....core.diagnosis.sweep_findings import typical_trial
+from ....core.diagnosis.scaling import typical_trial
 from ....core.results.live import sweep_done_share, sweep_position
 from ....core.results.result import RunResult, SweepResult, result_of
 from ....core.results.wording import describe_action, printable, sweep_rows, trial_failures, verdict

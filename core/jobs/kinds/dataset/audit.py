@@ -8,6 +8,7 @@ from torch.utils.data import DataLoader, IterableDataset
 
 from ....errors import mention
 from ....progress import reporting
+from ....runs.causes import Cause
 from ....units import plural
 from . import verdicts
 from .handles import Handles
@@ -116,14 +117,14 @@ def _report(verdict: Verdict, handles: Handles, workers: int, coverage: str) -> 
     if verdict.has_wrong_rows and not handles.shared:
         message, advice = _wrong_rows(verdict)
         reporting.finding(
-            "wrong-data",
+            Cause.WRONG_DATA,
             f"With {plural(workers, 'worker')}, {message}, compared with a single process. {coverage}",
             evidence=evidence,
             advice=advice,
         )
     if verdict.repeated_streams:
         reporting.finding(
-            "wrong-data",
+            Cause.WRONG_DATA,
             f"Workers draw the same random numbers from {' and '.join(verdict.repeated_streams)}, so the "
             "same random stream is repeated across workers.",
             evidence={"generators": verdict.repeated_streams, "workers": workers},

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ....progress import reporting
+from ....runs.causes import Cause
 
 
 class _File(NamedTuple):
@@ -50,7 +51,7 @@ class Handles:
         if self.shared and not self._reported:
             self._reported = True
             reporting.finding(
-                "wrong-data",
+                Cause.WRONG_DATA,
                 f"{self._workers} workers share one file handle for {', '.join(self.shared)}, so one "
                 "worker's seek or read moves the position of the others.",
                 evidence={"files": list(self.shared), "workers": self._workers},

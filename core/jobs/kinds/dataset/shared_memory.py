@@ -6,6 +6,7 @@ import shutil
 from typing import Any
 
 from ....progress import reporting
+from ....runs.causes import Cause
 from ....units import size
 
 _FOLDER = "/dev/shm"
@@ -23,7 +24,7 @@ def warn_if_short(loader: Any, sample_bytes: float) -> bool:
     if free_bytes is None or needed_bytes <= free_bytes:
         return False
     reporting.finding(
-        "memory",
+        Cause.MEMORY,
         f"Batches on their way from the workers can take {size(needed_bytes)} of shared memory, but "
         f'{_FOLDER} has {size(free_bytes)} free. When it fills, workers hang or die with "Bus error".',
         evidence={"batch_bytes": batch_bytes, "needed_bytes": needed_bytes, "free_bytes": free_bytes},
@@ -35,7 +36,7 @@ def warn_if_short(loader: Any, sample_bytes: float) -> bool:
 def explain(error: Exception, workers: int) -> None:
     if workers and re.search(_SYMPTOMS, f"{error} {error.__cause__}"):
         reporting.finding(
-            "memory",
+            Cause.MEMORY,
             f'A worker died with "Bus error" or could not get shared memory, most likely because {_FOLDER} '
             "is too small for the batches on their way.",
             evidence={"free_bytes": _free_bytes(), "workers": workers},

@@ -4,6 +4,7 @@ import statistics
 from typing import Any, NamedTuple
 
 from .... import units
+from ....runs.causes import Cause
 
 # Work is balanced if the largest share is within this factor of the mean, so that evening it out could
 # save less than a tenth of the time.
@@ -43,27 +44,27 @@ def verdict_on(schedule: str, times: Times) -> Verdict | None:
         message = f"Under the {schedule} schedule, workers were busy {_spread(times.busy_s)}."
         if schedule == "guided":
             advice = "Use the dynamic schedule, which takes work back from a worker that has too much."
-            return Verdict("imbalance", message, evidence, advice, {"schedule": "dynamic"})
+            return Verdict(Cause.IMBALANCE, message, evidence, advice, {"schedule": "dynamic"})
         advice = "A few items are too long to even out: divide them, or put them first."
-        return Verdict("imbalance", message, evidence, advice)
+        return Verdict(Cause.IMBALANCE, message, evidence, advice)
     if fixed <= BALANCED:
         message = (
             f"Fixed ranges already balance this loop: the slowest takes {fixed - 1:.0%} longer than their "
             "mean, and no schedule can gain more than that."
         )
-        return Verdict("scales", message, evidence, "Any schedule will do here, prange too.")
+        return Verdict(Cause.SCALES, message, evidence, "Any schedule will do here, prange too.")
     if is_fixed:
         message = (
             f"Under {schedule}, the workers' fixed ranges took {_spread(times.fixed_ranges_s)}, which left "
             f"them idle for {1 - 1 / fixed:.0%} of the loop."
         )
         advice = f"Use the dynamic schedule, which can make this loop up to {fixed:.1f} times as fast."
-        return Verdict("imbalance", message, evidence, advice, {"schedule": "dynamic"})
+        return Verdict(Cause.IMBALANCE, message, evidence, advice, {"schedule": "dynamic"})
     message = (
         f"The {schedule} schedule kept all {len(times.busy_s)} workers busy. Fixed ranges, as under prange, "
         f"would take {_spread(times.fixed_ranges_s)}."
     )
-    return Verdict("scales", message, evidence, f"Keep the {schedule} schedule.")
+    return Verdict(Cause.SCALES, message, evidence, f"Keep the {schedule} schedule.")
 
 
 def _unevenness(times_s: list[float]) -> float:

@@ -11,6 +11,7 @@ from typing import Any
 from ....errors import FullboreError, mention
 from ....machine import usable_cores
 from ....progress import reporting
+from ....runs.causes import Cause
 from ....units import size
 from ....vectors.detection import Format, detect_format
 from ....vectors.opening import open_vectors
@@ -123,7 +124,7 @@ def _report(path: Path, method: str, times: list[Times], before: list[Memory], a
     reporting.details(**facts)
     if method != "mapped" and (facts["private_model_bytes"] or 0) > _NOTABLE_BYTES:
         reporting.finding(
-            "memory",
+            Cause.MEMORY,
             f"Each process keeps {size(facts['private_model_bytes'])} of the model to itself.",
             evidence={name: facts[name] for name in ("private_model_bytes", "model_bytes")},
             advice=f"Open it with open_vectors, or convert it with {mention('to', 'gensim')} and load that "

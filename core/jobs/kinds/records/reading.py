@@ -14,6 +14,7 @@ from ....files.keyed.forms import Form
 from ....loaders import IndexedRecords
 from ....loaders.staging import stage
 from ....progress import is_trial, reporting
+from ....runs.causes import Cause
 from ...loaders.processes import worker_batches
 from ...loaders.step import Step
 
@@ -56,7 +57,7 @@ class Comparison:
         reporting.audit(expected=expected, missed=missed, repeated=others, unit="records")
         if self._example is not None and job.reader == "shared-handle":
             reporting.finding(
-                "wrong-data",
+                Cause.WRONG_DATA,
                 f"{len(wrong):,} of {self.arrived:,} reads gave the wrong data: {workers} forked workers "
                 "share one file position, so one's seek moves another's read.",
                 evidence={

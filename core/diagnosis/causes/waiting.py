@@ -1,0 +1,40 @@
+"""Threads sleep, wait for input, or take turns at a lock."""
+
+from ...runs.causes import Cause
+from ..intervals import ACTIVE, Interval
+from ..rule import Rule, Verdict
+
+_LOCK_HELD = 0.8  # cores, which workers that take turns add up to
+
+ASLEEP = Verdict(
+    "The job spends much of its time asleep, with {busy_cores:of_cores} busy.",
+    "Remove the sleeps, or use more workers than cores so that their waits overlap.",
+)
+FOR_INPUT = Verdict(
+    "The job is mostly waiting for the network or another program, with {busy_cores:of_cores} busy.",
+    "Use more workers than cores so that their waits overlap, or send larger requests.",
+)
+AT_A_LOCK = Verdict(
+    "The workers are likely waiting for each other at a lock, with {busy_cores:of_cores} busy.",
+    "Do less while holding the lock, or give each worker its own data.",
+)
+FOR_SOMETHING = Verdict(
+    "The job is mostly waiting, with {busy_cores:of_cores} busy.",
+    "Find what it waits for. If the waits are independent, more workers than cores will overlap them.",
+)
+
+
+class Waiting(Rule):
+    cause = Cause.WAITING
+    can_be_meant = True
+
+    def explain_idle(self, interval: Interval) -> Verdict | None:
+        if self.activity.is_a_workers_turn(interval):
+            return AT_A_LOCK
+        waits = {thread.blocked_on for thread in interval.threads}
+        if "sleep" in waits:
+            return ASLEEP
+        turns = sum(thread.running_share >= ACTIVE for thread in interval.threads)
+        if interval.busy_cores >= _LOCK_HELD and turns > 1:
+            return AT_A_LOCK
+        return FOR_INPUT if waits & {"input", "pipe"} else FOR_SOMETHING
