@@ -40,7 +40,7 @@ from fullbore.core import job, start
 from fullbore.core.runs.recording import Recording
 from fullbore.core.storage import locks
 from fullbore.gui.shell.main_window import MainWindow
-from fullbore.gui.shell.warming import Warming
+from fullbore.gui.shell.preloading import Preloader
 
 LONG_RUN = DATA / "simulated-12h-128.jsonl"
 TURNS, TURN_S = 8, 3
@@ -73,7 +73,7 @@ class Watched:
         self.window.resize(1280, 720)
         self.window.show()
         self._ticks: list[float] = []
-        warming = Warming(self.window, lambda: self.window.live)
+        warming = Preloader(self.window, lambda: self.window.live)
         self.until(lambda: warming.is_done)
         self.wait(0.1)
         self.first_stall_ms = self.stall_ms()

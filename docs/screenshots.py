@@ -35,7 +35,7 @@ def training(window: MainWindow, corpus: Path) -> None:
     window.rail.run()
     wait_until(lambda: window.live.trial and "training" in read_run("last").phases)
     save(window, "live.png", 9)
-    window.running.stop_current()
+    window.runs.stop_current()
     wait_until(lambda: not window.is_busy and not window.is_occupied(None))
 
 
@@ -47,7 +47,7 @@ def tuning(window: MainWindow) -> None:
 
 
 def demo(window: MainWindow) -> None:
-    window.welcome.demo_chosen.emit("doc2vec")
+    window.welcome.start_demo("doc2vec")
     show = window.demo.show_on
     wait_until(lambda: show.is_over and show.slide == show.last_slide)
     window.presenter.toggle()

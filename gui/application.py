@@ -28,7 +28,7 @@ def open_window(run_files: list[Path]) -> int:
             f"Qt cannot be loaded ({error}): the README names the libraries it needs."
         ) from error
     from .shell.main_window import MainWindow
-    from .shell.warming import Warming
+    from .shell.preloading import Preloader
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would not run inside Qt's event loop
     application = QApplication(sys.argv[:1])
@@ -42,7 +42,7 @@ def open_window(run_files: list[Path]) -> int:
         window.showMaximized()
     else:
         window.show()
-    Warming(window, lambda: window.live)
+    Preloader(window, lambda: window.live)
     status = application.exec()
     # Left to Python's exit, the plots' parts would be destroyed one by one in any order, which can crash.
     window.deleteLater()

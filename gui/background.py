@@ -22,13 +22,13 @@ def in_background(work: Callable[[], T], announce: Callable[[Future[T]], object]
     return future
 
 
-class Errands(QObject):
+class Tasks(QObject):
     """Work on other threads, whose results and failures are handed back on the window's."""
 
     _ended = Signal(object)
 
     def __init__(self, parent: QObject, *, in_order: bool = False) -> None:
-        """With `in_order`, each errand waits for the ones before it."""
+        """With `in_order`, each task waits for the ones before it."""
         super().__init__(parent)
         self._in_order = in_order
         self._pending: dict[Future[Any], tuple[Callable[[Any], object] | None, OnFailure]] = {}
@@ -48,11 +48,11 @@ class Errands(QObject):
         self._pending[in_background(in_turn, self._ended.emit)] = (done, failed)
 
     def forget(self) -> None:
-        """Nothing more is heard of the errands so far, which run to their end."""
+        """Nothing more is heard of the tasks so far, which run to their end."""
         self._pending.clear()
 
-    def settle(self) -> None:
-        """Wait for every errand, and hand its result back now."""
+    def finish(self) -> None:
+        """Wait for every task, and hand its result back now."""
         while self._pending:
             self._hand_back(next(iter(self._pending)))
 

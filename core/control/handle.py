@@ -5,6 +5,7 @@ import math
 import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..errors import FullboreError
 from ..jobs.spec import JobSpec
@@ -15,6 +16,7 @@ from ..results.result import RunResult, result_of
 from ..runs.events import Event
 from ..runs.file import stop_request_path
 from ..runs.recording import Recording
+from ..storage import locks
 from ..storage.folders import runs_folder
 
 _POLL_S = 0.05
@@ -59,6 +61,11 @@ class RunHandle:
             with contextlib.suppress(TimeoutError):
                 return self.wait(STOP_PATIENCE_S)
             check_stop_can_arrive(self._recording)
+
+
+def is_running(run_file: Path) -> bool:
+    """Whether a supervisor holds the file, which it does for a moment after the run's last event too."""
+    return locks.is_held(run_file)
 
 
 def request_stop(recording: Recording) -> None:

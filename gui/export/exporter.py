@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from ...core.results.wording import printable
-from ..background import Errands
+from ..background import Tasks
 from ..plots.panels import Panel, Panels
 from ..widgets.controls import label, set_state
 from .saving import Subject, save
@@ -43,7 +43,7 @@ class Exporter(QObject):
         self.message.hide()
         self._window = window
         self._sources: list[_Source] = []
-        self._errands = Errands(self, in_order=True)
+        self._tasks = Tasks(self, in_order=True)
         self._folder = Path.cwd()
         self._fading = QTimer(self, singleShot=True)
         self._fading.timeout.connect(self.message.hide)
@@ -66,9 +66,9 @@ class Exporter(QObject):
         else:
             self._ask_where(self._subject(source), list(_KINDS))
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         """Let the files that are being written be finished."""
-        self._errands.settle()
+        self._tasks.finish()
         self._fading.stop()
         if self.dialog:
             self.dialog.reject()
@@ -122,7 +122,7 @@ class Exporter(QObject):
     def _write(self, subject: Subject, path: Path) -> None:
         self._folder = path.parent
         self._tell(f"Writing {path}…", for_ms=None)
-        self._errands.run(
+        self._tasks.run(
             lambda: save(subject, path),
             lambda _: self._conclude(f"Saved {path}", failed=False),
             lambda error: self._conclude(str(error), failed=True),

@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from ...core import control, units
+from ...core.control.machines import known_hosts
 from ...core.errors import FullboreError
-from ...core.launch.remote.hosts import configured_hosts
 from ...core.machine.description import Machine
-from ..background import Errands
+from ..background import Tasks
 from ..widgets.controls import ChoiceBox, button, column, describe, label, row, set_state
 
 THIS_MACHINE = "This machine"
@@ -31,12 +31,12 @@ class HostPicker(QWidget):
         self.host: str | None = None
         self.machine: Machine | None = None
         self.typed_hosts = list(typed_hosts)  # that answered, the latest first
-        self._errands = Errands(self)
+        self._tasks = Tasks(self)
         self.box = ChoiceBox()
         self.box.setEditable(True)
         self.box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.box.setCompleter(None)  # pyright: ignore[reportArgumentType] - it would turn gpu into gpu2
-        self.box.addItems(list(dict.fromkeys([THIS_MACHINE, *configured_hosts(), *typed_hosts])))
+        self.box.addItems([THIS_MACHINE, *known_hosts(typed_hosts)])
         line = self.box.lineEdit()
         assert line
         line.setAcceptDrops(False)
@@ -56,11 +56,11 @@ class HostPicker(QWidget):
 
     @property
     def is_asking(self) -> bool:
-        return self._errands.is_busy
+        return self._tasks.is_busy
 
     def choose(self, host: str | None) -> None:
         """Set the host without contacting it."""
-        self._errands.forget()
+        self._tasks.forget()
         self.box.setEditText(host or THIS_MACHINE)
         self.host, self.machine = host, None if host else control.machine_of(None)
         self.mark("")
@@ -75,8 +75,8 @@ class HostPicker(QWidget):
 
     def ask(self) -> None:
         if host := self.host:
-            self._errands.forget()
-            self._errands.run(lambda: control.machine_of(host), self._take, self._fail)
+            self._tasks.forget()
+            self._tasks.run(lambda: control.machine_of(host), self._take, self._fail)
             self.mark("")
 
     def mark(self, message: str) -> None:
@@ -96,12 +96,12 @@ class HostPicker(QWidget):
             self.status.setText(f"{cores}, {units.size(self.machine.memory_limit_bytes)}")
         self.changed.emit()
 
-    def settle(self) -> None:
-        self._errands.forget()
+    def shut_down(self) -> None:
+        self._tasks.forget()
 
     def _take(self, machine: Machine) -> None:
         host, self.machine = str(self.host), machine
-        if host not in configured_hosts():
+        if host not in known_hosts([]):
             self.typed_hosts = list(dict.fromkeys([host, *self.typed_hosts]))[:_MAX_TYPED]
         if self.box.findText(host) < 0:
             self.box.addItem(host)

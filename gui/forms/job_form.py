@@ -7,16 +7,17 @@ import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from ...core.control.inputs import CorpusSource
+from ...core.control.orders import Order
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import spec_from, spec_type
 from ...core.jobs.options import option, options_of
 from ...core.jobs.presets import Entered
 from ...core.jobs.sweep_options import SweepOptions, sweep_options_from
 from ...core.jobs.training.reading import CorpusJob
-from ..queue.orders import Order
 from ..widgets.controls import button, column, label, row
 from .fields import Field, field_for
-from .preview import CorpusPreview, Source
+from .preview import CorpusPreview
 
 _READING = set(CorpusJob.__struct_fields__) - {"workers", "blas_threads"}
 
@@ -135,7 +136,7 @@ class JobForm(QWidget):
             return
         options = _values_of([field for field in self._job_fields if field.option.name in _READING])
         paths = [paths] if isinstance(paths, str) else paths
-        self.preview.show_source(Source(paths, self._folder_path(), options))
+        self.preview.show_source(CorpusSource(paths, self._folder_path(), options))
 
     def _folder_path(self) -> str | None:
         folder = self._folder.value()

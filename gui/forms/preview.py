@@ -1,35 +1,21 @@
 """The first documents of a corpus, as the job will read them."""
 
-import os
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame
 
 from ...core import units
+from ...core.control.inputs import CorpusSource
 from ...core.errors import FullboreError
 from ...core.results.wording import printable
-from ..background import Errands
+from ..background import Tasks
 from ..widgets.controls import ShortLabel, column, label
-
-if TYPE_CHECKING:
-    from ...core.corpus import Preview
 
 _DOCUMENTS = 3
 _TYPING_MS = 350
 _SMALL = 0.9
-
-
-class Source(NamedTuple):
-    paths: list[str]
-    folder: str | None
-    options: dict[str, Any]  # of `Corpus`
-
-    def read(self) -> "Preview":
-        from ...core.corpus import preview
-
-        paths = [os.path.join(self.folder or "", os.path.expanduser(path)) for path in self.paths]
-        return preview(paths, documents=_DOCUMENTS, **self.options)
 
 
 class CorpusPreview(QFrame):
@@ -42,18 +28,18 @@ class CorpusPreview(QFrame):
         self.remarks = label(role="caution", scale=_SMALL, wrap=True)
         box = column(self.facts, *self.documents, self.remarks, on=self, spacing=2)
         box.setContentsMargins(8, 5, 8, 6)
-        self._source: Source | None = None
+        self._source: CorpusSource | None = None
         self._said_elsewhere = ""
-        self._errands = Errands(self)
+        self._tasks = Tasks(self)
         self._timer = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._timer.timeout.connect(self._read)
         self._show("", [], "")
 
-    def show_source(self, source: Source | None) -> None:
+    def show_source(self, source: CorpusSource | None) -> None:
         if source == self._source:
             return
         self._source = source
-        self.settle()
+        self.shut_down()
         if source is None:
             self._show("", [], "")
         else:
@@ -64,15 +50,15 @@ class CorpusPreview(QFrame):
         self._said_elsewhere = message
         self.setVisible(bool(self.facts.text()) or self.remarks.text() not in ("", message))
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         self._timer.stop()
-        self._errands.forget()
+        self._tasks.forget()
 
     def _read(self) -> None:
         if self._source:
-            self._errands.run(self._source.read, self._take, self._fail)
+            self._tasks.run(partial(self._source.preview, _DOCUMENTS), self._take, self._fail)
 
-    def _take(self, preview: "Preview") -> None:
+    def _take(self, preview: Any) -> None:
         files = [units.plural(len(preview.files), "file")] if len(preview.files) > 1 else []
         lines = []
         for document in preview.documents:

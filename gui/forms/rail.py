@@ -11,14 +11,13 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame
 
+from ...core.control.orders import Order
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import kind_names, spec_type
 from ...core.jobs.command_line import join_words
-from ..queue.orders import Order
-from ..shell.focus import order_tabs
 from ..widgets.command_box import CommandBox
-from ..widgets.controls import ChoiceBox, button, column, describe, label, row
-from .forms import Forms
+from ..widgets.controls import ChoiceBox, button, column, describe, label, order_tabs, row
+from .form_stack import FormStack
 from .host_picker import HostPicker
 from .preset_picker import PresetPicker
 
@@ -42,7 +41,7 @@ class Rail(QFrame):
             self.kinds.addItem(spec_type(name).title, name)
         self.kinds.setCurrentIndex(max(0, self.kinds.findData(kind)))
         self.presets = PresetPicker(lambda: self.form)
-        self.forms = Forms()
+        self.forms = FormStack()
         self._about = label(role="muted", scale=0.9, wrap=True)
         self._notice = label(role="muted", scale=0.9, wrap=True)
         self.command_line = CommandBox(fewest_lines=2, most_lines=4)
@@ -100,9 +99,9 @@ class Rail(QFrame):
         self.stop_button.setEnabled(can_stop)
         self.run_button.setText("Queue" if must_wait else "Run")
 
-    def settle(self) -> None:
-        self.hosts.settle()
-        self.forms.settle()
+    def shut_down(self) -> None:
+        self.hosts.shut_down()
+        self.forms.shut_down()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from ...core import units
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import spec_type
-from ..background import Errands
+from ..background import Tasks
 from ..forms.rail import Rail
 from ..widgets.controls import label
 from ..widgets.notices import Choice, Notices
@@ -24,16 +24,16 @@ if TYPE_CHECKING:
 class Drops(QObject):
     runs_chosen = Signal(object)  # run files
 
-    def __init__(self, window: QWidget, stage: QWidget, rail: Rail, notices: Notices) -> None:
+    def __init__(self, window: QWidget, views: QWidget, rail: Rail, notices: Notices) -> None:
         super().__init__(window)
         self.dialog: QFileDialog | None = None
-        self._window, self._stage, self._rail, self._notices = window, stage, rail, notices
-        self._errands = Errands(self)
+        self._window, self._views, self._rail, self._notices = window, views, rail, notices
+        self._tasks = Tasks(self)
         self.hint = label("Drop a corpus, model, table, script or run file.", scale=1.5, wrap=True)
         self.hint.setObjectName("dropHint")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.hint.setParent(stage.parentWidget())
+        self.hint.setParent(views.parentWidget())
         self.hint.hide()
         window.setAcceptDrops(True)
         window.installEventFilter(self)
@@ -52,11 +52,11 @@ class Drops(QObject):
 
             return propose(paths)
 
-        self._errands.forget()
-        self._errands.run(judge, partial(self._offer, paths), self._fail)
+        self._tasks.forget()
+        self._tasks.run(judge, partial(self._offer, paths), self._fail)
 
-    def settle(self) -> None:
-        self._errands.forget()
+    def shut_down(self) -> None:
+        self._tasks.forget()
         if self.dialog:
             self.dialog.reject()
 
@@ -67,7 +67,7 @@ class Drops(QObject):
             return False
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         is_drop = event.type() == QEvent.Type.Drop
-        self.hint.setGeometry(self._stage.geometry())
+        self.hint.setGeometry(self._views.geometry())
         self.hint.setVisible(bool(paths) and not is_drop)
         self.hint.raise_()
         event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the file manager would delete the file

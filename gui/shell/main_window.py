@@ -1,47 +1,44 @@
-"""The window: the rail on the left, and the views with their bars beside it. `frame` has the rest."""
+"""The window: the rail on the left, and the views with their bars beside it."""
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QIcon, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
+from ...core.control import start_watch
+from ...core.control.orders import Order
+from ...core.control.queue import QueuedJob, machine_named, occupied_machines
+from ...core.control.window_settings import Settings, read_settings, save_settings
 from ...core.errors import FullboreError
 from ..forms.rail import Rail
-from ..queue.dispatcher import Dispatcher
-from ..queue.orders import Order
-from ..queue.panel import QueuePanel
-from ..queue.waiting import machine_named, occupied_machines
+from ..runs.dispatcher import Dispatcher
+from ..runs.follower import RunFollower
+from ..runs.watcher import HistoryWatcher
 from ..theme import RESOURCES, Theme
-from ..views.history.watcher import HistoryWatcher
-from ..widgets.controls import column, row
-from ..widgets.notices import Notices
+from ..views import TABS
+from ..widgets.controls import bind, column, row
+from ..widgets.notices import Choice, Notices
+from .appearance import Appearance
 from .closing import ask_about_jobs
-from .commands import add_commands
 from .drops import Drops
-from .follower import RunFollower
 from .log_drawer import LogDrawer
-from .looks import Looks
+from .menu import Command, Menu, add_to_desktop
 from .presenting import Presenter
-from .repeating import Repeating
+from .queue_panel import QueuePanel
+from .rerun import Rerun
 from .run_bar import RunBar
-from .running import Running
-from .settings import Settings, read_settings, save_settings
-from .stage import Stage
+from .run_controller import RunController
 from .top_bar import TopBar
-from .wiring import connect_frame
+from .view_stack import ViewStack
 
 if TYPE_CHECKING:
-    from ..views.compare.compare_view import CompareView
-    from ..views.demos.demo_view import DemoView
-    from ..views.history.history_view import HistoryView
-    from ..views.live.live_view import LiveView
-    from ..views.tune.tune_view import TuneView
-    from ..views.welcome import Welcome
+    from ..export.exporter import Exporter
 
 
 class MainWindow(QMainWindow):
@@ -56,21 +53,29 @@ class MainWindow(QMainWindow):
             settings = read_settings()
         except FullboreError as error:
             problem = f"The window's settings are the defaults. {error}"
-        self.looks = Looks(self, theme_name or settings.theme, settings.scale)
+        self.appearance = Appearance(self, theme_name or settings.theme, settings.scale)
         self.follower, self.watcher = RunFollower(self), HistoryWatcher(self)
-        self.queue = Dispatcher(self, self.watcher)
+        self.queue = Dispatcher(self, self.watcher, lambda: self.views.busy_view is not None)
         self.rail = Rail(settings.kind, settings.typed_hosts)
-        self.top_bar = TopBar(lambda name: self.commands[name].trigger())
-        self.notices, self.run_bar, self.queue_panel = Notices(), RunBar(), QueuePanel()
-        self.stage = Stage(self.looks, self.follower, self.watcher, self.rail.hosts)
-        self.log = LogDrawer()
+        self.hosts, self.menu = self.rail.hosts, Menu(self)
+        self.top_bar, self.commands = TopBar(self.menu), self.menu.commands
+        self.notices, self.queue_panel, self.log = Notices(), QueuePanel(), LogDrawer()
+        self._exporter: Exporter | None = None
+        self.views = ViewStack(self, self.theme)
+        self.runs = RunController(self.views, self.follower, self.watcher, self.queue, self.notices)
+        self.rerun = Rerun(self.rail, self.notices, self.submit, self.runs.is_known)
+        self.run_bar = RunBar(
+            reattach=self.runs.reattach,
+            resume=self.resume_run,
+            again=self.run_again,
+            edit=self.rerun.edit_run,
+            compare=self._add_to_comparison,
+        )
         self._lay_out()
-        self.running = Running(self.stage, self.follower, self.watcher, self.queue, self.notices)
-        self.repeating = Repeating(self.rail, self.notices, self.submit, self.running.is_known)
-        self.drops = Drops(self, self.stage, self.rail, self.notices)
+        self.drops = Drops(self, self.views, self.rail, self.notices)
         self.presenter = Presenter(self, [self._side, self.top_bar, self._run_line, self._drawers])
-        self.commands = add_commands(self)
-        connect_frame(self)
+        self._add_commands()
+        self._connect()
         self._restore(settings)
         for topic, text in {"settings": problem, "form": self.rail.forms.problem}.items():
             if text:
@@ -81,31 +86,21 @@ class MainWindow(QMainWindow):
 
     @property
     def theme(self) -> Theme:
-        return self.looks.theme
+        return self.appearance.theme
+
+    live = property(lambda self: self.view("live"))
+    tune = property(lambda self: self.view("tune"))
+    compare = property(lambda self: self.view("compare"))
+    history = property(lambda self: self.view("history"))
+    demo = property(lambda self: self.view("demos"))
+    welcome = property(lambda self: self.view("welcome"))
 
     @property
-    def live(self) -> "LiveView":
-        return self.stage.live
+    def exporter(self) -> "Exporter":
+        from ..export.exporter import Exporter
 
-    @property
-    def tune(self) -> "TuneView":
-        return self.stage.tune
-
-    @property
-    def compare(self) -> "CompareView":
-        return self.stage.compare
-
-    @property
-    def history(self) -> "HistoryView":
-        return self.stage.history
-
-    @property
-    def welcome(self) -> "Welcome":
-        return self.stage.welcome
-
-    @property
-    def demo(self) -> "DemoView":
-        return self.stage.demo
+        self._exporter = self._exporter or Exporter(self)
+        return self._exporter
 
     @property
     def is_busy(self) -> bool:
@@ -116,24 +111,20 @@ class MainWindow(QMainWindow):
     def is_occupied(self, host: str | None) -> bool:
         """Whether a job for that machine would have to wait."""
         starting = {entry.machine for entry in self.queue.entries if entry.is_starting}
-        return self.stage.has_busy_demo or machine_named(host) in starting | occupied_machines(
-            self.watcher.running
-        )
+        taken = starting | occupied_machines(self.watcher.running)
+        return self.views.busy_view is not None or machine_named(host) in taken
 
-    def has_content(self, view: str) -> bool:
-        compared = "compare" in self.stage.pages and self.compare.run_files
-        return bool(
-            {"live": self.follower.recording, "tune": self.follower.sweep, "compare": compared}.get(view)
-        )
+    def view(self, name: str) -> Any:
+        return self.views.get(name)
 
     def open_run(self, run_file: Path) -> None:
         """Show a saved or running run. Nothing is started."""
-        self.running.open(run_file)
-        self.stage.setFocus()
+        self.runs.open(run_file)
+        self.views.setFocus()
 
     def open_runs(self, run_files: Sequence[Path]) -> None:
         """One is shown, and several are compared. The Compare view adds them to those that it has."""
-        if self.stage.tab == "compare":
+        if self.views.tab == "compare":
             self.compare.add_runs(run_files)
         elif run_files:
             self.open_run(run_files[0])
@@ -147,41 +138,56 @@ class MainWindow(QMainWindow):
     def submit(self, order: Order) -> None:
         for topic in ("drop", "run", "preset"):
             self.notices.withdraw(topic)
-        self.stage.setFocus()  # where Space freezes the view
+        self.views.setFocus()  # where Space freezes the view
         self.queue.submit(order)
 
-    def turn_to(self, tab: str) -> None:
-        self.stage.turn_to(tab)
-        # A page that had a focus proxy would send Tab round in a circle inside it.
-        getattr(self.stage.currentWidget(), "first_control", self.stage).setFocus()
+    def replay_run(self, run_file: Path) -> None:
+        if self.runs.open(run_file):
+            self.view(self.views.tab).start_replay()
 
-    def toggle_rail(self) -> None:
-        self.rail.setVisible(self.rail.isHidden())
+    def run_again(self, run_file: Path, changes: dict[str, Any] | None = None) -> None:
+        self.rerun.again(run_file, changes)
+
+    def resume_run(self, run_file: Path, budget: str = "") -> None:
+        self.rerun.resume(run_file, budget)
+
+    def forget_runs(self, run_files: list[Path]) -> None:
+        self.follower.forget(run_files)
+        self.views.forget_runs(run_files)
+
+    def choose_job(self, kind: str, inputs: Mapping[str, Any] | None = None) -> None:
+        self.rail.show()
+        self.rail.choose(kind)
+        if inputs:
+            self.rail.form.take_inputs(inputs)
+
+    def watch(self, pid: int, duration_s: float | None, failed: Callable[[FullboreError], Any]) -> None:
+        self.queue.start_at_once(lambda: start_watch(pid, duration_s=duration_s).run_file, failed)
+
+    def turn_to(self, name: str) -> None:
+        self.views.turn_to(name)
+        # A view that had a focus proxy would send Tab round in a circle inside it.
+        (self.views.current.first_control or self.views).setFocus()
 
     def toggle_log(self) -> None:
         self.log.setVisible(self.log.isHidden())
         self.top_bar.buttons["log"].setChecked(not self.log.isHidden())
 
-    def toggle_freeze(self) -> None:
-        if view := self.stage.run_view:
-            view.toggle_freeze()
-
     def redraw(self) -> None:
         if not self.isMinimized():
-            self.stage.redraw()
+            self.views.current.redraw()
             self.show_log()
 
     def show_log(self) -> None:
-        self.log.show_trial(self.live.trial if "live" in self.stage.pages else None)
+        self.log.show_trial(self.live.trial if self.follower.recording else None)
 
     def show_state(self) -> None:
         """Bring the bars, the queue and the rail's buttons up to date."""
-        view, is_demo = self.stage.run_view, self.stage.page_name == "demo"
-        recording = view.recording if view else None
+        recording, is_demo = self.views.current.recording, self.views.current.hides_form
         entry = self.watcher.entry_for(recording.path) if recording else None
-        self.top_bar.show_tab(self.stage.tab)
+        self.top_bar.show_tab(self.views.tab)
         self.run_bar.show_run(recording, entry.name if entry else None)
-        can_stop = self.queue.is_starting or bool(self.running.going()) or self.stage.has_busy_demo
+        can_stop = self.queue.is_starting or bool(self.runs.going() or self.views.busy_view)
         self.rail.set_busy(can_stop=can_stop, must_wait=self.is_occupied(self.rail.hosts.host))
         self._side.setVisible(not (is_demo or self.presenter.is_on))
         waiting = [each for each in self.queue.entries if each.has_waited or each.order.host]
@@ -193,7 +199,7 @@ class MainWindow(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
-            self.toggle_freeze()
+            self.views.current.toggle_freeze()
         elif event.key() == Qt.Key.Key_Escape:
             self.notices.withdraw_all()
 
@@ -202,27 +208,27 @@ class MainWindow(QMainWindow):
             self.redraw()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        going = [self._describe(path) for path in self.running.going()]
+        going = [self._describe(path) for path in self.runs.going()]
         going += [entry.order.summary for entry in self.queue.entries if entry.is_starting]
         waiting = sum(not entry.held for entry in self.queue.waiting)
         self.queue.pause(True)
         answer = ask_about_jobs(self, going, waiting) if going or waiting else "leave"
         if answer == "cancel":
-            self.queue.pause(self.stage.has_busy_demo)
+            self.queue.pause(False)
             event.ignore()
             return
-        self.settle()
-        for path in self.running.going() if answer == "stop" else ():
-            self.running.stop(path)
+        self.shut_down()
+        for path in self.runs.going() if answer == "stop" else ():
+            self.runs.stop(path)
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         """Remember the window, and end its timers and threads. Jobs go on."""
         self.presenter.leave()
         hosts = self.rail.hosts
         settings = Settings(
             geometry=bytes(self.saveGeometry().data()),
-            theme=self.looks.name,
-            scale=self.looks.scale,
+            theme=self.appearance.name,
+            scale=self.appearance.scale,
             shows_rail=not self.rail.isHidden(),
             kind=self.rail.form.kind,
             host=hosts.host,
@@ -230,8 +236,103 @@ class MainWindow(QMainWindow):
         )
         with contextlib.suppress(FullboreError):  # there is no window left to say so in, and no work is lost
             save_settings(settings)
-        for part in (self.watcher, self.queue, self.follower, self.drops, self.rail, self.stage):
-            part.settle()
+        for part in (self.watcher, self.queue, self.follower, self.drops, self.rail, self.views):
+            part.shut_down()
+        if self._exporter:
+            self._exporter.shut_down()
+
+    def _add_commands(self) -> None:
+        menu, rail, scale = self.menu, self.rail, self.appearance.change_scale
+        menu.add(
+            Command("run", "Run", rail.run, ("Ctrl+Return", "Ctrl+Enter")),
+            Command("sweep", "Tune", rail.tune, ("Ctrl+Shift+Return", "Ctrl+Shift+Enter")),
+            Command("stop", "Stop", self.runs.stop_current, ("Ctrl+.",)),
+        )
+        menu.add(
+            Command("open", "Open…", self.drops.browse, ("Ctrl+O",)),
+            Command("export", "Export…", lambda: self.exporter.ask(), ("Ctrl+E",)),
+        )
+        menu.add(
+            *(Command(tab.name, tab.title, partial(self.turn_to, tab.name), (tab.key,)) for tab in TABS),
+            Command("find", "Search the history", self._find, ("Ctrl+F",)),
+            under="Go to",
+        )
+        # F11 is the presenter's, and Space must stay free for the control that has the focus.
+        menu.add(
+            Command("rail", "Job form", lambda: rail.setVisible(rail.isHidden()), ("Ctrl+B",)),
+            Command("log", "Log", self.toggle_log, ("Ctrl+L",)),
+            Command("freeze", "Freeze the view\tSpace", lambda: self.views.current.toggle_freeze()),
+            Command("present", "Present\tF11", self.presenter.toggle),
+        )
+        menu.add_themes(self.appearance)
+        menu.add(
+            Command("larger", "Larger", partial(scale, 1), ("Ctrl++", "Ctrl+=")),
+            Command("smaller", "Smaller", partial(scale, -1), ("Ctrl+-",)),
+            Command("usual size", "Usual size", partial(scale, 0), ("Ctrl+0",)),
+        )
+        menu.add(
+            Command("desktop", "Add to the desktop's applications", partial(add_to_desktop, self.notices)),
+            Command("quit", "Quit", self.close, ("Ctrl+Q", "Ctrl+W")),
+        )
+        bind(self, ["F10"], self.top_bar.open_menu)
+
+    def _connect(self) -> None:
+        rail, queue, panel, notices = self.rail, self.queue, self.queue_panel, self.notices
+        self.appearance.changed.connect(self.views.set_theme)
+        self.drops.runs_chosen.connect(self.open_runs)
+        self.presenter.changed.connect(self.appearance.set_presenting)
+        self.presenter.moved.connect(self._step)
+
+        rail.ordered.connect(self.submit)
+        rail.stop_requested.connect(self.runs.stop_current)
+        rail.hosts.details_requested.connect(partial(self.turn_to, "machine"))
+        rail.hosts.explained.connect(self._explain_host)
+        rail.presets.told.connect(partial(notices.tell, "preset"))
+        queue.refused.connect(self.rerun.refuse)
+        panel.show_requested.connect(self.open_run)
+        panel.stop_requested.connect(self.runs.stop)
+        panel.start_requested.connect(queue.release)
+        panel.remove_requested.connect(queue.remove)
+        panel.edit_requested.connect(self._edit_queued)
+
+        self.follower.advanced.connect(self.redraw)
+        self.follower.changed.connect(self.watcher.refresh)
+        for source in (self.follower, self.watcher, queue, rail.hosts):
+            source.changed.connect(self.show_state)
+        self.views.turned.connect(self.show_state)
+        troubles = {"form": rail.forms, "presets": rail.presets, "queue": queue, "names": self.watcher}
+        for topic, source in troubles.items():
+            source.troubled.connect(partial(notices.tell, topic, is_failure=True))
+
+    def _add_to_comparison(self, run_file: Path) -> None:
+        self.compare.add_runs([run_file])
+        self.turn_to("compare")
+
+    def _edit_queued(self, entry: QueuedJob) -> None:
+        if self.rerun.edit(entry.order):
+            self.queue.remove(entry)
+
+    def _explain_host(self, message: str) -> None:
+        """Such a message often ends in a command to run."""
+        self.notices.withdraw("host")
+        if message:
+            copy = Choice("Copy", "Copy this message.", lambda: QApplication.clipboard().setText(message))
+            self.notices.tell("host", message, [copy], is_failure=True)
+
+    def _find(self) -> None:
+        if self.views.tab != "watch":
+            self.turn_to("history")
+        search = self.view(self.views.tab).search
+        search.setFocus()
+        search.selectAll()
+
+    def _step(self, direction: int) -> None:
+        """A clicker's two buttons."""
+        if not self.views.current.step(direction):
+            shown = (tab.name for tab in TABS if not tab.is_minor and self.view(tab.name).has_content)
+            stops = ["demos", *shown]
+            at = stops.index(self.views.tab) if self.views.tab in stops else 0
+            self.turn_to(stops[(at + direction) % len(stops)])
 
     def _describe(self, run_file: Path) -> str:
         entry = self.watcher.entry_for(run_file)
@@ -243,9 +344,9 @@ class MainWindow(QMainWindow):
         row(self.rail, on=self._side)
         row(self.run_bar, on=self._run_line)
         column(self.queue_panel, self.log, on=self._drawers)
-        main = column(self.top_bar, self.notices, self._run_line, self.stage, self._drawers, spacing=4)
+        main = column(self.top_bar, self.notices, self._run_line, self.views, self._drawers, spacing=4)
         main.setContentsMargins(14, 4, 14, 8)
-        main.setStretchFactor(self.stage, 1)
+        main.setStretchFactor(self.views, 1)
         self.setCentralWidget(QWidget())
         row(self._side, main, on=self.centralWidget(), spacing=0).setStretchFactor(main, 1)
 

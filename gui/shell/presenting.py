@@ -1,10 +1,11 @@
 """Presenting: the whole screen, no chrome, and the keys that a clicker sends."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
+
+from ..widgets.controls import bind
 
 
 class Presenter(QObject):
@@ -14,10 +15,10 @@ class Presenter(QObject):
     moved = Signal(int)  # 1 for on, and -1 for back
 
     def __init__(self, window: QWidget, chrome: Sequence[QWidget]) -> None:
-        """`chrome` is what to hide. It is read on entering, so the owner may replace its widgets."""
+        """`chrome` is what to hide."""
         super().__init__(window)
         self.is_on = False
-        self.chrome = list(chrome)
+        self._chrome = chrome
         self._window = window
         self._hidden: list[QWidget] = []
         self._state = Qt.WindowState.WindowNoState
@@ -36,7 +37,7 @@ class Presenter(QObject):
             self.leave()
             return
         self._state = self._window.windowState()
-        self._hidden = [widget for widget in self.chrome if not widget.isHidden()]
+        self._hidden = [widget for widget in self._chrome if not widget.isHidden()]
         for widget in self._hidden:
             widget.hide()
         self._window.setWindowState(self._state | Qt.WindowState.WindowFullScreen)
@@ -46,8 +47,7 @@ class Presenter(QObject):
         if not self.is_on:
             return
         for widget in self._hidden:
-            if widget in self.chrome:
-                widget.show()
+            widget.show()
         # The type shrinks first, or its minimum size would keep the window large.
         self._announce(is_on=False)
         self._window.setWindowState(self._state)
@@ -57,11 +57,3 @@ class Presenter(QObject):
         for shortcut in self._own_keys:
             shortcut.setEnabled(is_on)
         self.changed.emit(is_on)
-
-
-def bind(widget: QWidget, keys: list[str], action: Callable[[], object]) -> QShortcut:
-    shortcut = QShortcut(widget)
-    shortcut.setKeys([QKeySequence(key) for key in keys])
-    shortcut.setAutoRepeat(False)  # a clicker held a moment too long must not skip a step
-    shortcut.activated.connect(action)
-    return shortcut

@@ -1,9 +1,10 @@
 """The line above a run: which one it is, and what can be done with it."""
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from ...core.control import is_detached
@@ -16,14 +17,13 @@ from ..widgets.controls import ShortLabel, button, row
 
 
 class RunBar(QWidget):
-    chosen = Signal(str, object)  # one of the buttons' names, and the Recording
-
-    def __init__(self) -> None:
+    def __init__(self, **actions: Callable[[Path], object]) -> None:
+        """`actions` has what each button does with the run file."""
         super().__init__()
         self._recording: Recording | None = None
         self.title = ShortLabel(role="muted")
         self.buttons = {
-            name: button(text, tip, partial(self._choose, name), role="link")
+            name: button(text, tip, partial(self._choose, actions[name]), role="link")
             for name, text, tip in (
                 ("reattach", "Reattach", "Fetch the rest of this run from its machine, and follow it."),
                 ("resume", "Resume", "Go on training from the last checkpoint."),
@@ -56,8 +56,9 @@ class RunBar(QWidget):
         for key, each in self.buttons.items():
             each.setVisible(offered[key])
 
-    def _choose(self, name: str) -> None:
-        self.chosen.emit(name, self._recording)
+    def _choose(self, action: Callable[[Path], object]) -> None:
+        if self._recording:
+            action(self._recording.path)
 
 
 def _has_checkpoint(recording: Recording) -> bool:

@@ -1,39 +1,26 @@
 """The row of tabs above the views."""
 
-from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QSize, Signal
+from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLayout, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QLayout, QPushButton, QWidget
 
+from ..views import TABS
 from ..widgets.controls import button, row
-
-# The first four are the views, in the order of their keys.
-TABS = {
-    "live": ("Live", "One run, core by core (Ctrl+1)."),
-    "tune": ("Tune", "A sweep, and the right number of workers (Ctrl+2)."),
-    "compare": ("Compare", "Runs or sweeps side by side (Ctrl+3)."),
-    "history": ("History", "Every run so far (Ctrl+4)."),
-    "demos": ("Demos", "The first screen, with its demos (Ctrl+D)."),
-    "watch": ("Watch", "Diagnose a process that is already running (Ctrl+P)."),
-    "machine": ("Machine", "Cores, memory and the cache (Ctrl+M)."),
-}
-VIEWS = list(TABS)[:4]
+from .menu import Menu
 
 
 class TopBar(QWidget):
     """When it is too narrow it drops buttons from the right, all of which are in the menu too."""
 
-    tab_chosen = Signal(str)
-
-    def __init__(self, trigger: Callable[[str], object]) -> None:
-        """`trigger` carries out one of the window's commands, by name."""
+    def __init__(self, menu: Menu) -> None:
         super().__init__()
-        self.menu = QMenu(self)
+        self.menu = menu
+        trigger = self._trigger
         self.tabs = {
-            name: button(title, tip, partial(self.tab_chosen.emit, name), role="tab")
-            for name, (title, tip) in TABS.items()
+            tab.name: button(tab.title, f"{tab.tip} ({tab.key}).", partial(trigger, tab.name), role="tab")
+            for tab in TABS
         }
         self.fold_button = button(
             "☰", "Show or hide the job form (Ctrl+B).", partial(trigger, "rail"), role="quiet"
@@ -54,12 +41,13 @@ class TopBar(QWidget):
         for each in (*self.tabs.values(), self.buttons["log"]):
             each.setCheckable(True)
         tabs = list(self.tabs.values())
-        for each in tabs[len(VIEWS) :]:
+        minor = [self.tabs[tab.name] for tab in TABS if tab.is_minor]
+        for each in minor:
             each.setProperty("minor", True)
         box = row(self.fold_button, *tabs, None, *self.buttons.values(), self.menu_button, on=self, spacing=2)
-        box.insertSpacing(1 + len(VIEWS), 18)
+        box.insertSpacing(1 + len(tabs) - len(minor), 18)
         box.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
-        self._spare: list[QPushButton] = [*tabs[len(VIEWS) :], *self.buttons.values()]
+        self._spare: list[QPushButton] = [*minor, *self.buttons.values()]
 
     def show_tab(self, current: str) -> None:
         for name, tab in self.tabs.items():
@@ -80,6 +68,9 @@ class TopBar(QWidget):
         if event.type() == QEvent.Type.LayoutRequest:
             self._fit()
         return super().event(event)
+
+    def _trigger(self, command: str) -> None:
+        self.menu.commands[command].trigger()
 
     def _fit(self) -> None:
         for index, each in enumerate(self._spare):

@@ -2,26 +2,24 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
 from ...core import units
+from ...core.control.machines import clear_cache, storage_rows
 from ...core.errors import FullboreError
 from ...core.results.wording import machine_rows, printable
-from ...core.storage.cache import Cache
-from ...core.storage.folders import runs_folder
-from ..background import Errands
-from ..forms.host_picker import HostPicker
-from ..theme import VERDICT
-from ..widgets.controls import button, card, column, label, row
+from ..background import Tasks
+from ..theme import VERDICT, Theme
+from ..widgets.controls import button, card, column, label, row, scrolling
+from .view import View, Window
 
 Rows = list[tuple[str, str]]
 
 
-class MachineView(QScrollArea):
-    def __init__(self, hosts: HostPicker) -> None:
-        super().__init__()
-        self._hosts = hosts
-        self._errands = Errands(self, in_order=True)
+class MachineView(View):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
+        self._tasks = Tasks(self, in_order=True)
         self.heading = label(role="verdict", scale=VERDICT, wrap=True)
         self.outcome = label(role="muted", wrap=True)
         self.clear_button = button("Clear the cache", "Remove all that no job is using.", self._clear)
@@ -38,23 +36,21 @@ class MachineView(QScrollArea):
             title, self._storage_rows, label(about, role="muted", wrap=True), clearing, on=storage, margin=16
         )
         page = QWidget()
-        page.setObjectName("rows")
         column(self.heading, self._machine_card, storage, None, on=page, spacing=10)
-        self.setObjectName("page")
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setWidgetResizable(True)
-        self.setWidget(page)
-        hosts.changed.connect(self._show_machine)
+        column(scrolling(page), on=self)
 
-    def settle(self) -> None:
-        self._errands.settle()
+    def attach(self, window: Window) -> None:
+        self._hosts = window.hosts
+        self._hosts.changed.connect(self._show_machine)
+
+    def shut_down(self) -> None:
+        self._tasks.finish()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.outcome.clear()
         self._show_machine()
-        self._errands.run(_storage, self._show_storage, self._fail)
+        self._tasks.run(storage_rows, self._show_storage, self._fail)
 
     def _show_machine(self) -> None:
         hosts = self._hosts
@@ -73,27 +69,11 @@ class MachineView(QScrollArea):
 
     def _clear(self) -> None:
         self.outcome.setText("Clearing…")
-        self._errands.run(_clear_cache, self.outcome.setText, self._fail)
-        self._errands.run(_storage, self._show_storage, self._fail)
+        self._tasks.run(clear_cache, self.outcome.setText, self._fail)
+        self._tasks.run(storage_rows, self._show_storage, self._fail)
 
     def _fail(self, error: FullboreError) -> None:
         self.outcome.setText(str(error))
-
-
-def _storage() -> Rows:
-    cache = Cache()
-    used = f"{units.size(sum(cache.sizes_bytes().values()))} of at most {units.size(cache.cap_bytes)}"
-    return [("Cache", used), ("Cache folder", str(cache.root)), ("History folder", str(runs_folder()))]
-
-
-def _clear_cache() -> str:
-    cache = Cache()
-    before_bytes = sum(cache.sizes_bytes().values())
-    cache.clear()
-    left_bytes = sum(cache.sizes_bytes().values())
-    return f"Freed {units.size(max(0, before_bytes - left_bytes))}." + (
-        " The rest is in use." if left_bytes else ""
-    )
 
 
 def _form() -> QFormLayout:

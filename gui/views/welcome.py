@@ -4,16 +4,18 @@ import contextlib
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from ...core import units, usable_cores
 from ...core.demos.catalogue import all_demos
 from ...core.demos.pacing import is_prepared
 from ...core.errors import FullboreError
-from ..widgets.controls import button, column, label, row
+from ..theme import Theme
+from ..widgets.controls import button, column, label, row, scrolling
 from .demos.start_card import StartCard
+from .view import View, Window
 
 _COLUMNS = 3
 _MOST_LINES_WIDE = 80  # on a large screen, cards as wide as the window would be hard to read
@@ -24,40 +26,47 @@ _STARTS = (
 )
 
 
-class Welcome(QScrollArea):
-    kind_chosen = Signal(str)
-    demo_chosen = Signal(str)
-    prepare_requested = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
+class Welcome(View):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
         self.demo_cards = {
             demo.name: StartCard(demo.title, demo.summary, demo.sketch) for demo in all_demos()
         }
         self.kind_cards = {kind: StartCard(title, about) for kind, title, about in _STARTS}
-        for cards, chosen in ((self.demo_cards, self.demo_chosen), (self.kind_cards, self.kind_chosen)):
+        for cards, choose in ((self.demo_cards, self.start_demo), (self.kind_cards, self._choose_kind)):
             for name, card in cards.items():
-                card.clicked.connect(partial(lambda signal, name, *_: signal.emit(name), chosen, name))
+                card.clicked.connect(lambda *_, choose=choose, name=name: choose(name))
         tip = "Compile the demos and write their data now, so that each starts at once."
-        self.prepare_button = button("Prepare", tip, self.prepare_requested.emit)
+        self.prepare_button = button("Prepare", tip, partial(self.start_demo, None))
         self.readiness = label(role="muted")
         self.error = label(role="error", wrap=True)
         self._own_jobs = QWidget()
         self._content = QWidget()
         self._lay_out()
+        self.set_theme(theme)
 
-    def set_presenting(self, is_presenting: bool) -> None:
-        self._own_jobs.setHidden(is_presenting)
+    def attach(self, window: Window) -> None:
+        self._window = window
+
+    def set_theme(self, theme: Theme) -> None:
+        self._own_jobs.setHidden(theme.presenting)
         self._limit_width()
 
-    def start_first(self) -> None:
-        """What a clicker does here: start the demo that has the focus, or else the first."""
+    def step(self, direction: int) -> bool:
+        """A clicker starts the demo that has the focus, or else the first."""
         cards = list(self.demo_cards.values())
-        next((card for card in cards if card.hasFocus()), cards[0]).click()
+        if direction > 0:
+            next((card for card in cards if card.hasFocus()), cards[0]).click()
+        return direction > 0
 
-    def refuse(self, message: str) -> None:
-        self.error.setText(message)
-        self.error.show()
+    def start_demo(self, name: str | None) -> None:
+        """With no name, prepare them all."""
+        if self._window.is_occupied(None):
+            self.error.setText("A job is running, and a demo would disturb it: stop it, or wait for its end.")
+            self.error.show()
+            return
+        self._window.view("demos").start(name)
+        self._window.turn_to("demos")
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -72,6 +81,9 @@ class Welcome(QScrollArea):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._limit_width()
+
+    def _choose_kind(self, kind: str) -> None:
+        (self._window.turn_to if kind == "watch" else self._window.choose_job)(kind)
 
     def _limit_width(self) -> None:
         self._content.setMaximumWidth(_MOST_LINES_WIDE * self.fontMetrics().height())
@@ -96,12 +108,8 @@ class Welcome(QScrollArea):
         demos = _grid(list(self.demo_cards.values()))
         column(None, top, self.error, demos, self._own_jobs, None, on=self._content, spacing=12)
         page = QWidget()
-        page.setObjectName("welcomePage")
         row(None, self._content, None, on=page, margin=12, spacing=0).setStretchFactor(self._content, 1000)
-        self.setObjectName("welcome")
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setWidgetResizable(True)
-        self.setWidget(page)
+        column(scrolling(page), on=self)
 
 
 def _grid(cards: Sequence[StartCard]) -> QGridLayout:

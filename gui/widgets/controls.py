@@ -1,10 +1,11 @@
 """Labels and buttons that keep the window's rules: text stays text, and each control has a name and tip."""
 
 import html
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFont, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QFont, QKeySequence, QPainter, QPaintEvent, QShortcut, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QVBoxLayout,
     QWidget,
@@ -139,3 +141,44 @@ def _fill(
     if on is not None:
         on.setLayout(box)
     return box
+
+
+def scrolling(page: QWidget) -> QScrollArea:
+    """`page`, with scroll bars when it does not fit."""
+    area = QScrollArea(widgetResizable=True)
+    area.setObjectName("page")
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    page.setObjectName("rows")
+    area.setWidget(page)
+    return area
+
+
+def bind(widget: QWidget, keys: list[str], action: Callable[[], object]) -> QShortcut:
+    shortcut = QShortcut(widget)
+    shortcut.setKeys([QKeySequence(key) for key in keys])
+    shortcut.setAutoRepeat(False)  # a clicker held a moment too long must not skip a step
+    shortcut.activated.connect(action)
+    return shortcut
+
+
+def order_tabs(root: QWidget) -> None:
+    """Make Tab follow the layouts. Qt's own order is that of creation, and views are made on first use."""
+    for first, second in itertools.pairwise(_controls_of(root)):
+        QWidget.setTabOrder(first, second)
+
+
+def _controls_of(widget: QWidget) -> Iterator[QWidget]:
+    if isinstance(widget, QScrollArea) and (content := widget.widget()):
+        yield from _controls_of(content)
+    elif layout := widget.layout():
+        yield from _controls_in(layout)
+    if widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        yield widget
+
+
+def _controls_in(layout: QLayout) -> Iterator[QWidget]:
+    for item in map(layout.itemAt, range(layout.count())):
+        if item and (widget := item.widget()):
+            yield from _controls_of(widget)
+        elif item and (inner := item.layout()):
+            yield from _controls_in(inner)

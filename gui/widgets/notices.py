@@ -1,6 +1,7 @@
 """Messages and questions that stand in the window, because a dialog would cover a run."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QWidget
 
+from ...core.errors import FullboreError
 from .command_box import CommandBox
 from .controls import button, column, label, row
 
@@ -71,6 +73,14 @@ class Notices(QWidget):
         notice = self._show(topic, text, [*choices, cancel], command, "notice")
         notice.return_to = QApplication.focusWidget()
         notice.buttons[-1].setFocus()
+
+    @contextlib.contextmanager
+    def reporting(self, topic: str) -> Iterator[None]:
+        """A `FullboreError` ends the block, and is shown."""
+        try:
+            yield
+        except FullboreError as error:
+            self.tell(topic, str(error), is_failure=True)
 
     def withdraw(self, topic: str) -> None:
         if notice := self._notices.pop(topic, None):

@@ -39,7 +39,7 @@ def ask_with_a_deadline(*question):
 @pytest.fixture
 def new_window(qtbot, no_leaks, home, monkeypatch):
     """Opens real windows. A test fails if it leaves a job going, or a timer in a closed window."""
-    monkeypatch.setattr("fullbore.gui.forms.host_picker.configured_hosts", list)  # never the user's own
+    monkeypatch.setattr("fullbore.core.control.machines.configured_hosts", list)  # never the user's own
     monkeypatch.setattr("fullbore.gui.shell.main_window.ask_about_jobs", ask_with_a_deadline)
     windows = []
 
@@ -53,7 +53,7 @@ def new_window(qtbot, no_leaks, home, monkeypatch):
     yield new_window
     for window in windows:
         if window.isVisible():
-            window.settle()
+            window.shut_down()
             window.hide()
     left_going = [run for run in list_runs() if run.status == "running"]
     for run in left_going:

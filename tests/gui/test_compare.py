@@ -18,7 +18,7 @@ LEFT = Qt.MouseButton.LeftButton
 @pytest.fixture
 def view(qtbot):
     view = CompareView(load_theme("light"))
-    qtbot.addWidget(view, before_close_func=CompareView.settle)
+    qtbot.addWidget(view, before_close_func=CompareView.shut_down)
     view.resize(1000, 660)
     return view
 

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QAbstractButton, QLabel
 from real_jobs import is_gone
 from small_demos import counting_step, endless_step, python_step
 
+from fullbore.core.control.orders import Order
 from fullbore.core.results.history import list_runs
-from fullbore.gui.queue.orders import Order
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -88,7 +88,7 @@ def test_a_job_waits_for_a_demo_and_a_demo_is_refused_beside_a_job(qtbot, monkey
     qtbot.waitUntil(lambda: window.is_occupied(None), timeout=PATIENCE_MS)
     qtbot.mouseClick(window.welcome.demo_cards["beans"], LEFT)
     assert "A job is running" in window.welcome.error.text() and not view.is_open
-    window.running.stop_current()
+    window.runs.stop_current()
     qtbot.waitUntil(lambda: not window.is_busy, timeout=PATIENCE_MS)
 
 

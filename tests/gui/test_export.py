@@ -23,10 +23,10 @@ def show_comparison(qtbot, window, runs):
 
 
 def save_as(qtbot, window, path):
-    dialog = window.stage.exporter.dialog
+    dialog = window.exporter.dialog
     assert dialog.isVisible() and QApplication.activeModalWidget() is None
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-    with qtbot.waitSignal(window.stage.exporter.finished, timeout=30_000) as finished:
+    with qtbot.waitSignal(window.exporter.finished, timeout=30_000) as finished:
         dialog.accept()
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
@@ -40,9 +40,7 @@ def export(qtbot, window, path):
 
 def test_ctrl_e_saves_the_view_in_sight_as_a_report_a_table_or_a_picture(qtbot, runs, window, tmp_path):
     qtbot.keyClick(window, Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
-    assert (
-        "nothing to export" in window.stage.exporter.message.text() and window.stage.exporter.dialog is None
-    )
+    assert "nothing to export" in window.exporter.message.text() and window.exporter.dialog is None
 
     window.open_run(runs[0])
     qtbot.waitUntil(lambda: window.live.verdict.text().startswith("Finished"), timeout=30_000)
@@ -97,6 +95,6 @@ def test_a_runs_words_stay_text_in_the_page_the_table_and_the_message(qtbot, win
     page = (tmp_path / "run.html").read_text(encoding="utf-8")
     assert "<img" not in page and page.count("&lt;img src=x") >= 2
     assert export(qtbot, window, tmp_path / "a&amp;b.csv").endswith("a&amp;b.csv")
-    assert window.stage.exporter.message.textFormat() == Qt.TextFormat.PlainText
+    assert window.exporter.message.textFormat() == Qt.TextFormat.PlainText
     with (tmp_path / "a&amp;b.csv").open(newline="") as file:
         assert {row["phase"] for row in csv.DictReader(file)} == {"'=cmd()"}

@@ -49,7 +49,7 @@ def test_each_form_starts_the_job_that_its_command_line_does(window, monkeypatch
         raise FullboreError("This far is enough.")
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fullbore.core.control.start", start)
+    monkeypatch.setattr("fullbore.core.control.starting.start", start)
     assert sorted(TYPED) == sorted(kind_names())
     for kind, typed in TYPED.items():
         window.rail.choose(kind)
@@ -57,7 +57,7 @@ def test_each_form_starts_the_job_that_its_command_line_does(window, monkeypatch
         click(window.rail, "Copy")
         main(shlex.split(QApplication.clipboard().text())[1:])
         click(window.rail, "Run")
-        window.queue._starts.settle()
+        window.queue._starts.finish()
         from_terminal, from_window = started.pop(0), started.pop()
         assert (from_window, from_window["kind"]) == (from_terminal, kind)
         numbers = {name: value for name, value in typed.items() if not isinstance(value, str)}

@@ -36,7 +36,7 @@ def show(qtbot):
         if path:
             recording = Recording(path)
             recording.refresh()
-            (view.show_run if view_type is LiveView else view.show_sweep)(recording)
+            view.show_run(recording)
             qtbot.waitUntil(lambda: not view.analysis.is_busy, timeout=60_000)
             qtbot.waitUntil(lambda: view_type is TuneView or not view.plots.is_unfinished, timeout=60_000)
             qtbot.wait(10)
@@ -44,7 +44,7 @@ def show(qtbot):
 
     yield show
     for view in views:
-        view.settle()
+        view.shut_down()
         view.close()
         view.deleteLater()
     dress(QLabel(), load_theme("light"))

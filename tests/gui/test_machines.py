@@ -66,7 +66,10 @@ def test_the_window_answers_while_a_host_does_not_and_then_says_why(qtbot, windo
         enter(window, corpus="far.txt")
         press(window, "Ctrl+Return")
         press(window, "Ctrl+M")
-        assert (hosts.status.text(), window.stage.machine.heading.text()) == ("Connecting…", "Reaching big…")
+        assert (hosts.status.text(), window.view("machine").heading.text()) == (
+            "Connecting…",
+            "Reaching big…",
+        )
     finally:
         (tmp_path / "gate").touch()
     until(qtbot, lambda: not (window.is_busy or hosts.is_asking))

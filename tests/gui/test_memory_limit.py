@@ -13,6 +13,6 @@ def test_memory_is_plotted_against_the_limit_of_its_cgroup(qtbot, tmp_path):
     view.show()
     view.show_run(recording)
     qtbot.waitUntil(lambda: not view.analysis.is_busy, timeout=60_000)
-    view.settle()
+    view.shut_down()
     line = view.plots._limit_line
     assert (line.isVisible(), line.value()) == (True, 10**9)

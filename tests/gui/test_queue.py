@@ -69,7 +69,7 @@ def test_a_run_from_a_terminal_appears_and_the_windows_jobs_wait_for_it(qtbot, w
     command = [Path(sys.executable).with_name("fullbore"), "run", "command", "--"]
     with subprocess.Popen([*command, *gated(tmp_path / "gate").command], stdout=subprocess.DEVNULL):
         try:
-            until(qtbot, lambda: window.stage.run_view and window.live.trial)
+            until(qtbot, lambda: window.views.run_view and window.live.trial)
             assert window.rail.run_button.text() == "Queue"
         finally:
             (tmp_path / "gate").touch()
@@ -88,7 +88,7 @@ def test_closing_asks_and_the_next_window_picks_up_the_run_and_the_queue(qtbot, 
     assert read_run(path).status == "running"
 
     second = new_window()
-    until(qtbot, lambda: second.stage.run_view and second.live.trial)
+    until(qtbot, lambda: second.views.run_view and second.live.trial)
     assert second.live.recording.path == path
     assert close(second, "Stop it")[0]
     assert RunHandle(path).wait().status == "cancelled"
@@ -123,7 +123,7 @@ def test_a_run_outlives_a_killed_window_and_the_next_one_picks_it_up(qtbot, new_
     samples = len(recording.trials[0].samples)
 
     window = new_window()
-    until(qtbot, lambda: window.stage.run_view and len(window.live.trial.samples) > samples + 1)
+    until(qtbot, lambda: window.views.run_view and len(window.live.trial.samples) > samples + 1)
     assert not is_gone(window.live.trial.started.pid)
     (tmp_path / "gate").touch()
     until_idle(qtbot, window)

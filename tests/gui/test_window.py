@@ -16,7 +16,7 @@ from fullbore.core import read_run
 from fullbore.core.jobs.catalogue import kind_names
 from fullbore.core.results.history import list_runs
 from fullbore.core.storage.cache import Cache
-from fullbore.gui.shell.top_bar import TABS
+from fullbore.gui.views import TABS
 
 
 def test_a_dropped_corpus_trains_a_model_that_stock_gensim_opens(qtbot, window, tmp_path):
@@ -111,7 +111,7 @@ def test_a_picked_process_is_watched_and_left_alone(qtbot, window, tmp_path):
     with subprocess.Popen(gated(tmp_path / "never").command) as process:
         try:
             press(window, "Ctrl+P")
-            picker = window.stage.watch
+            picker = window.view("watch")
             until(qtbot, picker.table.topLevelItemCount)
             qtbot.keyClicks(QApplication.focusWidget(), str(process.pid))
             press(window, "Return")
@@ -176,7 +176,7 @@ def test_views_fit_a_small_screen_on_any_machine_in_either_theme(qtbot, window, 
     window.open_run(busy_sweep(tmp_path, machine(cores, physical=max(2, cores // 2)), speeds))
     until(qtbot, lambda: window.tune.verdict.text().startswith(f"Use {cores} workers"))
     window.grab()
-    window.looks.choose_theme("dark")
+    window.appearance.choose_theme("dark")
     press(window, "Ctrl+1")
     assert window.grab().toImage().pixelColor(1275, 715).name() == window.theme.window
     assert (window.width(), window.height()) == (1280, 720)
@@ -188,7 +188,7 @@ def test_views_fit_a_small_screen_on_any_machine_in_either_theme(qtbot, window, 
 def test_the_next_window_has_the_size_theme_scale_and_job_of_the_last(new_window):
     first = new_window(None)
     first.resize(700, 500)
-    first.looks.choose_theme("dark")
+    first.appearance.choose_theme("dark")
     first.rail.choose("kernel")
     for keys in ("Ctrl+=", "Ctrl+B"):
         press(first, keys)
@@ -204,7 +204,7 @@ def test_every_control_has_a_name_and_a_tip(window):
     for kind in kind_names():
         window.rail.choose(kind)
     for tab in TABS:
-        window.turn_to(tab)
+        window.turn_to(tab.name)
     controls = [each for cls in (QPushButton, QLineEdit, QComboBox) for each in window.findChildren(cls)]
     assert len(controls) > 200
     assert [each for each in controls if not (each.accessibleName() and each.toolTip())] == []

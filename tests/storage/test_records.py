@@ -8,10 +8,10 @@ import pytest
 from stored_runs import stored_run
 
 from fullbore.core import FullboreError
+from fullbore.core.control.queue_file import QueueFile
+from fullbore.core.control.window_settings import Settings, read_settings
 from fullbore.core.jobs.presets import last_values, presets_of, save_preset
 from fullbore.core.results.history import list_runs
-from fullbore.gui.queue.keeping import QueueFile
-from fullbore.gui.shell.settings import Settings, read_settings
 
 
 def test_format_1_of_each_file_opens_whole(home):

@@ -14,6 +14,7 @@ from ....core.results.wording import printable
 from ....core.runs.file import SUFFIX
 from ...theme import VERDICT, Theme
 from ...widgets.controls import button, card, column, describe, label, row
+from ..view import View, Window
 from .cautions import Cautions
 from .loading import Choice, Loaded, Loader
 from .picker import RunPicker
@@ -27,11 +28,12 @@ _BESIDE_SHARE = 0.62  # of the width, the most that the table may take beside th
 _TABLE_SHARE = 0.42  # of the height, when it stands above the plots
 
 
-class CompareView(QWidget):
+class CompareView(View):
+    rebuilt_for_theme = True
     open_requested = Signal(Path)
 
     def __init__(self, theme: Theme) -> None:
-        super().__init__()
+        super().__init__(theme)
         self.comparison: Comparison | None = None
         self._choice, self._loaded = Choice(), Loaded((), [])
         self._refusal = ""
@@ -69,6 +71,21 @@ class CompareView(QWidget):
     def is_loading(self) -> bool:
         return self._loader.is_busy
 
+    @property
+    def has_content(self) -> bool:
+        return bool(self.run_files)
+
+    def attach(self, window: Window) -> None:
+        window.exporter.attach(self.plots, lambda: self.run_files, lambda: self.baseline)
+        self.open_requested.connect(window.open_run)
+
+    def take_over(self, other: "CompareView") -> None:
+        self.show_runs(other.run_files, other.baseline)
+
+    def forget_runs(self, run_files: list[Path]) -> None:
+        if set(self.run_files) & set(run_files):
+            self.show_runs([path for path in self.run_files if path not in run_files])
+
     def show_runs(self, run_files: Sequence[Path], baseline: int = 0, names: Sequence[str] = ()) -> None:
         paths = [Path(path).absolute() for path in run_files]
         self._choose(
@@ -80,10 +97,10 @@ class CompareView(QWidget):
     def add_runs(self, run_files: Sequence[Path]) -> None:
         self._use([*self._choice.run_files, *(Path(path).absolute() for path in run_files)])
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         """Wait for the threads, before the view is deleted."""
-        self._loader.settle()
-        self.picker.settle()
+        self._loader.shut_down()
+        self.picker.shut_down()
         self._watch.stop()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

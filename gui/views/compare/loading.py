@@ -11,7 +11,7 @@ from ....core.errors import FullboreError
 from ....core.results.comparison import Comparison, compare, saved_name
 from ....core.results.result import read_recording
 from ....core.results.run_summary import RunSummary, summarize
-from ...background import Errands
+from ...background import Tasks
 
 
 @dataclass(frozen=True)
@@ -38,25 +38,25 @@ class Loader(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._wanted: Choice | None = None
-        self._errands = Errands(self)
+        self._tasks = Tasks(self)
         self._known: dict[
             Path, tuple[int, RunSummary]
         ] = {}  # by the size of its file; only the thread uses it
 
     @property
     def is_busy(self) -> bool:
-        return self._errands.is_busy
+        return self._tasks.is_busy
 
     def request(self, choice: Choice) -> None:
         self._wanted = choice if self.is_busy else None
         if not self.is_busy:
-            self._errands.run(
+            self._tasks.run(
                 lambda: self._load(choice), self._take, lambda error: self._take(Loaded((), [str(error)]))
             )
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         self._wanted = None
-        self._errands.settle()
+        self._tasks.finish()
 
     def _take(self, loaded: Loaded) -> None:
         if self._wanted:

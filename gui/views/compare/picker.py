@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QHeaderView, QLineEdit, QTreeWidget, 
 
 from ....core import units
 from ....core.results.history import History, HistoryEntry, run_row
-from ...background import Errands
+from ...background import Tasks
 from ...theme import VERDICT
 from ...widgets.controls import button, column, describe, label, row
 
@@ -36,7 +36,7 @@ class RunPicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._history, self._entries = History(), list[HistoryEntry]()
-        self._errands = Errands(self)
+        self._tasks = Tasks(self)
         self._before: list[Path] = []
         self._ticked: set[Path] = set()
         self.advice = label(_ADVICE, role="muted", wrap=True)
@@ -72,14 +72,12 @@ class RunPicker(QWidget):
         self.cancel.setVisible(len(run_files) > 1)
         self._fill()
 
-    def settle(self) -> None:
-        self._errands.settle()
+    def shut_down(self) -> None:
+        self._tasks.finish()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not self._errands.is_busy:
-            self._errands.run(
-                self._history.entries, self._take, lambda error: self.advice.setText(str(error))
-            )
+        if not self._tasks.is_busy:
+            self._tasks.run(self._history.entries, self._take, lambda error: self.advice.setText(str(error)))
 
     def _take(self, entries: list[HistoryEntry]) -> None:
         self.advice.setText(_ADVICE if entries else _NO_RUNS)

@@ -1,6 +1,6 @@
 """The demo view: a caption, the stage, and the buttons that move on and back."""
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -8,9 +8,9 @@ from ....core.demos.catalogue import Demo, all_demos, demo_named
 from ....core.demos.pacing import Timing
 from ....core.demos.performance import Performance
 from ....core.demos.show import Backstage, Show
-from ...shell.presenting import bind
 from ...theme import TICKS, VERDICT, Theme
-from ...widgets.controls import ShortLabel, button, column, label, row
+from ...widgets.controls import ShortLabel, bind, button, column, label, row
+from ..view import View, Window
 from .side_by_side import SideBySide
 from .stage import Checklist, Stage, preparing
 from .tuning_stage import TuningStage
@@ -18,21 +18,17 @@ from .tuning_stage import TuningStage
 _FRAME_MS = 300  # the window competes with the job that it shows
 
 
-class DemoView(QWidget):
+class DemoView(View):
     """Plays one demo at a time. It moves on by itself, but while presenting it waits to be told."""
 
-    busy_changed = Signal(bool)
-    closed = Signal()
-    open_requested = Signal(object)  # a run file
-    compare_requested = Signal(object)  # run files, the usual way's first
+    hides_form = True
 
     def __init__(self, theme: Theme) -> None:
-        super().__init__()
+        super().__init__(theme)
         self.timing = Timing()
-        self.is_open = self.is_busy = False
+        self.is_open = False
         self.work: Backstage | None = None
         self.stage: Stage | None = None
-        self._theme, self._is_presenting = theme, theme.presenting
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._advance)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -57,22 +53,34 @@ class DemoView(QWidget):
             bind(self, ["Left", "PgUp"], lambda: self.step(-1)),
             bind(self, ["Esc"], self.stop),
         ]
-        self._size_type()
+        self.set_theme(theme)
 
     @property
     def show_on(self) -> Show | None:
         return self.work if isinstance(self.work, Show) else None
 
-    def start(self, demo: str | Demo) -> None:
-        self._begin(Show(demo_named(demo) if isinstance(demo, str) else demo, self.timing, self.work))
+    @property
+    def has_content(self) -> bool:
+        return self.is_open
 
-    def prepare_all(self) -> None:
-        self._begin(Backstage([Performance(demo, self.timing) for demo in all_demos()], self.work))
+    def attach(self, window: Window) -> None:
+        self._window = window
 
-    def step(self, direction: int) -> None:
+    def start(self, name: str | None) -> None:
+        """With no name, prepare every demo."""
+        if name is None:
+            self.work = Backstage([Performance(demo, self.timing) for demo in all_demos()], self.work)
+        else:
+            self.work = Show(demo_named(name), self.timing, self.work)
+        self.is_open = True
+        self._set_stage()
+        self._timer.start()
+        self._set_busy(True)
+
+    def step(self, direction: int) -> bool:
         """Move on, which skips a step that is running, or back. After a demo's end comes the next demo."""
         if not (self.is_open and self.work):
-            return
+            return False
         if (show := self.show_on) is None:
             if self.work.is_over:
                 self.stop()
@@ -81,10 +89,11 @@ class DemoView(QWidget):
         elif show.slide < show.last_slide:
             show.forward()
         elif following := _after(show.demo):
-            self.start(following)
+            self.start(following.name)
         else:
             self.stop()
         self._redraw()
+        return True
 
     def stop(self) -> None:
         """Close the demo. The view stays busy until its job is gone."""
@@ -93,9 +102,9 @@ class DemoView(QWidget):
         if self.is_open:
             self.is_open = False
             self._set_stage()
-            self.closed.emit()
+            self._window.turn_to("demos")
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         """End everything, and wait for that."""
         self._timer.stop()
         if self.work:
@@ -106,29 +115,19 @@ class DemoView(QWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
+        self._buttons.setHidden(theme.presenting)
+        for shortcut in self._keys:
+            shortcut.setEnabled(not theme.presenting)
         self._size_type()
         self._set_stage()
-
-    def set_presenting(self, is_presenting: bool) -> None:
-        self._is_presenting = is_presenting
-        self._buttons.setHidden(is_presenting)
-        for shortcut in self._keys:
-            shortcut.setEnabled(not is_presenting)
-        self._redraw()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._redraw()
 
-    def _begin(self, work: Backstage) -> None:
-        self.work, self.is_open = work, True
-        self._set_stage()
-        self._timer.start()
-        self._set_busy(True)
-
     def _advance(self) -> None:
         assert self.work
         is_over, show = self.work.is_over, self.show_on  # asked first, so that the last frame is drawn
-        if show and self.is_open and not self._is_presenting:
+        if show and self.is_open and not self._theme.presenting:
             show.drift()
         self._redraw()
         if is_over:
@@ -139,7 +138,7 @@ class DemoView(QWidget):
     def _set_busy(self, is_busy: bool) -> None:
         if is_busy != self.is_busy:
             self.is_busy = is_busy
-            self.busy_changed.emit(is_busy)
+            self._window.show_state()
 
     def _set_stage(self) -> None:
         if self.stage:
@@ -195,7 +194,7 @@ class DemoView(QWidget):
         if is_last:
             forward = "Next demo" if _after(show.demo) else "Finish"
         problems = [act.problem for act in show.acts if act.state == "failed" and act.problem]
-        hint = f"→ {forward.lower()}" if self._is_presenting and not show.would_skip else ""
+        hint = f"→ {forward.lower()}" if self._theme.presenting and not show.would_skip else ""
         busy = f"Preparing. {preparing(performance)}" if performance.task else ""
         self.status.setText(busy or next(iter(problems), hint))
         self.back_button.setEnabled(show.slide > 0)
@@ -210,9 +209,9 @@ class DemoView(QWidget):
         assert self.show_on
         first, *others = self.show_on.run_files
         if others:
-            self.compare_requested.emit([first, *others])
+            self._window.compare_runs([first, *others])
         else:
-            self.open_requested.emit(first)
+            self._window.open_run(first)
 
 
 def _after(demo: Demo) -> Demo | None:

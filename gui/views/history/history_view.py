@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -10,13 +10,13 @@ from ....core import units
 from ....core.errors import FullboreError
 from ....core.results.history import HistoryEntry, delete_runs
 from ....core.results.run_names import set_run_name
-from ...background import Errands
+from ...background import Tasks
 from ...theme import VERDICT, Theme
 from ...widgets.controls import ChoiceBox, ShortLabel, button, column, describe, label, row
 from ...widgets.notices import Choice, Notices
+from ..view import View, Window
 from .rows import COLUMNS, STARTED, arranged
 from .table import RunTable
-from .watcher import HistoryWatcher
 
 _MAX_COMPARED = 12
 _ORDERS = (
@@ -31,17 +31,10 @@ _ORDERS = (
 )
 
 
-class HistoryView(QWidget):
-    open_requested = Signal(object)  # a run file
-    replay_requested = Signal(object)
-    again_requested = Signal(object)
-    compare_requested = Signal(object)  # run files, the oldest first
-    deleted = Signal(object)
-
-    def __init__(self, theme: Theme, watcher: HistoryWatcher) -> None:
-        super().__init__()
-        self._watcher = watcher
-        self._errands = Errands(self, in_order=True)
+class HistoryView(View):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
+        self._tasks = Tasks(self, in_order=True)
         self.heading = label(role="verdict", scale=VERDICT, wrap=True)
         self.search = QLineEdit(placeholderText="Search by name, job, status, date or machine")
         self.search.setAcceptDrops(False)
@@ -65,13 +58,16 @@ class HistoryView(QWidget):
         column(row(self.search, self.order), self.table, self.notices, actions, on=self._listing)
         column(self.heading, self._empty, self._listing, None, on=self).setStretchFactor(self._listing, 1000)
         self.first_control = self.table
+
+    def attach(self, window: Window) -> None:
+        self._window, self._watcher = window, window.watcher
         self._connect()
 
     def set_theme(self, theme: Theme) -> None:
         self.table.runs.theme = theme
 
-    def settle(self) -> None:
-        self._errands.settle()
+    def shut_down(self) -> None:
+        self._tasks.finish()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._arrange()
@@ -80,13 +76,13 @@ class HistoryView(QWidget):
     def _add_buttons(self) -> None:
         self.open_button = button("Open", "Look at this run (Enter).", self._open, role="primary")
         self.replay_button = button(
-            "Replay", "Play this run from its start.", lambda: self.replay_requested.emit(self._paths()[0])
+            "Replay", "Play this run from its start.", lambda: self._window.replay_run(self._paths()[0])
         )
         self.compare_button = button(
             "Compare", f"Set 2 to {_MAX_COMPARED} chosen runs side by side.", self._compare
         )
         self.again_button = button(
-            "Run again", "Run this job once more.", lambda: self.again_requested.emit(self._paths()[0])
+            "Run again", "Run this job once more.", lambda: self._window.run_again(self._paths()[0])
         )
         self.rename_button = button("Rename", "Give this run a name (F2).", self.table.rename)
         self.delete_button = button(
@@ -159,13 +155,13 @@ class HistoryView(QWidget):
         if self.compare_button.isEnabled():
             self._compare()
         elif self.open_button.isEnabled():
-            self.open_requested.emit(self._paths()[0])
+            self._window.open_run(self._paths()[0])
 
     def _compare(self) -> None:
-        self.compare_requested.emit(self._paths())
+        self._window.compare_runs(self._paths())
 
     def _rename(self, entry: HistoryEntry, name: str) -> None:
-        self._errands.run(lambda: set_run_name(entry.id, name), lambda _: self._watcher.refresh(), self._fail)
+        self._tasks.run(lambda: set_run_name(entry.id, name), lambda _: self._watcher.refresh(), self._fail)
 
     def _ask_to_delete(self) -> None:
         chosen, paths = self.table.selected(), self._paths()
@@ -181,10 +177,10 @@ class HistoryView(QWidget):
 
     def _delete(self, paths: list[Path]) -> None:
         def finish(_: None) -> None:
-            self.deleted.emit(paths)
+            self._window.forget_runs(paths)
             self._watcher.refresh()
 
-        self._errands.run(lambda: delete_runs(paths), finish, self._fail)
+        self._tasks.run(lambda: delete_runs(paths), finish, self._fail)
 
     def _fail(self, error: FullboreError) -> None:
         self.notices.tell("history", str(error), is_failure=True)

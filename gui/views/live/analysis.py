@@ -55,7 +55,7 @@ class Analysis(QObject):
                 if not self._starter.isActive():
                     self._starter.start()
             else:
-                self.settle()
+                self.shut_down()
                 self._answer = subject, prepare()()
             self._asked = subject, state
         return self._answer[1] if self._answer and self._answer[0] == subject else None
@@ -65,7 +65,7 @@ class Analysis(QObject):
         if self._starter.isActive():
             self._starter.start()
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         """Wait for the work in hand, and forget it."""
         self._starter.stop()
         if self._work:

@@ -17,6 +17,7 @@ from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
 from ...theme import Theme
 from ...widgets.controls import button, card, column, set_state
+from ..view import Window
 from .analysis import is_slow
 from .headline import Headline
 from .plots import LivePlots
@@ -54,6 +55,10 @@ class LiveView(RunView):
             return next((trial for trial in trials if trial.started is self._chosen.started), None)
         return trials[-1] if trials else None
 
+    def attach(self, window: Window) -> None:
+        super().attach(window)
+        window.exporter.attach(self.plots, lambda: self.run_files)
+
     def show_run(self, recording: Recording, trial: Trial | None = None) -> None:
         """Show one trial of a run. With none named, follow the newest."""
         # A trial from a replay is a copy, cut short.
@@ -79,9 +84,9 @@ class LiveView(RunView):
         self.findings.chosen_cause = other.findings.chosen_cause
         self.redraw()
 
-    def settle(self) -> None:
-        super().settle()
-        self.plots.settle()
+    def shut_down(self) -> None:
+        super().shut_down()
+        self.plots.shut_down()
 
     def _extent(self, recording: Recording) -> tuple[float, float, bool]:
         if trial := self._chosen:

@@ -97,11 +97,11 @@ class LivePlots(TimePanels):
             self._refining.start(_REFINED_AFTER_MS)
         self._draw_panels()
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         self._refining.stop()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.settle()
+        self.shut_down()
 
     def readout_at(self, x: float) -> Readout | None:
         return read_out(self, self.timeline, x) if self.timeline else None

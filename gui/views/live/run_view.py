@@ -1,6 +1,7 @@
 """What Live and Tune share: a run, shown as it is now or as it was at some moment."""
 
 import math
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
@@ -10,17 +11,18 @@ from ....core.runs.recording import Recording
 from ...theme import VERDICT, Theme
 from ...widgets.controls import label
 from ...widgets.findings import Findings
+from ..view import View, Window
 from .analysis import Analysis
 from .origin import Origin
 from .play_bar import PlayBar
 
 
-class RunView(QWidget):
+class RunView(View):
+    rebuilt_for_theme = True
     moment_changed = Signal()
 
     def __init__(self, theme: Theme, *bar_extras: QWidget) -> None:
-        super().__init__()
-        self.recording: Recording | None = None
+        super().__init__(theme)
         self.origin = Origin()
         self.verdict = label(role="verdict", scale=VERDICT, wrap=True)
         self.findings = Findings()
@@ -33,6 +35,10 @@ class RunView(QWidget):
         self.analysis.answered.connect(self.redraw)
 
     @property
+    def run_files(self) -> list[Path]:
+        return [self.recording.path] if self.recording else []
+
+    @property
     def shown(self) -> Recording | None:
         """The run at the moment that is shown."""
         at_s = self.bar.at_s
@@ -41,6 +47,10 @@ class RunView(QWidget):
         if self._past is None or self._past[0] != at_s:
             self._past = at_s, self.recording.until(at_s)
         return self._past[1]
+
+    def attach(self, window: Window) -> None:
+        self.findings.action_chosen.connect(lambda changes: window.run_again(self.run_files[0], changes))
+        self.moment_changed.connect(window.show_log)
 
     def redraw(self) -> None:
         recording = self.recording
@@ -68,12 +78,12 @@ class RunView(QWidget):
         """Show what `other` shows, which is about to go, as after a change of theme."""
         self.recording, self._replay_wanted, self._past = other.recording, other._replay_wanted, other._past
         self.bar.take_over(other.bar)
-        other.settle()
+        other.shut_down()
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         """Stop every timer, and wait for any thread."""
         self.bar.pause()
-        self.analysis.settle()
+        self.analysis.shut_down()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.redraw()

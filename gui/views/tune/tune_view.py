@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar
 
 from ....core.diagnosis.scaling import typical_trial
@@ -12,16 +13,19 @@ from ....core.results.result import RunResult, SweepResult, result_of
 from ....core.results.wording import describe_action, printable, sweep_rows, trial_failures, verdict
 from ....core.runs.events import Finding
 from ....core.runs.recording import Recording
+from ....core.runs.trial import Trial
 from ....core.tuning.curve import Point
 from ...theme import Theme
 from ...widgets.controls import button, card, column, describe, label, row, set_state
 from ...widgets.findings import wrap_between_facts
 from ..live.analysis import is_slow
 from ..live.run_view import RunView
+from ..view import Window
 from .plots import TunePlots
 
 
 class TuneView(RunView):
+    came_into_sight = Signal()
     trial_chosen = Signal(object)
     finding_chosen = Signal(object)  # after `trial_chosen` for the trial in which it was seen
     resume_requested = Signal(object, str)  # a run file, and the budget as it was typed
@@ -58,8 +62,28 @@ class TuneView(RunView):
         for widget in (self.apply_button, self.budget, self.resume_button, self._progress, self._frame):
             widget.hide()
 
-    def show_sweep(self, recording: Recording) -> None:
-        if recording is not self.recording:
+    def attach(self, window: Window) -> None:
+        def open_trial(trial: Trial) -> None:
+            window.view("live").show_run(self.recording, trial)
+            window.turn_to("live")
+
+        def let_go_of_trial() -> None:
+            if window.follower.recording:
+                window.view("live").show_run(window.follower.recording)
+
+        super().attach(window)
+        window.exporter.attach(self.plots, lambda: self.run_files)
+        self.trial_chosen.connect(open_trial)
+        self.came_into_sight.connect(let_go_of_trial)
+        self.finding_chosen.connect(lambda finding: window.view("live").highlight(finding))
+        self.resume_requested.connect(window.resume_run)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.came_into_sight.emit()
+        super().showEvent(event)
+
+    def show_run(self, recording: Recording) -> None:
+        if recording.header.sweep and recording is not self.recording:
             self._set_recording(recording)
         self.redraw()
 

@@ -8,10 +8,10 @@ from typing import BinaryIO
 
 import msgspec
 
-from ...core.errors import FullboreError
-from ...core.storage import locks
-from ...core.storage.folders import data_folder, make_private
-from ...core.storage.records import Record, RecordFile
+from ..errors import FullboreError
+from ..storage import locks
+from ..storage.folders import data_folder, make_private
+from ..storage.records import Record, RecordFile
 from .orders import Order
 
 

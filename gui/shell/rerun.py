@@ -1,23 +1,21 @@
 """Running a recorded job again. A run file may be anyone's, so its command is shown first."""
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...core.control.orders import Order
 from ...core.errors import FullboreError
 from ...core.jobs.sweep_options import sweep_options_from
-from ...core.machine.description import thread_settings
 from ...core.results.wording import printable
 from ...core.runs.events import Header
 from ...core.runs.file import RunReader
 from ..forms.rail import Rail
-from ..queue.orders import Order
 from ..widgets.notices import Choice, Notices
 
 
-class Repeating:
+class Rerun:
     def __init__(
         self,
         rail: Rail,
@@ -29,24 +27,24 @@ class Repeating:
         self._submit, self._is_known = submit, is_known
 
     def again(self, run_file: Path, changes: dict[str, Any] | None = None) -> None:
-        with self._reporting():
+        with self._notices.reporting("run"):
             header = RunReader(run_file).header
             self._offer(Order.repeating(header, changes), header, run_file)
 
     def resume(self, run_file: Path, budget: str = "") -> None:
         """`budget` is a sweep's further time in seconds, as it was typed."""
-        with self._reporting():
+        with self._notices.reporting("run"):
             header = RunReader(run_file).header
             budget_s = sweep_options_from({"budget_s": budget.strip() or None}).budget_s
             self._offer(Order.resuming(header, run_file, budget_s), header, run_file)
 
     def edit_run(self, run_file: Path) -> None:
-        with self._reporting():
+        with self._notices.reporting("run"):
             self.edit(Order.repeating(RunReader(run_file).header))
 
     def edit(self, order: Order) -> bool:
         """False if the form cannot hold the whole job."""
-        with self._reporting():
+        with self._notices.reporting("run"):
             order.command()
             self._rail.show()
             self._rail.show_order(order)
@@ -66,7 +64,7 @@ class Repeating:
         self._notices.tell("run", f"Not started: {order.summary}. {error}", choices, is_failure=True)
 
     def _offer(self, order: Order, header: Header, run_file: Path) -> None:
-        command, differences = order.command(), _differences(order, header)
+        command, differences = order.command(), order.differences_from(header)
         if self._is_known(run_file) and not differences:
             self._submit(order)
             return
@@ -79,24 +77,3 @@ class Repeating:
         self._notices.ask(
             "run", printable(" ".join([question, *differences])), choices, command=printable(command)
         )
-
-    @contextlib.contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except FullboreError as error:
-            self._notices.tell("run", str(error), is_failure=True)
-
-
-def _differences(order: Order, header: Header) -> list[str]:
-    """What will not be as it was."""
-    if header.host:
-        return []
-    found = [] if order.folder else [f"Its own folder, {header.folder}, is not on this machine."]
-    if header.thread_settings != thread_settings():
-        before, now = (
-            " ".join(f"{name}={value}" for name, value in settings.items()) or "no thread variables"
-            for settings in (header.thread_settings, thread_settings())
-        )
-        found.append(f"It ran with {before}, and this window has {now}.")
-    return found

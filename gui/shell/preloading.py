@@ -1,4 +1,4 @@
-"""Loading the plots once the window is up. It takes half a second, in which the window goes on answering."""
+"""Importing the views once the window is up: half a second, in which the window goes on answering."""
 
 import gc
 import importlib
@@ -8,19 +8,14 @@ from collections.abc import Callable
 from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QObject, QTimer
 
-from ..background import Errands
+from ..background import Tasks
+from ..views import VIEWS
 
 _SETTLED_MS = 150
 _SLICE_S = 0.01
-_VIEWS = (
-    "..views.live.live_view",
-    "..views.tune.tune_view",
-    "..views.compare.compare_view",
-    "..export.exporter",
-)
 
 
-class Warming(QObject):
+class Preloader(QObject):
     def __init__(self, parent: QObject, when_loaded: Callable[[], object]) -> None:
         super().__init__(parent)
         self.is_done = False
@@ -37,7 +32,7 @@ class Warming(QObject):
         if self._classes:
             QTimer.singleShot(0, self, self._make_classes)
         else:
-            Errands(self).run(_import_views, self._finish, self._finish)
+            Tasks(self).run(_import_views, self._finish, self._finish)
 
     def _finish(self, _: object) -> None:
         gc.freeze()  # or each full collection would go through all these modules, for 70 ms
@@ -46,5 +41,6 @@ class Warming(QObject):
 
 
 def _import_views() -> None:
-    for name in _VIEWS:
-        importlib.import_module(name, __package__)
+    for entry in VIEWS.values():
+        entry.load()
+    importlib.import_module("..export.exporter", __package__)

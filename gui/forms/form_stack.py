@@ -5,13 +5,13 @@ from PySide6.QtWidgets import QScrollArea
 
 from ...core.errors import FullboreError
 from ...core.jobs.presets import Entered, last_values, remember_values
-from ..background import Errands
+from ..background import Tasks
 from .job_form import JobForm
 
 _REMEMBER_AFTER_MS = 1500
 
 
-class Forms(QScrollArea):
+class FormStack(QScrollArea):
     changed = Signal()
     troubled = Signal(str)
 
@@ -20,7 +20,7 @@ class Forms(QScrollArea):
         self.problem = ""  # why the last values could not be read
         self._forms: dict[str, JobForm] = {}
         self._remembered: dict[str, Entered] = {}
-        self._saves = Errands(self, in_order=True)
+        self._saves = Tasks(self, in_order=True)
         self._timer = QTimer(self, singleShot=True, interval=_REMEMBER_AFTER_MS)
         self._timer.timeout.connect(self._remember)
         self.setWidgetResizable(True)
@@ -42,12 +42,12 @@ class Forms(QScrollArea):
         self._forms[kind].setAutoFillBackground(False)
         return self._forms[kind]
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         self._timer.stop()
         self._remember()
-        self._saves.settle()
+        self._saves.finish()
         for form in self._forms.values():
-            form.preview.settle()
+            form.preview.shut_down()
 
     def _on_change(self) -> None:
         self._timer.start()

@@ -9,8 +9,8 @@ from ..theme import SCALES, dress, load_theme, next_scale
 THEMES = {None: "As the system", "light": "Light", "dark": "Dark"}
 
 
-class Looks(QObject):
-    changed = Signal()
+class Appearance(QObject):
+    changed = Signal(object)  # the Theme
 
     def __init__(self, window: QWidget, name: str | None, scale: float) -> None:
         super().__init__(window)
@@ -51,4 +51,4 @@ class Looks(QObject):
         if theme != self.theme:
             self.theme = theme
             dress(self._window, theme)
-            self.changed.emit()
+            self.changed.emit(theme)

@@ -6,15 +6,15 @@ from typing import Any, Self
 
 import msgspec
 
-from ...core import control
-from ...core.errors import FullboreError
-from ...core.jobs.catalogue import spec_from
-from ...core.jobs.command_line import command_line, join_words
-from ...core.jobs.options import options_of
-from ...core.jobs.spec import JobSpec
-from ...core.jobs.sweep_options import SweepOptions, sweep_of, sweep_options_from
-from ...core.results.history import job_summary
-from ...core.runs.events import Header, Sweep
+from ..errors import FullboreError
+from ..jobs.catalogue import spec_from
+from ..jobs.spec import JobSpec
+from ..jobs.sweep_options import sweep_of, sweep_options_from
+from ..machine.description import thread_settings
+from ..results.history import job_summary
+from ..results.repeat import job_command, sweep_values
+from ..runs.events import Header
+from . import starting
 
 
 class Order(msgspec.Struct, frozen=True, kw_only=True):
@@ -29,7 +29,7 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
         """A recorded run or sweep again. With `changes` it is one plain run that way."""
         if header.spec.get("kind") == "watch":
             raise FullboreError("That process was only watched, so Fullbore cannot run it again.")
-        sweep = _options_of(header.sweep) if header.sweep and changes is None else None
+        sweep = sweep_values(header.sweep) if header.sweep and changes is None else None
         is_there = header.host is not None or os.path.isdir(header.folder)
         folder = header.folder if is_there else None
         spec = {name: value for name, value in header.spec.items() if name != "resume"}
@@ -51,17 +51,23 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
 
     def command(self) -> str:
         """The same for a terminal that stands in the job's folder."""
-        is_sweep = self.sweep is not None
-        spec = spec_from(self.spec | ({"workers": None} if is_sweep else {}), elsewhere=bool(self.host))
-        words = ["fullbore", "tune" if is_sweep else "run", spec.kind]
-        if self.host:
-            words += ["--host", self._host_and_folder()]
-        options = sweep_options_from(self.sweep or {})
-        for option in options_of(SweepOptions):
-            if (value := getattr(options, option.name)) != option.default:
-                text = ",".join(map(str, value)) if option.many else str(value)
-                words += [option.flag] if option.scalar is bool else [option.flag, text]
-        return join_words(words) + command_line(spec).removeprefix(f"fullbore run {spec.kind}")
+        host = self.host
+        if host and self.folder and ":" not in host:
+            host = f"{host}:{self.folder}"
+        return job_command(self.spec, self.sweep, host, elsewhere=bool(host))
+
+    def differences_from(self, header: Header) -> list[str]:
+        """What will not be as it was in the run that this repeats."""
+        if header.host:
+            return []
+        found = [] if self.folder else [f"Its own folder, {header.folder}, is not on this machine."]
+        if header.thread_settings != thread_settings():
+            before, now = (
+                " ".join(f"{name}={value}" for name, value in settings.items()) or "no thread variables"
+                for settings in (header.thread_settings, thread_settings())
+            )
+            found.append(f"It ran with {before}, and this window has {now}.")
+        return found
 
     def check(self) -> None:
         """Refuse what can be seen to be wrong from here, before the job's turn has come."""
@@ -76,11 +82,11 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
     def start(self) -> Path:
         """Returns the run file. Takes seconds if the job is for another machine."""
         if self.resumes:
-            return control.resume(self.resumes, budget_s=(self.sweep or {}).get("budget_s")).run_file
+            return starting.resume(self.resumes, budget_s=(self.sweep or {}).get("budget_s")).run_file
         place = {"host": self.host, "folder": self._other_folder()}
         if self.sweep is None:
-            return control.start(self._job(), **place).run_file
-        return control.start_sweep(self._job(), sweep_options_from(self.sweep), **place).run_file
+            return starting.start(self._job(), **place).run_file
+        return starting.start_sweep(self._job(), sweep_options_from(self.sweep), **place).run_file
 
     def _job(self) -> JobSpec:
         return spec_from(self.spec, elsewhere=self.host is not None)
@@ -91,17 +97,3 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
         if not os.path.isdir(self.folder):
             raise FullboreError(f"The folder {self.folder} does not exist.", field="folder")
         return None if os.path.samefile(self.folder, os.curdir) else self.folder
-
-    def _host_and_folder(self) -> str:
-        host = str(self.host)
-        return host if not self.folder or ":" in host else f"{host}:{self.folder}"
-
-
-def _options_of(sweep: Sweep) -> dict[str, Any]:
-    return {
-        "counts": list(sweep.workers) or None,
-        "budget_s": sweep.budget_s,
-        "vary": sweep.setting and f"{sweep.setting}={','.join(sweep.values)}",
-        "phase": sweep.phase,
-        "whole": sweep.whole,
-    }

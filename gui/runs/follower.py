@@ -10,7 +10,7 @@ from ...core.runs.recording import Recording
 
 _MIN_FRAME_MS = 250
 _MAX_FRAME_MS = 1500
-_BUDGET_SHARE = 0.05  # of one core. The window competes with the job, so dear frames come less often.
+_BUDGET_SHARE = 0.05  # of one core. The window competes with the job, so slow frames come less often.
 _READ_BYTES = 1 << 20  # at a time, so that a long run opens without freezing the window
 
 
@@ -44,30 +44,28 @@ class RunFollower(QObject):
         self._read()
         return recording
 
-    def forget(self, run_files: list[Path]) -> bool:
-        """Let go of runs that were deleted. False if none of them was on show."""
-        was_shown = any(recording.path in run_files for recording in self._followed())
+    def forget(self, run_files: list[Path]) -> None:
+        """Let go of runs that were deleted."""
         if self.sweep and self.sweep.path in run_files:
             self.sweep = None
         if self.recording and self.recording.path in run_files:
             self.recording = self.sweep
-        return was_shown
 
-    def settle(self) -> None:
+    def shut_down(self) -> None:
         self._timer.stop()
 
-    def _followed(self) -> list[Recording]:
-        return [each for each in dict.fromkeys((self.recording, self.sweep)) if each]
+    def followed(self) -> list[Recording]:
+        return [each for each in dict.fromkeys((self.sweep, self.recording)) if each]
 
     def _read(self) -> None:
-        growing = [each for each in self._followed() if not each.is_over]
+        growing = [each for each in self.followed() if not each.is_over]
         has_news = [bool(each.refresh(max_bytes=_READ_BYTES)) or each.is_over for each in growing]
         is_behind = any(each.is_behind for each in growing)
         if not all(each.is_over for each in growing):
             self._timer.start(0 if is_behind else self._next_frame_ms())
         if any(has_news) and not is_behind:
             self.advanced.emit()
-        state: list[object] = [(each, each.is_over, link_problem(each)) for each in self._followed()]
+        state: list[object] = [(each, each.is_over, link_problem(each)) for each in self.followed()]
         if state != self._state:
             self._state = state
             self.changed.emit()

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from ...core.storage.folders import data_folder
-from ...core.storage.records import Record, RecordFile
+from ..storage.folders import data_folder
+from ..storage.records import Record, RecordFile
 
 
 class Settings(Record, kw_only=True):

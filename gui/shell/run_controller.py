@@ -8,30 +8,29 @@ from ...core import control
 from ...core.errors import FullboreError
 from ...core.results.history import HistoryEntry
 from ...core.runs.recording import Recording
-from ...core.storage import locks
-from ..queue.dispatcher import Dispatcher
-from ..views.history.watcher import HistoryWatcher
+from ..runs.dispatcher import Dispatcher
+from ..runs.follower import RunFollower
+from ..runs.watcher import HistoryWatcher
 from ..widgets.notices import Notices
-from .follower import RunFollower
-from .stage import Stage
+from .view_stack import ViewStack
 
 
-class Running(QObject):
+class RunController(QObject):
     def __init__(
         self,
-        stage: Stage,
+        views: ViewStack,
         follower: RunFollower,
         watcher: HistoryWatcher,
         queue: Dispatcher,
         notices: Notices,
     ) -> None:
-        super().__init__(stage)
-        self._stage, self._follower, self._watcher = stage, follower, watcher
+        super().__init__(views)
+        self._views, self._follower, self._watcher = views, follower, watcher
         self._queue, self._notices = queue, notices
         self._is_pinned = False  # the user chose to look at this finished run, so a new one leaves it be
         self._seen_going: set[str] = set()
         self._link_problem: str | None = None
-        follower.began.connect(stage.show_run)
+        follower.began.connect(views.show_run)
         follower.changed.connect(self._show_link)
         queue.started.connect(self._on_started)
         watcher.appeared.connect(self._on_appeared)
@@ -44,46 +43,36 @@ class Running(QObject):
             self._turn_to(recording)
         return recording
 
-    def replay(self, run_file: Path) -> None:
-        if self.open(run_file) and (view := self._stage.run_view):
-            view.start_replay()
-
     def is_known(self, run_file: Path) -> bool:
         """Whether this window saw the user run it. Any other file could be anyone's, wherever it lies."""
         return run_file in self._queue.own_runs or str(run_file) in self._seen_going
 
     def going(self) -> list[Path]:
         """The runs that are this window's concern: the one on show, and those that it started."""
-        view = self._stage.run_view
+        view = self._views.run_view
         shown = [each.path for each in (view and view.recording, self._follower.recording) if each]
         paths = dict.fromkeys([*shown, *reversed(self._queue.own_runs)])
         # A supervisor holds its file for a moment after the last event.
         followed = self._follower.recording
         ended = followed.path if followed and followed.is_over else None
-        return [path for path in paths if path != ended and locks.is_held(path)]
+        return [path for path in paths if path != ended and control.is_running(path)]
 
     def stop_current(self) -> None:
-        if self._stage.has_busy_demo:
-            self._stage.demo.stop()
+        if view := self._views.busy_view:
+            view.stop()
         elif not self._queue.stop_starting() and (going := self.going()):
             self.stop(going[0])
 
     def stop(self, run_file: Path) -> None:
-        try:
+        with self._notices.reporting("run"):
             recording = Recording(run_file)
             control.request_stop(recording)
             control.check_stop_can_arrive(recording)
-        except FullboreError as error:
-            self._fail(error)
 
-    def watch(self, pid: int, duration_s: float | None) -> None:
-        self._queue.start_at_once(
-            lambda: control.start_watch(pid, duration_s=duration_s).run_file, self._stage.watch.refuse
-        )
-
-    def reattach(self, recording: Recording) -> None:
-        self._notices.tell("run", f"Reaching {recording.header.host}…")
-        self._queue.start_at_once(lambda: control.reattach(recording.path).run_file, self._fail)
+    def reattach(self, run_file: Path) -> None:
+        with self._notices.reporting("run"):
+            self._notices.tell("run", f"Reaching {Recording(run_file).header.host}…")
+            self._queue.start_at_once(lambda: control.reattach(run_file).run_file, self._fail)
 
     def _show_link(self) -> None:
         recording = self._follower.recording
@@ -107,7 +96,7 @@ class Running(QObject):
             if shown.is_over and run.status == "running":
                 self._follow_new(run_file)  # it was resumed somewhere else
             return
-        is_demo = self._stage.page_name == "demo" or self._stage.has_busy_demo
+        is_demo = self._views.current.hides_form or self._views.busy_view
         is_own = self._queue.is_starting or run_file in self._queue.own_runs
         if not (self._is_pinned or is_demo or is_own or self._is_watching_another(run_file)):
             self._follow_new(run_file)
@@ -119,18 +108,16 @@ class Running(QObject):
     def _follow_new(self, run_file: Path, *, must_turn: bool = False) -> None:
         if recording := self._follow(run_file):
             self._is_pinned = False
-            if must_turn or self._stage.tab in ("live", "tune"):
+            if must_turn or self._views.tab in ("live", "tune"):
                 self._turn_to(recording)
 
     def _follow(self, run_file: Path) -> Recording | None:
-        try:
+        with self._notices.reporting("run"):
             return self._follower.follow(run_file)
-        except FullboreError as error:
-            self._fail(error)
-            return None
+        return None
 
     def _turn_to(self, recording: Recording) -> None:
-        self._stage.turn_to("tune" if recording.header.sweep else "live")
+        self._views.turn_to("tune" if recording.header.sweep else "live")
 
     def _fail(self, error: FullboreError) -> None:
         self._notices.tell("run", str(error), is_failure=True)

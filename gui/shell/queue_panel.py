@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QWidget
 
+from ...core.control.queue import QueuedJob
 from ...core.results.history import HistoryEntry
 from ..widgets.controls import ShortLabel, button, label, row
-from .waiting import Waiting
 
 _MAX_ROWS = 3.5  # half a row shows that there are more
 
@@ -16,7 +16,7 @@ _MAX_ROWS = 3.5  # half a row shows that there are more
 class QueuePanel(QScrollArea):
     show_requested = Signal(object)  # a run file
     stop_requested = Signal(object)
-    start_requested = Signal(object)  # a Waiting
+    start_requested = Signal(object)  # a QueuedJob
     edit_requested = Signal(object)
     remove_requested = Signal(object)
 
@@ -32,7 +32,7 @@ class QueuePanel(QScrollArea):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.hide()
 
-    def show_jobs(self, running: list[HistoryEntry], entries: list[Waiting]) -> None:
+    def show_jobs(self, running: list[HistoryEntry], entries: list[QueuedJob]) -> None:
         state = (running, [(entry, entry.held, entry.is_starting) for entry in entries])
         if state == self._shown:
             return
@@ -73,7 +73,7 @@ class QueuePanel(QScrollArea):
         ]
         self._add_row(grid, label("Running", role="good"), title, "", actions)
 
-    def _add_waiting(self, grid: QGridLayout, entry: Waiting, place: int) -> None:
+    def _add_waiting(self, grid: QGridLayout, entry: QueuedJob, place: int) -> None:
         start = ("Start", "Let this job take its turn.", partial(self.start_requested.emit, entry))
         edit = ("Edit", "Move this job from the queue to the form.", partial(self.edit_requested.emit, entry))
         remove = ("Remove", "Take this job out of the queue.", partial(self.remove_requested.emit, entry))

@@ -3,7 +3,7 @@ import sys
 
 PROGRAM = """
 import sys, threading
-from fullbore.gui.shell import warming
+from fullbore.gui.shell import preloading
 from fullbore.gui.application import open_window
 
 importers = []
@@ -12,14 +12,14 @@ sys.addaudithook(
     and importers.append(threading.current_thread() is threading.main_thread())
 )
 
-class WarmingThenClosing(warming.Warming):
+class PreloaderThenClosing(preloading.Preloader):
     def _finish(self, result):
         super()._finish(result)
         window = self.parent()
         print(window.live.plots.thread() is window.thread(), importers)
         window.close()
 
-warming.Warming = WarmingThenClosing
+preloading.Preloader = PreloaderThenClosing
 sys.exit(open_window([]))
 """
 

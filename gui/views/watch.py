@@ -1,26 +1,25 @@
 """Choosing a running process to watch."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem
 
 from ...core import units
+from ...core.control.processes import RunningProcess, running_processes
 from ...core.errors import FullboreError
-from ...core.monitor.process_list import RunningProcess, running_processes
-from ..background import Errands
-from ..theme import VERDICT
-from .controls import button, column, describe, label, row
+from ..background import Tasks
+from ..theme import VERDICT, Theme
+from ..widgets.controls import button, column, describe, label, row
+from .view import View, Window
 
 _ID, _CORES, _MEMORY, _COMMAND = range(4)
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class ProcessPicker(QWidget):
-    chosen = Signal(int, object)  # a process, and the seconds to watch it for or None
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._errands = Errands(self)
+class WatchView(View):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
+        self._tasks = Tasks(self)
         self.search = QLineEdit(placeholderText="Search by command or id, such as ipykernel")
         describe(self.search, "Search", "Show only the processes whose command or id has this text.")
         self.duration = QLineEdit(placeholderText="Seconds, or until Stop")
@@ -56,17 +55,20 @@ class ProcessPicker(QWidget):
         self.duration.returnPressed.connect(self._choose)
         self.first_control = self.search
 
+    def attach(self, window: Window) -> None:
+        self._window = window
+
     def refresh(self) -> None:
         self.error.hide()
-        self._errands.forget()
-        self._errands.run(running_processes, self._fill, self.refuse)
+        self._tasks.forget()
+        self._tasks.run(running_processes, self._fill, self.refuse)
 
     def refuse(self, error: FullboreError) -> None:
         self.error.setText(str(error))
         self.error.show()
 
-    def settle(self) -> None:
-        self._errands.forget()
+    def shut_down(self) -> None:
+        self._tasks.forget()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -106,4 +108,4 @@ class ProcessPicker(QWidget):
             self.refuse(FullboreError(f"The duration must be a number of seconds, not {text!r:.40}."))
             return
         if (item := self.table.currentItem()) and not item.isHidden():
-            self.chosen.emit(int(item.text(_ID)), duration_s)
+            self._window.watch(int(item.text(_ID)), duration_s, self.refuse)

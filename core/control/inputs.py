@@ -1,0 +1,19 @@
+"""A look into a job's input files, for a form that is being filled in."""
+
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from ..corpus import Preview
+
+
+class CorpusSource(NamedTuple):
+    paths: list[str]
+    folder: str | None
+    options: dict[str, Any]  # of `Corpus`
+
+    def preview(self, documents: int) -> "Preview":
+        from ..corpus import preview
+
+        paths = [os.path.join(self.folder or "", os.path.expanduser(path)) for path in self.paths]
+        return preview(paths, documents=documents, **self.options)
