@@ -28,11 +28,11 @@ def take_turns(addresses: np.ndarray, rounds: int) -> None:
 
 
 def on_one_thread(engine: NumbaEngine, work: Any, count: int) -> None:
-    crew = engine._crew
-    for worker in crew.workers:
+    pool = engine._pool
+    for worker in pool.workers:
         worker.slot = np.zeros(8, np.int64)
-    records = [pack(worker) for worker in crew.workers]
-    take_turns(np.array([record.ctypes.data for record in records]), crew.work.part_count // count + 2)
+    records = [pack(worker) for worker in pool.workers]
+    take_turns(np.array([record.ctypes.data for record in records]), pool.work.part_count // count + 2)
 
 
 @contextlib.contextmanager

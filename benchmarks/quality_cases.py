@@ -25,7 +25,7 @@ CASES = {
     "64-tokens": Case("Word2Vec", _WALKS, corpora.groups, {"words": 64}),
     "topics-dbow": Case("Doc2Vec", {"dm": 0}, corpora.stories, _STORIES),
     "top2vec-short": Case("Doc2Vec", {**_TOP2VEC, "epochs": 5}, corpora.halves, {"entries": 2500}),
-    "node2vec": Case("Word2Vec", _NODE2VEC, corpora.graph, {"nodes": 2000, "walks": 10, "length": 40}),
+    "node2vec": Case("Word2Vec", _NODE2VEC, corpora.graph_walks, {"nodes": 2000, "walks": 10, "length": 40}),
     "500-tokens-64-negatives": Case(
         "Word2Vec", {**_WALKS, "sg": 0, "negative": 64}, corpora.groups, {"words": 500}
     ),
@@ -34,7 +34,7 @@ CASES = {
     ),
     "50-tokens-tree": Case("Word2Vec", {**_WALKS, **_TREE, "window": 15}, corpora.groups, {"words": 50}),
     "node2vec-tree": Case(
-        "Word2Vec", _NODE2VEC | _TREE, corpora.graph, {"nodes": 2000, "walks": 10, "length": 40}
+        "Word2Vec", _NODE2VEC | _TREE, corpora.graph_walks, {"nodes": 2000, "walks": 10, "length": 40}
     ),
     "topics-dm": Case("Doc2Vec", {}, corpora.stories, _STORIES),
     "shared-tags": Case("Doc2Vec", {"dm": 0}, corpora.stories, {**_STORIES, "ids": False}),
@@ -75,7 +75,7 @@ def random_case(number: int) -> Case:
         length = pick([5, 20, 80, 1000])
         shape = {"words": pick([50, 200, 1000]), "walks": 120_000 // length, "length": length, "own": 0.4}
         walks = {"nodes": pick([300, 1000]), "walks": 5, "length": pick([10, 30])}
-        return Case("Word2Vec", settings, *pick([(corpora.groups, shape), (corpora.graph, walks)]))
+        return Case("Word2Vec", settings, *pick([(corpora.groups, shape), (corpora.graph_walks, walks)]))
     settings |= pick([{"dm": 1}, {"dm": 0}, {"dm": 0, "dbow_words": 1}])
     shapes = [(corpora.stories, {"count": 1500}), (corpora.halves, {"entries": 300})]
     return Case("Doc2Vec", settings, *pick(shapes))

@@ -30,7 +30,7 @@ class Data(NamedTuple):
 
 
 def groups(words: int, count: int = 4, walks: int = 5000, length: int = 80, own: float = 0.15) -> Data:
-    """Random tokens, of which a share come from the walk's own group. Are a token's neighbours in its group?"""
+    """Random tokens, of which a share come from the walk's own group. Are a token's neighbours in its own?"""
     draw = np.random.default_rng(0)
     tokens = draw.integers(words, size=(walks, length))
     members = draw.integers(words // count, size=tokens.shape) * count + draw.integers(count, size=(walks, 1))
@@ -44,11 +44,13 @@ def groups(words: int, count: int = 4, walks: int = 5000, length: int = 80, own:
     return Data([list(map(sys.intern, walk)) for walk in tokens.astype(str).tolist()], score)
 
 
-def graph(nodes: int, walks: int, length: int) -> Data:
+def graph_walks(nodes: int, walks: int, length: int) -> Data:
     """node2vec's walks (p = 1, q = 0.5) on a graph with hubs and communities. The AUC of held-out links."""
     draw = np.random.default_rng(0)
     places, weights = draw.normal(size=(nodes, 4)), draw.pareto(2.0, nodes) + 1
-    odds = np.triu(np.exp(-2.5 * np.linalg.norm(places[:, None] - places, axis=2)) * np.outer(weights, weights), 1)
+    odds = np.triu(
+        np.exp(-6 * np.linalg.norm(places[:, None] - places, axis=2)) * np.outer(weights, weights), 1
+    )
     links = draw.permutation(np.argwhere(draw.random(odds.shape) < odds * 7 * nodes / odds.sum()))
     held, known = np.split(links, [len(links) // 5])
     near = defaultdict(list)
@@ -77,7 +79,9 @@ def graph(nodes: int, walks: int, length: int) -> Data:
 def halves(entries: int) -> Data:
     """The longest entries of the dictionary, each dealt into two documents. Does each find the other?"""
     longest = sorted(dictionary_corpus().read_text().splitlines(), key=len)[-entries:]
-    texts = [line.split()[:600][half::2] for line in random.Random(0).sample(longest, entries) for half in (0, 1)]
+    texts = [
+        line.split()[:600][half::2] for line in random.Random(0).sample(longest, entries) for half in (0, 1)
+    ]
 
     def score(model: Any, _: Infer) -> dict[str, float]:
         found = nearest(model.dv.get_normed_vectors(), 1)[:, 0]
@@ -123,7 +127,9 @@ def glosses(count: int, words: int | None = None, joined: int = 1, by_subject: b
 
     def score(model: Any, infer: Infer) -> dict[str, float]:
         trained = model.dv.get_normed_vectors()
-        found = [(part @ trained.T).argmax(axis=1) for part in np.array_split(infer([texts[i] for i in asked]), 8)]
+        found = [
+            (part @ trained.T).argmax(axis=1) for part in np.array_split(infer([texts[i] for i in asked]), 8)
+        ]
         return {
             "Self-retrieval": float(np.mean(np.concatenate(found) == asked)),
             "Classification": discriminant_accuracy(trained, np.array([run[0][1] for run in runs])),

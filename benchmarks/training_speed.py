@@ -39,7 +39,7 @@ from fullbore.core import Corpus, infer, train, usable_cores
 INFERRED = 20_000
 COMPILE = """
 import time
-from fullbore.core.training.native.crew import load_code
+from fullbore.core.training.native.pool import load_code
 began = time.perf_counter()
 load_code()
 print(time.perf_counter() - began)

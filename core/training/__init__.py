@@ -2,7 +2,7 @@
 
     run, settings, sizing             `train`: the checks, and the choice of an engine
     vocabulary, tags, subwords        what a model needs before and after its epochs
-    epochs, audit                     the loop around any engine
+    epochs                            the loop around any engine
     engine                            what an engine is: `native`, `corpus_file` or `iterable`
     checkpoints, checkpoint_file      resuming
     evaluation, evaluation_sets       scoring word vectors

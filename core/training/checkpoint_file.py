@@ -17,7 +17,7 @@ import msgspec
 import numpy as np
 
 from ..errors import FullboreError
-from .audit import Audit
+from .engine import Audit
 
 VERSION = 1
 

@@ -34,18 +34,8 @@ _GAP_PER_COST = 50
 _ROOM_PER_BYTE = 2.5
 
 _SETTINGS = (
-    *(
-        "vector_size",
-        "window",
-        "shrink_windows",
-        "sg",
-        "cbow_mean",
-        "hs",
-        "negative",
-        "ns_exponent",
-        "sample",
-    ),
-    *("min_count", "epochs", "alpha", "min_alpha", "seed", "compute_loss", "train_count"),
+    *("vector_size", "window", "shrink_windows", "sg", "cbow_mean", "hs", "negative", "ns_exponent"),
+    *("sample", "min_count", "epochs", "alpha", "min_alpha", "seed", "compute_loss", "train_count"),
     *("dbow_words", "dm_concat", "dm_tag_count", "min_n", "max_n", "bucket"),
 )
 
@@ -150,7 +140,7 @@ class Checkpoints:
             _crc(
                 corpus.tokens, corpus.offsets, corpus.words, corpus.tags, corpus.tag_offsets, corpus.tag_names
             ),
-            _crc(self._task.word_rows, np.asarray(model.wv.expandos["count"], np.int64), self._task.rows),
+            _crc(self._task.word_rows, np.asarray(model.wv.expandos["count"], np.int64), self._task.tag_rows),
         )
 
 

@@ -14,6 +14,7 @@ from numba import types
 from numba.extending import get_cython_function_address, intrinsic
 
 from ..parallel import compiled
+from .arrays import flattened
 from .chunks import Chunk, Report, lines_of
 from .engine import Task
 from .settings import MAX_WORDS
@@ -43,7 +44,7 @@ class Network(NamedTuple):
 
 def network_of(task: Task) -> Network:
     model, vectors = task.model, task.model.wv
-    points, codes = (vectors.expandos[name] if model.hs else [[]] for name in ("point", "code"))
+    path_offsets, points = flattened(vectors.expandos["point"] if model.hs else [])
     no_layer = np.empty((0, 0), np.float32)
     return Network(
         words=np.asarray(vectors.vectors),
@@ -59,9 +60,9 @@ def network_of(task: Task) -> Network:
         cum_table=np.array(model.cum_table if model.negative else [], np.uint32),
         syn1neg=np.asarray(model.syn1neg) if model.negative else no_layer,
         softmax_step=get_cython_function_address(doc2vec_inner.__name__, "fast_document_dmc_hs"),
-        path_offsets=np.cumsum([0, *map(len, codes)]),
-        points=np.concatenate(points).astype(np.uint32),
-        codes=np.concatenate(codes).astype(np.uint8),
+        path_offsets=path_offsets,
+        points=points,
+        codes=flattened(vectors.expandos["code"] if model.hs else [], np.uint8)[1],
         syn1=np.asarray(model.syn1) if model.hs else no_layer,
     )
 
@@ -73,7 +74,7 @@ class ConcatenationTrainer:
         self._scratch = (np.empty(MAX_WORDS + 2 * network.window, np.int64), *layers)
 
     def train(self, chunk: Chunk) -> Report:
-        corpus, rows = self._task.corpus, self._task.rows
+        corpus, rows = self._task.corpus, self._task.tag_rows
         assert rows is not None
         documents, ends = lines_of(corpus.offsets, chunk.start, chunk.stop)
         high, low = self._task.model.random.randint(0, 2**24, 2).tolist()

@@ -16,11 +16,9 @@ import numpy as np
 from ..machine import usable_cores
 from ..progress import reporting
 from ..progress.board import BUSY_NS, DONE, ITEMS, STATE, WORKING
-from .chunks import Chunk, Report, chunk_bounds, lines_of
-from .engine import Engine, Tally, Task
-from .file_trainer import FileTrainer
+from .chunks import Chunk, FileTrainer, Report, WordCodes, chunk_bounds, lines_of
+from .engine import Engine, EpochCounts, Task
 from .settings import MAX_WORDS, concatenates, is_doc2vec, is_fasttext
-from .staging import Spelling
 
 # Numbers to update in one chunk: about 40 ms of a core, which keeps progress smooth.
 _CHUNK_WORK = 24_000_000
@@ -31,19 +29,17 @@ _USUAL_NGRAMS = 15
 
 class CorpusFileEngine(Engine):
     name = "corpus-file"
-    merit = "It trains without the GIL, on every core."
+    advantage = "It trains without the GIL, on every core."
+    bypasses = ("_do_train_job", "_train_epoch", "_worker_loop")
 
     @classmethod
     def obstacle(cls, task: Task) -> str | None:
-        for name in ("_do_train_job", "_train_epoch", "_worker_loop"):
-            if not getattr(getattr(task.model, name), "__module__", "").startswith("gensim."):
-                return f"it never calls {name}, and this model has its own"
-        if task.rows is None:
-            return None
+        if (obstacle := super().obstacle(task)) or task.tag_rows is None:
+            return obstacle
         counts = np.diff(task.corpus.tag_offsets)
         if len(odd := np.flatnonzero(counts != 1)):
             return f"it takes one tag a document, and document {odd[0]:,} has {counts[odd[0]]}"
-        uses = np.bincount(task.rows)
+        uses = np.bincount(task.tag_rows)
         if uses.max() > 1:
             tag = task.model.dv.index_to_key[uses.argmax()]
             return f"it cannot share a tag among documents, and {uses.max():,} have the tag {tag!r:.60}"
@@ -66,11 +62,11 @@ class CorpusFileEngine(Engine):
             self._new_trainer = functools.partial(ConcatenationTrainer, task, network_of(task))
             self._new_trainer().compile()
         else:
-            self._new_trainer = functools.partial(FileTrainer, task, Spelling(task))
+            self._new_trainer = functools.partial(FileTrainer, task, WordCodes(task))
         self._bounds = list(chunk_bounds(corpus.offsets, _chunk_sizes(model, len(corpus.tokens))))
         self._sent = np.array([(len(lines_of(corpus.offsets, a, b)[0]), b - a) for a, b in self._bounds])
 
-    def train_epoch(self, epoch: int) -> Tally:
+    def train_epoch(self, epoch: int) -> EpochCounts:
         waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()
         for index in [*range(len(self._bounds)), *[None] * self.model.workers]:
             waiting.put(index)
@@ -79,7 +75,7 @@ class CorpusFileEngine(Engine):
             for index, report in reports:
                 read[index] += report.lines, report.words
                 loss += report.loss
-        return Tally(self._sent, read, loss)
+        return EpochCounts(self._sent, read, loss)
 
     def _work(self, waiting: queue.SimpleQueue[int | None], epoch: int) -> list[tuple[int, Report]]:
         cells, reports = reporting.slot(), []

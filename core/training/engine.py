@@ -1,10 +1,10 @@
-"""What an engine is given, what it must report, and the threads on which it works."""
+"""What an engine is given, what it must report, the audit of that, and the threads on which it works."""
 
 import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -18,10 +18,10 @@ class Task:
     model: Any
     corpus: Encoded
     word_rows: np.ndarray  # the model's row for each of `corpus.words`, or -1
-    rows: np.ndarray | None  # Doc2Vec's row for each of `corpus.tags`
+    tag_rows: np.ndarray | None  # Doc2Vec's row for each of `corpus.tags`
 
 
-class Tally(NamedTuple):
+class EpochCounts(NamedTuple):
     """An epoch in parts. Each row has the lines and the words of one part: as sent, and as really read."""
 
     sent: np.ndarray
@@ -29,11 +29,34 @@ class Tally(NamedTuple):
     loss: float  # summed over the epoch, as gensim sums it
 
 
+@dataclass(frozen=True)
+class Audit:
+    """Over all epochs. Doc2Vec counts the documents that have words, and the other models count words."""
+
+    unit: Literal["documents", "words"]
+    expected: int = 0
+    missed: int = 0
+    repeated: int = 0
+
+    def after(self, epoch: EpochCounts, expected: int) -> Self:
+        """This audit with one more epoch. Parts are judged one by one, so a miss cannot hide a repeat."""
+        lines, words = (epoch.read - epoch.sent).T
+        # A part with the right number of lines and the wrong number of words has at least one bad document.
+        excess = words if self.unit == "words" else np.where(lines, lines, np.sign(words))
+        return type(self)(
+            self.unit,
+            self.expected + expected,
+            self.missed - int(excess[excess < 0].sum()),
+            self.repeated + int(excess[excess > 0].sum()),
+        )
+
+
 class Engine:
     """One way to train. It trains the weights of `task.model` in place, on `task.model.workers` threads."""
 
     name: ClassVar[str]
-    merit: ClassVar[str]  # why `auto` would choose it
+    advantage: ClassVar[str]  # why `auto` would choose it
+    bypasses: ClassVar[tuple[str, ...]] = ()  # the model's methods that it never calls
     measures_loss: ClassVar[bool] = False  # of every model, asked or not, and posts it as the metric "loss"
 
     def __init__(self, task: Task) -> None:
@@ -44,6 +67,9 @@ class Engine:
     @classmethod
     def obstacle(cls, task: Task) -> str | None:
         """Why this engine cannot do the task, as a clause, or None if it can."""
+        for name in cls.bypasses:
+            if not getattr(getattr(task.model, name), "__module__", "").startswith("gensim."):
+                return f"it would pass over this model's own {name}"
         return None
 
     @classmethod
@@ -51,7 +77,7 @@ class Engine:
         """The most memory that it needs beside the model, for `task.model.workers` workers."""
         return 0
 
-    def train_epoch(self, epoch: int) -> Tally:
+    def train_epoch(self, epoch: int) -> EpochCounts:
         """Train one of `model.epochs`, counted from 0. Afterwards the weights hold all that was learnt."""
         raise NotImplementedError
 

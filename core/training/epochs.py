@@ -12,10 +12,9 @@ import numpy as np
 from ..errors import FullboreError
 from ..progress import reporting
 from . import subwords
-from .audit import Audit
 from .checkpoint_file import Progress
 from .checkpoints import Checkpoints
-from .engine import Engine
+from .engine import Audit, Engine
 from .settings import gensim_computes_loss, is_doc2vec
 
 _LOSS_POINT_GAP_S = 0.25  # a small corpus has thousands of epochs a second
@@ -74,7 +73,7 @@ class Epochs:
         model.add_lifecycle_event("train", msg=f"{words} raw words by Fullbore's {self._engine.name} engine")
         result = self._result(reason, resumed_epochs)
         _report(result)
-        self._tell("on_train_end")
+        self._call_callbacks("on_train_end")
         if self._checkpoints:
             self._checkpoints.remove()
         return result
@@ -82,7 +81,7 @@ class Epochs:
     def _train(self) -> None:
         model, progress = self._model, self._progress
         model.running_training_loss, epochs = sum(progress.losses, 0.0), model.epochs
-        self._tell("on_train_begin")
+        self._call_callbacks("on_train_begin")
         reporting.phase("training", total=(epochs - progress.epochs) * self._words_an_epoch, unit="words")
         while progress.epochs < epochs:
             began = time.perf_counter()
@@ -97,15 +96,15 @@ class Epochs:
 
     def _train_epoch(self) -> None:
         model, progress = self._model, self._progress
-        self._tell("on_epoch_begin")
-        tally = self._engine.train_epoch(progress.epochs)
-        self._words += int(tally.read[:, 1].sum())
-        progress.audit = progress.audit.after(tally, self._expected)
+        self._call_callbacks("on_epoch_begin")
+        counts = self._engine.train_epoch(progress.epochs)
+        self._words += int(counts.read[:, 1].sum())
+        progress.audit = progress.audit.after(counts, self._expected)
         if self._engine.measures_loss or gensim_computes_loss(model):
-            self._add_loss(float(tally.loss))
+            self._add_loss(float(counts.loss))
         model._get_next_alpha(1.0, progress.epochs)  # records the lowest rate yet reached
         progress.epochs += 1
-        self._tell("on_epoch_end")
+        self._call_callbacks("on_epoch_end")
 
     def _add_loss(self, loss: float) -> None:
         if not math.isfinite(loss):
@@ -117,13 +116,13 @@ class Epochs:
             self._loss_due_at = now + _LOSS_POINT_GAP_S
             reporting.metric("loss", loss / self._words_an_epoch)
 
-    def _tell(self, event: str) -> None:
+    def _call_callbacks(self, event: str) -> None:
         for callback in self._callbacks:
             getattr(callback, event)(self._model)
 
     def _make_queryable(self) -> None:
         reporting.phase("saving")
-        with subwords.quick_sums(self._model.wv, self._model.workers):
+        with subwords.fast_ngrams(self._model.wv, self._model.workers):
             self._model._clear_post_train()
 
     def _result(self, reason: str, resumed_epochs: int) -> Training:

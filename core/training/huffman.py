@@ -1,40 +1,22 @@
 """The Huffman tree of hierarchical softmax, with the very codes that gensim gives."""
 
-import functools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+
+from .arrays import compiled_on_use
 
 # Python builds the tree of fewer words than this sooner than numba is imported.
 NATIVE_FROM_WORDS = 20_000
 
 
-class CodeTable(NamedTuple):
-    """Word i's path from the root is `offsets[i] : offsets[i + 1]` of the turns and of the inner nodes."""
-
-    offsets: np.ndarray
-    codes: np.ndarray
-    points: np.ndarray
-
-
 def assign_codes(vectors: Any) -> None:
     """gensim's `create_binary_tree`. Each word's code and points are views of two flat arrays."""
-    table = _paths(*_tree(vectors.expandos["count"]))
-    bounds = table.offsets.tolist()
-    for name, flat in (("code", table.codes), ("point", table.points)):
+    offsets, codes, points = _paths(*_tree(vectors.expandos["count"]))
+    bounds = offsets.tolist()
+    for name, flat in (("code", codes), ("point", points)):
         views = map(flat.__getitem__, map(slice, bounds, bounds[1:]))
         vectors.expandos[name] = np.fromiter(views, object, len(bounds) - 1)
-
-
-def code_table(vectors: Any) -> CodeTable:
-    """The codes that a model has, wherever they came from, as flat arrays."""
-    codes, points = (vectors.expandos[name].tolist() for name in ("code", "point"))
-    return CodeTable(
-        np.cumsum([0, *map(len, codes)], dtype=np.int64),
-        np.concatenate(codes).astype(np.uint8, copy=False),
-        np.concatenate(points).astype(np.uint32, copy=False),
-    )
 
 
 def _tree(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,7 +27,7 @@ def _tree(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if words < NATIVE_FROM_WORDS:
         _join_lightest(*(array.data for array in arrays))
     else:
-        _compiled()(*arrays)
+        compiled_on_use(_join_lightest)(*arrays)
     return words + arrays[2] // 2, arrays[2] % 2
 
 
@@ -83,15 +65,11 @@ def _join_lightest(weights: Any, heap: Any, places: Any) -> None:
             size += 1
 
 
-@functools.cache
-def _compiled() -> Callable[..., None]:
-    from ..parallel import compiled
+def _paths(parents: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All the words climb to the root together, once to measure their paths and once to write them.
 
-    return compiled(_join_lightest)
-
-
-def _paths(parents: np.ndarray, turns: np.ndarray) -> CodeTable:
-    """All the words climb to the root together, once to measure their paths and once to write them."""
+    Word i's path from the root is `offsets[i] : offsets[i + 1]` of the turns and of the inner nodes.
+    """
     root, words = len(parents), len(parents) // 2 + 1
     depths = np.zeros(words, np.int64)
     climbing, nodes = np.arange(words), np.arange(words)
@@ -105,4 +83,4 @@ def _paths(parents: np.ndarray, turns: np.ndarray) -> CodeTable:
         places, nodes = places[below] - 1, nodes[below]
         codes[places], nodes = turns[nodes], parents[nodes]
         points[places] = nodes - words
-    return CodeTable(offsets, codes, points)
+    return offsets, codes, points

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..progress import reporting
 from ..progress.board import BUSY_NS, ITEMS
-from .engine import Engine, Tally, Task
+from .engine import Engine, EpochCounts, Task
 from .settings import MAX_WORDS, is_doc2vec
 
 
@@ -24,7 +24,7 @@ class IterableEngine(Engine):
     """Runs gensim's own epoch, on a copy of the model that shares its weights and has hooks for counting."""
 
     name = "iterable"
-    merit = "It can train any corpus."
+    advantage = "It can train any corpus."
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -33,7 +33,7 @@ class IterableEngine(Engine):
         self._errors: list[BaseException] = []
         self._batches: list[tuple[int, int, float]] = []
 
-    def train_epoch(self, epoch: int) -> Tally:
+    def train_epoch(self, epoch: int) -> EpochCounts:
         driver = copy.copy(self.model)
         driver._worker_loop = self._work
         if not is_doc2vec(driver):
@@ -45,7 +45,7 @@ class IterableEngine(Engine):
         if self._errors:
             raise self._errors[0]
         lines, words, loss = map(sum, zip(*self._batches, strict=True))
-        return Tally(self._sent, np.array([[lines, words]]), loss)
+        return EpochCounts(self._sent, np.array([[lines, words]]), loss)
 
     def _feed(self) -> Iterator[Any]:
         try:

@@ -1,12 +1,11 @@
 """gensim's `max_vocab_size`, which drops rare words while it counts, and so depends on the text's order."""
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..corpus.encoded import Encoded
+from .arrays import compiled_on_use
 
 # Python goes through fewer tokens than this sooner than numba is imported.
 NATIVE_FROM_TOKENS = 1_000_000
@@ -22,7 +21,7 @@ def surviving_words(corpus: Encoded, max_vocab_size: int | None) -> tuple[np.nda
     if len(corpus.tokens) < NATIVE_FROM_TOKENS:
         alive = _count_and_prune(*(array.data for array in arrays), most=max_vocab_size)
     else:
-        alive = _compiled()(*arrays, int(max_vocab_size))
+        alive = compiled_on_use(_count_and_prune)(*arrays, int(max_vocab_size))
     return order[:alive], counts[order[:alive]]
 
 
@@ -45,10 +44,3 @@ def _count_and_prune(tokens: Any, offsets: Any, order: Any, counts: Any, most: i
                     alive += 1
             least += 1
     return alive
-
-
-@functools.cache
-def _compiled() -> Callable[..., int]:
-    from ..parallel import compiled
-
-    return compiled(_count_and_prune)

@@ -72,14 +72,14 @@ def train(
         chosen, reason = _choose(engine, task)
         sizing.check_engine_fits(chosen.name, chosen.extra_bytes(task), model)
         reporting.details(weights_bytes=sum(array.nbytes for array in settings.weights_of(model).values()))
-        for remark in settings.beyond_gensim(model) if chosen in _RUN_GENSIM else ():
-            reporting.note(remark, warning=True)
+        for note in settings.unsupported_by_gensim(model) if chosen in _RUN_GENSIM else ():
+            reporting.note(note, warning=True)
         reporting.details(
             engine=chosen.name, engine_reason=reason, vocabulary=len(model.wv), documents=len(corpus)
         )
         reporting.phase("staging")
-        keeper = path and checkpoints.Checkpoints(path, task, chosen.name)
-        return Epochs(chosen(task), callbacks, keeper).run(reason, resume=resume)
+        saver = path and checkpoints.Checkpoints(path, task, chosen.name)
+        return Epochs(chosen(task), callbacks, saver).run(reason, resume=resume)
 
 
 def _prepare(model: Any, corpus: Encoded, workers: int) -> Task:
@@ -87,16 +87,14 @@ def _prepare(model: Any, corpus: Encoded, workers: int) -> Task:
         tags.check_tag_counts(model, corpus)
     words = ensure_vocabulary(model, corpus, workers)
     settings.check_weights(model)
-    if not isinstance(
-        model.random, np.random.RandomState
-    ):  # gensim gives old saves a kind that it cannot use
+    if not isinstance(model.random, np.random.RandomState):  # gensim gives old saves a kind it cannot use
         model.random = np.random.RandomState(model.seed)
     task = Task(model, corpus, words, tags.tag_rows(model.dv, corpus) if is_doc2vec(model) else None)
-    remarks = list(settings.idle_settings(model))
+    notes = list(settings.unused_settings(model))
     if is_doc2vec(model) and not reporting.is_trial():
-        remarks += tags.untrainable_documents(corpus, words >= 0, "every tag keeps its place")
-    for remark in remarks:
-        reporting.note(remark, warning=True)
+        notes += tags.untrainable_documents(corpus, words >= 0, "every tag keeps its place")
+    for note in notes:
+        reporting.note(note, warning=True)
     return task
 
 
@@ -115,5 +113,5 @@ def _choose(name: str, task: Task) -> tuple[type[Engine], str]:
             reporting.note(
                 " ".join([*passed_over, f"The {engine.name} engine trains instead."]), warning=True
             )
-        return engine, " ".join(passed_over) or engine.merit
+        return engine, " ".join(passed_over) or engine.advantage
     raise AssertionError("the last engine has no obstacles")

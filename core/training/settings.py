@@ -115,7 +115,7 @@ def check_weights(model: Any, *, to_train: bool = True) -> None:
             raise FullboreError(f"The model's {name} must be a C-contiguous array of float32.")
 
 
-def beyond_gensim(model: Any) -> Iterator[str]:
+def unsupported_by_gensim(model: Any) -> Iterator[str]:
     """A sentence for each setting that the engines which run gensim's code cannot honour."""
     if model.batch_words > MAX_WORDS and not is_doc2vec(model):
         yield f"Batches have {MAX_WORDS:,} words, not batch_words, as gensim drops the rest of a larger one."
@@ -123,7 +123,7 @@ def beyond_gensim(model: Any) -> Iterator[str]:
         yield "The loss is unavailable: gensim computes it for Word2Vec only."
 
 
-def idle_settings(model: Any) -> Iterator[str]:
+def unused_settings(model: Any) -> Iterator[str]:
     """A sentence for each setting that cannot have the effect it asks for, with any engine."""
     if not model.negative and model.ns_exponent != 0.75:
         yield "ns_exponent has no effect with negative=0."

@@ -24,20 +24,26 @@ def check_fits(*, vector_size: int, output_width: int, words: int, tags: int = 0
         "tag": (tags, row_bytes + _TAG_BYTES),
         "bucket": (buckets, row_bytes),
     }
-    needed_bytes, free_bytes = sum(n * each for n, each in parts.values()), available_memory_bytes()
-    if needed_bytes <= free_bytes:
-        return
     noun = max(parts, key=lambda noun: parts[noun][0] * parts[noun][1])
     advice = {
         "word": "lower vector_size, or raise min_count",
         "tag": "lower vector_size, or give large ids as text, since an integer tag is a row number",
         "bucket": "lower bucket or vector_size",
     }
-    raise FullboreError(
-        f"The model needs {units.size(needed_bytes)}, mostly for {units.plural(parts[noun][0], noun)}"
-        f" of {vector_size:,} dimensions, and {units.size(free_bytes)} of memory is free: {advice[noun]}.",
-        field="bucket" if noun == "bucket" else "vector_size",
+    what = (
+        f"The model needs {{}}, mostly for {units.plural(parts[noun][0], noun)} of {vector_size:,} dimensions"
     )
+    field = "bucket" if noun == "bucket" else "vector_size"
+    check_memory(sum(n * each for n, each in parts.values()), what, advice[noun], field=field)
+
+
+def check_memory(needed_bytes: int, what: str, advice: str, *, field: str) -> None:
+    """`what` says what needs the memory, with {} in place of the amount."""
+    if needed_bytes > (free_bytes := available_memory_bytes()):
+        needs = what.format(units.size(needed_bytes))
+        raise FullboreError(
+            f"{needs}, and {units.size(free_bytes)} of memory is free: {advice}.", field=field
+        )
 
 
 def check_engine_fits(engine: str, extra_bytes: int, model: Any) -> None:
@@ -45,10 +51,7 @@ def check_engine_fits(engine: str, extra_bytes: int, model: Any) -> None:
     # Output layers start as zeros, which take no memory until they are trained.
     layers = [] if model.train_count else [getattr(model, name, None) for name in ("syn1", "syn1neg")]
     needed_bytes = extra_bytes + sum(layer.nbytes for layer in layers if layer is not None)
-    if extra_bytes and needed_bytes > (free_bytes := available_memory_bytes()):
-        raise FullboreError(
-            f"The {engine} engine needs {units.size(needed_bytes)} more to train this model on "
-            f"{units.plural(model.workers, 'worker')}, and {units.size(free_bytes)} of memory is free: "
-            "use fewer workers, or a smaller model.",
-            field="workers",
-        )
+    if extra_bytes:
+        workers = units.plural(model.workers, "worker")
+        what = f"The {engine} engine needs {{}} more to train this model on {workers}"
+        check_memory(needed_bytes, what, "use fewer workers, or a smaller model", field="workers")

@@ -4,9 +4,11 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+
+from .arrays import flattened
 
 # Fewer words than this are done without numba sooner than it is imported.
 NATIVE_FROM_WORDS = 20_000
@@ -14,15 +16,8 @@ NATIVE_FROM_WORDS = 20_000
 _WORDS_AT_ONCE = 1024
 
 
-class BucketTable(NamedTuple):
-    """The rows of word i's n-grams in `vectors_ngrams` are `buckets[offsets[i] : offsets[i + 1]]`."""
-
-    offsets: np.ndarray
-    buckets: np.ndarray
-
-
 @contextlib.contextmanager
-def quick_sums(vectors: Any, workers: int | None = None) -> Iterator[None]:
+def fast_ngrams(vectors: Any, workers: int | None = None) -> Iterator[None]:
     """Within the block, gensim's hashing and `adjust_vectors` give the same bits many times sooner."""
     if getattr(vectors, "bucket", 0):
         vectors.adjust_vectors = functools.partial(adjust_vectors, vectors, workers)
@@ -41,21 +36,15 @@ def restore_buckets(vectors: Any, workers: int | None = None) -> None:
         _hash_words(vectors, workers)
 
 
-def bucket_table(vectors: Any, workers: int | None = None) -> BucketTable:
-    """The n-grams of all the words of FastText's `vectors`, as flat arrays."""
-    restore_buckets(vectors, workers)
-    offsets = np.cumsum([0, *map(len, vectors.buckets_word)], dtype=np.int64)
-    return BucketTable(offsets, np.concatenate(vectors.buckets_word).astype(np.uint32, copy=False))
-
-
 def adjust_vectors(vectors: Any, workers: int | None = None) -> None:
     """Make each word's vector the mean of its own and those of its n-grams, summed in gensim's order."""
     if not vectors.bucket:
         vectors.vectors = vectors.vectors_vocab
         return
-    table, means = bucket_table(vectors, workers), np.array(vectors.vectors_vocab, order="C")
+    restore_buckets(vectors, workers)
+    table, means = flattened(vectors.buckets_word), np.array(vectors.vectors_vocab, order="C")
     if len(means) < NATIVE_FROM_WORDS:
-        _average_in_numpy(table, vectors.vectors_ngrams, means)
+        _average_in_numpy(*table, vectors.vectors_ngrams, means)
     else:
         from ..parallel import library_for
         from ..vectors.native_ngrams import average_ngrams
@@ -79,12 +68,14 @@ def _hash_words(vectors: Any, workers: int | None) -> None:
     vectors.buckets_word = [buckets[start:stop] for start, stop in itertools.pairwise(offsets.tolist())]
 
 
-def _average_in_numpy(table: BucketTable, ngrams: np.ndarray, means: np.ndarray) -> None:
+def _average_in_numpy(
+    offsets: np.ndarray, buckets: np.ndarray, ngrams: np.ndarray, means: np.ndarray
+) -> None:
     for first in range(0, len(means), _WORDS_AT_ONCE):
         block = means[first : first + _WORDS_AT_ONCE]
-        starts = table.offsets[first : first + _WORDS_AT_ONCE + 1]
+        starts = offsets[first : first + _WORDS_AT_ONCE + 1]
         lengths = np.diff(starts)
         for place in range(lengths.max()):
             rows = np.flatnonzero(lengths > place)
-            block[rows] += ngrams[table.buckets[starts[rows] + place]]
+            block[rows] += ngrams[buckets[starts[rows] + place]]
         block /= (lengths + 1).astype(np.float32)[:, None]

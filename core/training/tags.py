@@ -59,18 +59,18 @@ def tag_rows(vectors: Any, corpus: Encoded) -> np.ndarray:
     return rows
 
 
-def untrainable_documents(corpus: Encoded, known: np.ndarray, comfort: str) -> Iterator[str]:
+def untrainable_documents(corpus: Encoded, known: np.ndarray, consequence: str) -> Iterator[str]:
     """Sentences about the documents that have no word to learn from. `known` marks the model's words."""
     starts, stops = corpus.offsets[:-1], corpus.offsets[1:]
-    empty, strange = np.flatnonzero(starts == stops), np.flatnonzero(starts != stops)
+    empty, unknown = np.flatnonzero(starts == stops), np.flatnonzero(starts != stops)
     for place in range(8):  # nearly every document shows a known word at once
-        strange = strange[~known[corpus.tokens[np.minimum(starts[strange] + place, stops[strange] - 1)]]]
-    strange = [n for n in strange.tolist() if not known[corpus.tokens[starts[n] : stops[n]]].any()]
-    for numbers, what in ((empty, "empty document"), (strange, "document")):
+        unknown = unknown[~known[corpus.tokens[np.minimum(starts[unknown] + place, stops[unknown] - 1)]]]
+    unknown = [n for n in unknown.tolist() if not known[corpus.tokens[starts[n] : stops[n]]].any()]
+    for numbers, what in ((empty, "empty document"), (unknown, "document")):
         if len(numbers):
             shown = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
             why = "" if numbers is empty else " with no word in the vocabulary"
             yield (
-                f"{units.plural(len(numbers), what)}{why} cannot be trained, and {comfort} "
+                f"{units.plural(len(numbers), what)}{why} cannot be trained, and {consequence} "
                 f"(counting from 0: {shown})."
             )

@@ -25,7 +25,7 @@ def prepare_weights(model: Any, workers: int | None) -> None:
         _fill(vectors, "vectors", len(vectors), model.seed, workers)
     if is_doc2vec(model):
         prepare_tag_weights(model, workers)
-    with subwords.quick_sums(vectors, workers):
+    with subwords.fast_ngrams(vectors, workers):
         model.prepare_weights()
 
 

@@ -16,7 +16,7 @@ from fullbore.core import Corpus, FullboreError, train
 from fullbore.core.corpus.encoded import Encoded
 from fullbore.core.progress import reporting
 from fullbore.core.training import sizing
-from fullbore.core.training.audit import Audit
+from fullbore.core.training.engine import Audit
 from fullbore.core.training.vocabulary import ensure_vocabulary
 
 with open(datapath("lee_background.cor")) as file:
@@ -227,7 +227,7 @@ def test_auto_leaves_numba_for_a_model_with_its_own_training_and_says_why(caplog
         return getattr(Word2Vec, method)(*arguments, **options)
 
     custom = type("Custom", (Word2Vec,), {method: own})
-    with pytest.raises(FullboreError, match=f"its own {method}: use {able}"):
+    with pytest.raises(FullboreError, match=f"model's own {method}: use {able}"):
         train(custom(**SMALL), SENTENCES, engine="numba")
     result = train(custom(**SMALL), SENTENCES)
     assert (result.engine, calls[0]) == (able, method)

@@ -126,14 +126,3 @@ def test_a_subclass_keeps_its_own_steps():
 def test_random_vectors_drawn_in_parts_are_those_drawn_at_once(monkeypatch, workers):
     monkeypatch.setattr(weights, "_BLOCK", 6)
     np.testing.assert_array_equal(weights.random_vectors(101, 7, 5, workers), prep_vectors((101, 7), seed=5))
-
-
-def test_the_flat_tables_hold_what_a_stock_model_has():
-    model = FastText(vector_size=4, bucket=99, hs=1)
-    model.build_vocab(SENTENCES)
-    buckets, codes = model.wv.buckets_word, huffman.code_table(model.wv)
-    model.wv.buckets_word = None
-    table = subwords.bucket_table(model.wv)
-    assert_same(np.split(table.buckets, table.offsets[1:-1]), buckets)
-    assert_same(np.split(codes.codes, codes.offsets[1:-1]), model.wv.expandos["code"])
-    assert_same(np.split(codes.points, codes.offsets[1:-1]), model.wv.expandos["point"])

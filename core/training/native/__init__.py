@@ -1,8 +1,8 @@
 """The numba engine: gensim's models, trained by vector code of our own. docs/engine.md explains it.
 
     numba_engine, inference      what the rest of Fullbore calls
-    crew, buffers, parts         the workers, their own memory, and their queue
-    network, layers, noise       tables made from the model
+    pool, parts                  the workers with their own memory, and their queue
+    network, layers              tables made from the model
     state, records               all of that as compiled code sees it
     loop                         compiled: a worker's epoch, which calls
     sampling, fetching           which words are trained, and with which rows

@@ -6,16 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ... import units
 from ...corpus import Corpus
 from ...corpus.encoded import Encoded
 from ...errors import FullboreError
 from ...limits import MAX_INT32, check_integer, check_workers
-from ...machine import available_memory_bytes
 from ...progress import reporting
-from .. import settings, tags
-from ..audit import Audit
-from ..engine import Tally, results_of
+from .. import settings, sizing, tags
+from ..engine import Audit, EpochCounts, results_of
 from ..vocabulary import word_rows
 
 
@@ -42,8 +39,8 @@ def infer(
     encoded = (corpus if isinstance(corpus, Corpus) else Corpus(corpus, workers=workers)).encoded
     rows = word_rows(model, encoded)
     vectors = _output(out, (len(encoded), model.vector_size))
-    for remark in tags.untrainable_documents(encoded, rows >= 0, "every row keeps its place"):
-        reporting.note(remark, warning=True)
+    for note in tags.untrainable_documents(encoded, rows >= 0, "every row keeps its place"):
+        reporting.note(note, warning=True)
     _fill(vectors, model, encoded, rows, int(workers), int(passes), int(seed))
     return vectors
 
@@ -52,25 +49,25 @@ def _fill(
     vectors: np.ndarray, model: Any, corpus: Encoded, rows: np.ndarray, workers: int, epochs: int, seed: int
 ) -> None:
     from . import network, parts  # numba is slow to import
-    from .crew import Crew, load_code
+    from .pool import WorkerPool, load_code
 
     load_code()
     text = network.text_of(model, corpus, rows, None)
     net = network.network_of(model, np.zeros(len(model.wv)), workers, vectors)
     work = parts.divide(net, text, parts.piece_size(model, net.window), workers)
     work.epochs = epochs
-    crew = Crew(net, text, work, workers)
-    crew.begin([seed], float(model.alpha), float(model.min_alpha))
+    pool = WorkerPool(net, text, work, workers)
+    pool.begin([seed], float(model.alpha), float(model.min_alpha))
     with (
         reporting.phase("inferring", total=len(corpus), unit="documents"),
         ThreadPoolExecutor(workers) as threads,
     ):
         try:
-            results_of([threads.submit(crew.work_as_one) for _ in crew.workers])
+            results_of([threads.submit(pool.run_worker) for _ in pool.workers])
         finally:
-            crew.stop()
+            pool.stop()
     sent = np.column_stack([np.diff(work.documents), np.diff(work.bounds) * epochs])
-    reporting.audit(**asdict(Audit("documents").after(Tally(sent, work.read, 0.0), len(corpus))))
+    reporting.audit(**asdict(Audit("documents").after(EpochCounts(sent, work.read, 0.0), len(corpus))))
 
 
 def _check_model(model: Any) -> None:
@@ -90,12 +87,8 @@ def _check_model(model: Any) -> None:
 
 def _output(out: Any, shape: tuple[int, int]) -> np.ndarray:
     if out is None:
-        if (needed_bytes := 4 * shape[0] * shape[1]) > (free_bytes := available_memory_bytes()):
-            raise FullboreError(
-                f"The vectors need {units.size(needed_bytes)}, and {units.size(free_bytes)} of memory is "
-                "free: give a mapped file as out, or use the infer job.",
-                field="out",
-            )
+        advice = "give a mapped file as out, or use the infer job"
+        sizing.check_memory(4 * shape[0] * shape[1], "The vectors need {}", advice, field="out")
         return np.empty(shape, np.float32)
     is_array = isinstance(out, np.ndarray) and (out.shape, out.dtype) == (shape, np.float32)
     if not (is_array and out.flags.c_contiguous and out.flags.writeable):

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...corpus.encoded import Encoded
 from ...errors import FullboreError
+from ..arrays import flattened
 from ..settings import concatenates, is_doc2vec, is_fasttext
 from .layers import layer_of, places_in
-from .noise import alias_table
 from .state import CONCATENATED, MEAN, SEPARATE, SUM, Network, Text
 
 _ALWAYS, _NEVER = 2**31 - 1, -1
@@ -56,7 +56,7 @@ def network_of(model: Any, shares: np.ndarray, workers: int, inferred: np.ndarra
     kind = "vectors_vocab" if is_fasttext(model) else "vectors"
     words = layer_of(getattr(vectors, kind), getattr(vectors, f"{kind}_lockf"), uses, workers)
 
-    ngram_offsets, buckets = _flattened(vectors.buckets_word if has_ngrams else [])
+    ngram_offsets, buckets = flattened(vectors.buckets_word if has_ngrams else [])
     ngrams = layer_of(unused)
     if has_ngrams:
         uses = _uses(shares, ngram_offsets, buckets)
@@ -72,8 +72,8 @@ def network_of(model: Any, shares: np.ndarray, workers: int, inferred: np.ndarra
         noise = alias_table(weights)
         noise[:, 1:] = places_in(targets, noise[:, 1:])
 
-    path_offsets, points = _flattened(vectors.expandos["point"] if model.hs else [])
-    code_offsets, codes = _flattened(vectors.expandos["code"] if model.hs else [])
+    path_offsets, points = flattened(vectors.expandos["point"] if model.hs else [])
+    code_offsets, codes = flattened(vectors.expandos["code"] if model.hs else [])
     nodes = layer_of(unused)
     if model.hs:
         if len(path_offsets) != len(rows) + 1 or not np.array_equal(path_offsets, code_offsets):
@@ -129,10 +129,24 @@ def _mode(model: Any) -> int:
     return SEPARATE if model.sg else MEAN if model.cbow_mean else SUM
 
 
-def _flattened(lists: Any) -> tuple[np.ndarray, np.ndarray]:
-    offsets = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-    return offsets, np.concatenate([_NO_ROWS, *lists], dtype=np.int32, casting="unsafe")
-
-
 def _uses(shares: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.bincount(rows, np.repeat(shares, np.diff(offsets)))
+
+
+def alias_table(weights: np.ndarray) -> np.ndarray:
+    """For whole weights, rows of a threshold and two choices, to draw from in constant time (Walker, 1977).
+
+    Take any row and a 31-bit random number: below the threshold the first choice is drawn, else the second.
+    """
+    # Each row holds an equal mass. A word that is short of it is topped up from one that has too much.
+    mass = int(weights.sum())
+    own = weights.astype(np.int64) * len(weights)
+    short, rich = np.flatnonzero(own < mass), np.flatnonzero(own >= mass)
+    needed, spare = np.cumsum(np.append(0, mass - own[short])), np.cumsum(own[rich] - mass)
+    others = np.arange(len(weights))
+    others[short] = rich[spare.searchsorted(needed[:-1], "right")]
+    # A rich word serves its last short one in full, and the next rich word makes up what that took from it.
+    own[rich] = mass - (needed[needed.searchsorted(spare)] - spare)
+    others[rich[:-1]] = rich[1:]
+    thresholds = np.minimum(np.rint(own / mass * 2**31), _ALWAYS)
+    return np.column_stack([thresholds, np.arange(len(weights)), others]).astype(np.int32)

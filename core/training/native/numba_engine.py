@@ -5,35 +5,27 @@ import time
 from typing import Any
 
 from ...progress import reporting
-from ..engine import Engine, Tally, Task
+from ..engine import Engine, EpochCounts, Task
 from ..settings import is_doc2vec, weights_of
 
-# What a subclass overrides to change how gensim trains.
-_TRAINING_METHODS = ("_do_train_job", "_do_train_epoch", "_train_epoch", "_worker_loop")
 _SETTINGS = ("sg", "hs", "negative", "window", "shrink_windows", "cbow_mean", "sample", "batch_words")
 _LOSS_EVERY_S = 0.1
 
 
 class NumbaEngine(Engine):
     name = "numba"
-    merit = "It is the quickest, and trains without the GIL, on every core."
+    advantage = "It is the quickest, and trains without the GIL, on every core."
+    bypasses = ("_do_train_job", "_do_train_epoch", "_train_epoch", "_worker_loop")
     measures_loss = True
 
     @classmethod
-    def obstacle(cls, task: Task) -> str | None:
-        for name in _TRAINING_METHODS:
-            if not getattr(getattr(task.model, name), "__module__", "").startswith("gensim."):
-                return f"it runs none of gensim's training code, and this model has its own {name}"
-        return None
-
-    @classmethod
     def extra_bytes(cls, task: Task) -> int:
-        from .buffers import most_bytes  # numba is slow to import
+        from .pool import most_bytes  # numba is slow to import
 
         return task.model.workers * most_bytes(task.model, task.corpus)
 
     def __init__(self, task: Task) -> None:
-        from .crew import load_code
+        from .pool import load_code
 
         super().__init__(task)
         load_code()
@@ -42,40 +34,43 @@ class NumbaEngine(Engine):
         self._prepare()
         self._posted, self._posted_at = (0.0, 0.0), 0.0
 
-    def train_epoch(self, epoch: int) -> Tally:
+    def train_epoch(self, epoch: int) -> EpochCounts:
         model = self.model
         if self._basis != _basis_of(model):  # a callback has changed the model
             self._prepare()
-        crew = self._crew
+        pool = self._pool
         alphas = [float(model._get_next_alpha(progress, epoch)) for progress in (0.0, 1.0)]
         # With the count of trainings, calling `train` once for each epoch does not repeat the same draws.
-        crew.begin([self._seed, model.train_count, epoch], *alphas)
+        pool.begin([self._seed, model.train_count, epoch], *alphas)
         self._posted = (0.0, 0.0)
-        self.on_threads(crew.work_as_one, len(crew.workers))
+        self.on_threads(pool.run_worker, len(pool.workers))
         self._post_loss(0 if epoch == model.epochs - 1 else _LOSS_EVERY_S)
-        return Tally(self._sent, crew.work.read.copy(), float(crew.totals()[1]))
+        return EpochCounts(self._sent, pool.work.read.copy(), float(pool.totals()[1]))
 
     def while_waiting(self) -> None:
         self._post_loss(_LOSS_EVERY_S)
 
     def close(self) -> None:
-        self._crew.stop()
+        self._pool.stop()
         super().close()
 
     def _prepare(self) -> None:
         from . import network, parts
-        from .crew import Crew
+        from .pool import WorkerPool
 
         model, corpus = self.model, self.corpus
-        text = network.text_of(model, corpus, self._task.word_rows, self._task.rows)
+        text = network.text_of(model, corpus, self._task.word_rows, self._task.tag_rows)
         shares = network.word_shares(text, corpus.counts, len(model.wv))
         net = network.network_of(model, shares, model.workers)
         work = parts.divide(net, text, parts.piece_size(model, net.window), model.workers)
-        self._crew, self._sent = Crew(net, text, work, model.workers), parts.contents(work, corpus.offsets)
+        self._pool, self._sent = (
+            WorkerPool(net, text, work, model.workers),
+            parts.contents(work, corpus.offsets),
+        )
         self._basis = _basis_of(model)
 
     def _post_loss(self, after_s: float) -> None:
-        words, loss = self._crew.totals()
+        words, loss = self._pool.totals()
         if words > self._posted[0] and time.monotonic() - self._posted_at >= after_s:
             reporting.metric("loss", (loss - self._posted[1]) / (words - self._posted[0]))
             self._posted, self._posted_at = (words, loss), time.monotonic()

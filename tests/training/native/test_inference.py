@@ -6,7 +6,7 @@ from gensim.models import Doc2Vec, Word2Vec
 from gensim.test.utils import datapath
 
 from fullbore.core import FullboreError, infer, train
-from fullbore.core.training.native import inference
+from fullbore.core.training import sizing
 
 with open(datapath("lee_background.cor")) as file:
     TEXTS = [line.lower().split() for line in itertools.islice(file, 60)]
@@ -78,6 +78,7 @@ def test_an_impossible_request_is_refused(make, options, problem):
 
 
 def test_vectors_that_do_not_fit_in_memory_are_refused(monkeypatch):
-    monkeypatch.setattr(inference, "available_memory_bytes", lambda: 100)
+    model = small()
+    monkeypatch.setattr(sizing, "available_memory_bytes", lambda: 100)
     with pytest.raises(FullboreError, match="need 960 B"):
-        infer(small(), TEXTS)
+        infer(model, TEXTS)

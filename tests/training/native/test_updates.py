@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import infer, train
-from fullbore.core.training.native.noise import alias_table
+from fullbore.core.training.native.network import alias_table
 from fullbore.core.training.settings import weights_of
 
 RATE = 4e-5

@@ -1,16 +1,22 @@
-"""A worker's own memory. It grows with the window and the rows, and not with the corpus."""
+"""The workers of one training or inference, and their own memory, which does not grow with the corpus."""
 
+import contextlib
 import dataclasses
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numba import types
 
 from ...corpus.encoded import Encoded
+from ...parallel.caching import is_on_disk
+from ...progress import reporting
+from ...progress.board import DONE, STATE, WORKING
 from ..settings import is_fasttext
-from .layers import MOST_COPY_BYTES, padded, with_copies
+from .layers import MOST_COPY_BYTES, padded, refresh_copies, with_copies
+from .loop import run_worker
 from .parts import piece_size
-from .records import own_lines
-from .state import CONCATENATED, GROUP, LOSS_LANES, TILE, Network, Text, Work, Worker
+from .records import own_lines, pack
+from .state import CONCATENATED, GROUP, LOSS_LANES, NEXT_PART, STOP, TILE, Network, Text, Work, Worker
 
 # The words between two uses of one negative: more than most documents have, and few enough to stay in L2.
 _RING = 64
@@ -23,11 +29,49 @@ _WORD_BYTES, _OUTPUT_BYTES = 32, 12  # in the lists of a piece, and in the ring
 COPIED = ("words", "ngrams", "targets", "nodes")
 
 
-class Extent(NamedTuple):
-    """The most that any one document has."""
+def load_code() -> None:
+    """Compile the engine, as a phase, unless it is in this process or on disk already."""
+    signature = (types.int64, types.int64)
+    if signature in run_worker.overloads:
+        return
+    with contextlib.nullcontext() if is_on_disk(run_worker, signature) else reporting.phase("compiling"):
+        run_worker.compile(signature)
 
-    words: int
-    tags: int
+
+class WorkerPool:
+    def __init__(self, net: Network, text: Text, work: Work, workers: int) -> None:
+        self.work = work
+        most = longest(text.offsets), longest(text.tag_offsets) if text.has_tags else 1
+        self.workers = [new_worker(net, text, work, *most) for _ in range(min(workers, work.part_count))]
+
+    def begin(self, entropy: list[int], first_alpha: float, last_alpha: float) -> None:
+        """Fill the queue again. `entropy` decides every random number."""
+        work = self.work
+        work.key = int(np.random.SeedSequence(entropy).generate_state(1, np.uint64).view(np.int64)[0])
+        work.first_alpha, work.last_alpha = first_alpha, last_alpha
+        work.read[:] = work.queue[NEXT_PART] = 0
+        self._idle = list(self.workers)
+        for worker in self.workers:
+            worker.totals[:] = 0
+            for name in COPIED:
+                refresh_copies(getattr(worker.net, name))
+
+    def run_worker(self) -> None:
+        """Be one of the workers, until the queue is empty. Call it on a thread for each."""
+        worker, cells = self._idle.pop(), reporting.slot()
+        worker.slot = np.asarray(cells).view(np.int64)
+        record = pack(worker)
+        cells[STATE] = WORKING
+        run_worker(record.ctypes.data, self.work.part_count + 1)
+        cells[STATE] = DONE
+
+    def stop(self) -> None:
+        """Each worker ends after its piece."""
+        self.work.queue[STOP] = 1
+
+    def totals(self) -> np.ndarray:
+        """The words and the loss since `begin`."""
+        return np.sum([worker.totals for worker in self.workers], axis=0)
 
 
 def most_bytes(model: Any, corpus: Encoded) -> int:
@@ -40,19 +84,15 @@ def most_bytes(model: Any, corpus: Encoded) -> int:
     return copies + rows * row_bytes + _WORD_BYTES * words + _RING * _OUTPUT_BYTES * (model.negative + TILE)
 
 
-def extent_of(text: Text) -> Extent:
-    return Extent(longest(text.offsets), longest(text.tag_offsets) if text.has_tags else 1)
-
-
 def longest(offsets: np.ndarray) -> int:
     slices = (offsets[first : first + _SLICE + 1] for first in range(0, len(offsets) - 1, _SLICE))
     return max((int(np.diff(some).max()) for some in slices), default=0)
 
 
-def new_worker(net: Network, text: Text, work: Work, extent: Extent) -> Worker:
-    reach = min(net.window, extent.words)
+def new_worker(net: Network, text: Text, work: Work, most_words: int, most_tags: int) -> Worker:
+    reach = min(net.window, most_words)
     kept = work.piece + 2 * reach + 1
-    inputs = extent.tags + 2 * (net.window if net.mode == CONCATENATED else reach) + 1
+    inputs = most_tags + 2 * (net.window if net.mode == CONCATENATED else reach) + 1
     noise_width = _whole_tiles(1 + net.negative) if net.negative else 0
     width = noise_width + _whole_tiles(longest(net.path_offsets))
     stride = padded(net.targets.size)
