@@ -48,7 +48,7 @@ def tuning(window: MainWindow) -> None:
 
 def demo(window: MainWindow) -> None:
     window.welcome.start_demo("doc2vec")
-    show = window.demo.show_on
+    show = window.demo.slideshow
     wait_until(lambda: show.is_over and show.slide == show.last_slide)
     window.presenter.toggle()
     save(window, "demo.png", 1)

@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from ..core.errors import FullboreError
+from ..core.errors import FullboreError, options_spelled
 from ..core.runs.file import RunReader
 
 _TITLE_BAR_PX = 40
@@ -27,6 +27,7 @@ def open_window(run_files: list[Path]) -> int:
         raise FullboreError(
             f"Qt cannot be loaded ({error}): the README names the libraries it needs."
         ) from error
+    from ..core.jobs.mentions import as_label
     from .shell.main_window import MainWindow
     from .shell.preloading import Preloader
 
@@ -43,7 +44,8 @@ def open_window(run_files: list[Path]) -> int:
     else:
         window.show()
     Preloader(window, lambda: window.live)
-    status = application.exec()
+    with options_spelled(as_label):
+        status = application.exec()
     # Left to Python's exit, the plots' parts would be destroyed one by one in any order, which can crash.
     window.deleteLater()
     application.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -28,7 +28,7 @@ def begin(qtbot, window):
 
 def until_working(qtbot, view, index):
     """Wait until a step's card shows a rate. Returns the id of its process."""
-    card = view.stage.cards[index]
+    card = view.panel.cards[index]
     qtbot.waitUntil(
         lambda: bool(card.values[0].text().strip()) and card.plots.isVisible(), timeout=PATIENCE_MS
     )

@@ -17,8 +17,8 @@ from ..control import RunHandle
 from ..demos.catalogue import Demo, all_demos
 from ..demos.conclusion import caveat, conclusion, diagnosis
 from ..demos.pacing import is_prepared
-from ..demos.performance import Act, Performance, work_done
 from ..demos.readings import factor, figures, speedup
+from ..demos.runner import DemoRunner, StepRun, work_done
 from ..launch.processes import STOP_SIGNALS
 from ..results.result import SweepResult
 from ..results.wording import curve_table
@@ -39,12 +39,12 @@ def list_demos() -> int:
 def prepare_all(demos: Sequence[Demo]) -> int:
     status = FINISHED
     for demo in demos:
-        performance = Performance(demo)
-        with on_signals(STOP_SIGNALS, performance.cancel):
-            _prepare(performance)
-        if performance.is_cancelled:
+        runner = DemoRunner(demo)
+        with on_signals(STOP_SIGNALS, runner.cancel):
+            _prepare(runner)
+        if runner.is_cancelled:
             return CANCELLED
-        if performance.problem:
+        if runner.problem:
             status = FAILED
         else:
             Console(soft_wrap=True).print(Text(f"The {demo.name} demo is prepared."))
@@ -52,88 +52,90 @@ def prepare_all(demos: Sequence[Demo]) -> int:
 
 
 def play(demo: Demo) -> int:
-    performance = Performance(demo)
+    runner = DemoRunner(demo)
     _tell(demo.problem, "bold")
     if _is_at_a_keyboard():
         _tell("Enter skips a step, and Ctrl+C ends the demo.", "dim")
-        threading.Thread(target=_skip_on_enter, args=(performance,), daemon=True).start()
-    with on_signals(STOP_SIGNALS, performance.cancel):
-        _prepare(performance)
-        for number, act in enumerate(performance.acts, 1):
-            if not performance.is_cancelled:
-                _tell(f"\n{number} of {len(performance.acts)}. {act.step.caption}", "bold")
-                if act.step.code:
-                    _tell(textwrap.indent(act.step.code, "    "), "cyan")
-            _play(performance, act)
-    _conclude(performance)
-    if performance.is_cancelled:
+        threading.Thread(target=_skip_on_enter, args=(runner,), daemon=True).start()
+    with on_signals(STOP_SIGNALS, runner.cancel):
+        _prepare(runner)
+        for number, step in enumerate(runner.steps, 1):
+            if not runner.is_cancelled:
+                _tell(f"\n{number} of {len(runner.steps)}. {step.definition.caption}", "bold")
+                if step.definition.code:
+                    _tell(textwrap.indent(step.definition.code, "    "), "cyan")
+            _play(runner, step)
+    _conclude(runner)
+    if runner.is_cancelled:
         return CANCELLED
-    return FAILED if any(act.state == "failed" for act in performance.acts) else FINISHED
+    return FAILED if any(step.state == "failed" for step in runner.steps) else FINISHED
 
 
-def _prepare(performance: Performance) -> None:
+def _prepare(runner: DemoRunner) -> None:
     told = ""
-    with _alongside(performance, performance.prepare) as work, Console(stderr=True).status("") as status:
+    with _alongside(runner, runner.prepare) as work, Console(stderr=True).status("") as status:
         while not work.done():
-            if (task := performance.task) and task != told:
-                _tell(f"Preparing {performance.demo.name}. {task}.", "dim")
+            if (task := runner.task) and task != told:
+                _tell(f"Preparing {runner.demo.name}. {task}.", "dim")
                 told = task
-            status.update(Text(performance.phase))
+            status.update(Text(runner.phase))
             time.sleep(_POLL_S)
-    if performance.problem:
-        _tell(performance.problem, "red")
+    if runner.problem:
+        _tell(runner.problem, "red")
 
 
-def _play(performance: Performance, act: Act) -> None:
-    with _alongside(performance, functools.partial(performance.play, act)) as work:
-        while not (act.run_file or work.done()):
+def _play(runner: DemoRunner, step: StepRun) -> None:
+    with _alongside(runner, functools.partial(runner.play, step)) as work:
+        while not (step.run_file or work.done()):
             time.sleep(_POLL_S)
-        if act.run_file:
-            follow(functools.partial(RunHandle, act.run_file))
-    if act.state == "failed":
-        _tell(str(act.problem), "red")
-    elif act.state == "unavailable":
-        _tell(f"Left out, as {act.problem}.", "yellow")
-    elif act.reading.value and (figure := figures(performance.demo, act.reading)):
+        if step.run_file:
+            follow(functools.partial(RunHandle, step.run_file))
+    if step.state == "failed":
+        _tell(str(step.problem), "red")
+    elif step.state == "unavailable":
+        _tell(f"Left out, as {step.problem}.", "yellow")
+    elif step.reading.value and (figure := figures(runner.demo, step.reading)):
         _tell(", ".join(" ".join(part) for part in figure) + ".", "")
 
 
-def _conclude(performance: Performance) -> None:
-    demo, acts, console = performance.demo, performance.acts, _console(stderr=False)
+def _conclude(runner: DemoRunner) -> None:
+    demo, steps, console = runner.demo, runner.steps, _console(stderr=False)
     console.print()
-    if isinstance(acts[0].result, SweepResult):
-        headings, points = curve_table(acts[0].result)
+    if isinstance(steps[0].result, SweepResult):
+        headings, points = curve_table(steps[0].result)
         if points:
             print_table(points, headings=headings)
-    elif any(act.run_file for act in acts):
-        _print_side_by_side(demo, acts)
-    console.print(Text(f"\n{conclusion(demo, acts)}", "bold"))
-    if bent := caveat(acts):
+    elif any(step.run_file for step in steps):
+        _print_side_by_side(demo, steps)
+    console.print(Text(f"\n{conclusion(demo, steps)}", "bold"))
+    if bent := caveat(steps):
         console.print(Text(bent, "yellow"))
-    if demo.measure == "tuning" and (found := diagnosis(acts[0])):
+    if demo.measure == "tuning" and (found := diagnosis(steps[0])):
         console.print(Text.assemble((f"{found[0]}: ", "yellow"), found[1]))
 
 
-def _print_side_by_side(demo: Demo, acts: Sequence[Act]) -> None:
-    shown = [figures(demo, act.reading) for act in acts]
-    named = next((own for own, act in zip(shown, acts, strict=True) if act.reading.value), shown[0])
+def _print_side_by_side(demo: Demo, steps: Sequence[StepRun]) -> None:
+    shown = [figures(demo, step.reading) for step in steps]
+    named = next((own for own, step in zip(shown, steps, strict=True) if step.reading.value), shown[0])
     rows = [(named[row].caption.capitalize(), *(own[row].value for own in shown)) for row in range(2)]
-    ratios = (speedup(demo, acts[0].reading, act.reading) for act in acts)
+    ratios = (speedup(demo, steps[0].reading, step.reading) for step in steps)
     rows.append(("Speed", *(f"{factor(ratio)}x" if ratio else "" for ratio in ratios)))
-    rows.append(("Work", *(work_done(demo, act) if act.state == "finished" else act.state for act in acts)))
-    rows.append(("Run", *(str(act.result.id) if act.result else "" for act in acts)))
-    print_table(rows, headings=("", *(act.step.title for act in acts)))
+    rows.append(
+        ("Work", *(work_done(demo, step) if step.state == "finished" else step.state for step in steps))
+    )
+    rows.append(("Run", *(str(step.result.id) if step.result else "" for step in steps)))
+    print_table(rows, headings=("", *(step.definition.title for step in steps)))
 
 
 @contextlib.contextmanager
-def _alongside(performance: Performance, work: Callable[[], None]) -> Iterator[Future[None]]:
+def _alongside(runner: DemoRunner, work: Callable[[], None]) -> Iterator[Future[None]]:
     """Do `work` on another thread, and wait for it at the end of the block."""
     with ThreadPoolExecutor(1) as executor:
         future = executor.submit(work)
         try:
             yield future
         except BaseException:
-            performance.cancel()  # or a closed pipe would leave its job running
+            runner.cancel()  # or a closed pipe would leave its job running
             raise
         future.result()
 
@@ -146,12 +148,12 @@ def _is_at_a_keyboard() -> bool:
         return False
 
 
-def _skip_on_enter(performance: Performance) -> None:
+def _skip_on_enter(runner: DemoRunner) -> None:
     with contextlib.suppress(OSError):
         while os.read(0, 1024):  # not sys.stdin, whose lock this thread would hold at exit
-            for act in performance.acts:
-                if act.state == "running":
-                    performance.skip(act)
+            for step in runner.steps:
+                if step.state == "running":
+                    runner.skip(step)
 
 
 def _tell(words: str, style: str) -> None:

@@ -3,8 +3,13 @@
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..jobs.spec import JobSpec
+from ..jobs.training.reading import CorpusJob
+
 if TYPE_CHECKING:
     from ..corpus import Preview
+
+READING_OPTIONS = set(CorpusJob.__struct_fields__) - set(JobSpec.__struct_fields__)
 
 
 class CorpusSource(NamedTuple):

@@ -27,7 +27,7 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def repeating(cls, header: Header, changes: dict[str, Any] | None = None) -> Self:
         """A recorded run or sweep again. With `changes` it is one plain run that way."""
-        if header.spec.get("kind") == "watch":
+        if header.is_watch:
             raise FullboreError("That process was only watched, so Fullbore cannot run it again.")
         sweep = sweep_values(header.sweep) if header.sweep and changes is None else None
         is_there = header.host is not None or os.path.isdir(header.folder)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import FullboreError
 from ..launch.remote.hosts import parse_host
 from ..results.history import HistoryEntry
+from ..runs.events import WATCH
 from ..storage import locks
 from ..storage.folders import data_folder, make_private
 from .orders import Order
@@ -47,7 +48,7 @@ def machine_named(host: str | None) -> str:
 
 def occupied_machines(runs: Iterable[HistoryEntry]) -> set[str]:
     """A watch occupies none, and nor does a run on another node that shares this home folder."""
-    running = [run for run in runs if run.status == "running" and run.kind != "watch"]
+    running = [run for run in runs if run.status == "running" and run.kind != WATCH]
     here = {HERE for run in running if run.hostname == platform.node()}
     return here | {machine_named(run.host) for run in running if run.host}
 

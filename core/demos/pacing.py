@@ -66,7 +66,7 @@ def known_paces(demo: Demo) -> Paces:
     return {}
 
 
-def keep_paces(demo: Demo, paces: Paces) -> None:
+def save_paces(demo: Demo, paces: Paces) -> None:
     """Each run corrects the last, so a rehearsal on a busy machine is soon forgotten."""
     with (
         contextlib.suppress(OSError, FullboreError),  # it costs only another rehearsal

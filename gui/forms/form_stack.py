@@ -1,11 +1,14 @@
 """The forms of all kinds, each built when it is first shown, with the values that it last had."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea
 
 from ...core.errors import FullboreError
 from ...core.jobs.presets import Entered, last_values, remember_values
 from ..background import Tasks
+from ..widgets.notices import Notices
 from .job_form import JobForm
 
 _REMEMBER_AFTER_MS = 1500
@@ -13,11 +16,11 @@ _REMEMBER_AFTER_MS = 1500
 
 class FormStack(QScrollArea):
     changed = Signal()
-    troubled = Signal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, notices: Notices) -> None:
         super().__init__()
-        self.problem = ""  # why the last values could not be read
+        self._notices = notices
+        self._has_complained = False
         self._forms: dict[str, JobForm] = {}
         self._remembered: dict[str, Entered] = {}
         self._saves = Tasks(self, in_order=True)
@@ -29,7 +32,7 @@ class FormStack(QScrollArea):
         try:
             self._remembered = last_values()
         except FullboreError as error:
-            self.problem = f"The forms start empty. {error}"
+            self._complain("The forms start empty.", error)
 
     def show_kind(self, kind: str) -> JobForm:
         if kind not in self._forms:
@@ -57,9 +60,10 @@ class FormStack(QScrollArea):
         entered = {kind: form.entered() for kind, form in self._forms.items()}
         if changed := {kind: values for kind, values in entered.items() if values != self._remembered[kind]}:
             self._remembered |= changed
-            self._saves.run(lambda: remember_values(changed), None, self._fail)
+            failed = partial(self._complain, "The form's values are not remembered.")
+            self._saves.run(lambda: remember_values(changed), None, failed)
 
-    def _fail(self, error: FullboreError) -> None:
-        if not self.problem:
-            self.problem = f"The form's values are not remembered. {error}"
-            self.troubled.emit(self.problem)
+    def _complain(self, consequence: str, error: FullboreError) -> None:
+        if not self._has_complained:
+            self._has_complained = True
+            self._notices.tell("form", f"{consequence} {error}", is_failure=True)

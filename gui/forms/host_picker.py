@@ -3,7 +3,7 @@
 import textwrap
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QApplication, QComboBox, QWidget
 
 from ...core import control, units
 from ...core.control.machines import known_hosts
@@ -11,6 +11,7 @@ from ...core.errors import FullboreError
 from ...core.machine.description import Machine
 from ..background import Tasks
 from ..widgets.controls import ChoiceBox, button, column, describe, label, row, set_state
+from ..widgets.notices import Choice, Notices
 
 THIS_MACHINE = "This machine"
 
@@ -24,10 +25,10 @@ class HostPicker(QWidget):
 
     changed = Signal()  # the host, or what is known of it
     details_requested = Signal()
-    explained = Signal(str)  # a mistake that is too long for the rail, or nothing once it is past
 
-    def __init__(self, typed_hosts: list[str]) -> None:
+    def __init__(self, typed_hosts: list[str], notices: Notices) -> None:
         super().__init__()
+        self._notices = notices
         self.host: str | None = None
         self.machine: Machine | None = None
         self.typed_hosts = list(typed_hosts)  # that answered, the latest first
@@ -81,7 +82,10 @@ class HostPicker(QWidget):
 
     def mark(self, message: str) -> None:
         is_long = len(message) > _MAX_ERROR_LENGTH
-        self.explained.emit(message if is_long else "")
+        self._notices.withdraw("host")
+        if is_long:  # too long for the rail. It often ends in a command to run.
+            copy = Choice("Copy", "Copy this message.", lambda: QApplication.clipboard().setText(message))
+            self._notices.tell("host", message, [copy], is_failure=True)
         self.error.setText(
             textwrap.shorten(message.split(". ")[0], _MAX_ERROR_LENGTH) if is_long else message
         )

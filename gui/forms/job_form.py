@@ -7,19 +7,16 @@ import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from ...core.control.inputs import CorpusSource
+from ...core.control.inputs import READING_OPTIONS, CorpusSource
 from ...core.control.orders import Order
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import spec_from, spec_type
 from ...core.jobs.options import option, options_of
 from ...core.jobs.presets import Entered
 from ...core.jobs.sweep_options import SweepOptions, sweep_options_from
-from ...core.jobs.training.reading import CorpusJob
 from ..widgets.controls import button, column, label, row
 from .fields import Field, field_for
 from .preview import CorpusPreview
-
-_READING = set(CorpusJob.__struct_fields__) - {"workers", "blas_threads"}
 
 
 class _Place(msgspec.Struct):
@@ -106,7 +103,9 @@ class JobForm(QWidget):
     def _lay_out(self) -> None:
         main = [f for f in self._job_fields if f.option.hints.main or f.option.hints.positional]
         rest = [field for field in self._job_fields if field not in main]
-        reading = [field for field in rest if "corpus" in self.fields and field.option.name in _READING]
+        reading = [
+            field for field in rest if "corpus" in self.fields and field.option.name in READING_OPTIONS
+        ]
         groups = {
             "Reading the corpus": reading,
             "Job": [*(field for field in rest if field not in reading), self._folder],
@@ -134,7 +133,7 @@ class JobForm(QWidget):
         if not paths:
             self.preview.show_source(None)
             return
-        options = _values_of([field for field in self._job_fields if field.option.name in _READING])
+        options = _values_of([field for field in self._job_fields if field.option.name in READING_OPTIONS])
         paths = [paths] if isinstance(paths, str) else paths
         self.preview.show_source(CorpusSource(paths, self._folder_path(), options))
 

@@ -2,30 +2,24 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
-from ...core.errors import FullboreError
 from ...core.jobs.presets import MAX_NAME_LENGTH, Entered, delete_preset, presets_of, save_preset
 from ..widgets.controls import button, describe, row
-from ..widgets.notices import Choice
+from ..widgets.notices import Choice, Notices
 from .job_form import JobForm
-
-T = TypeVar("T")
 
 
 class PresetPicker(QWidget):
     """The line in which a preset is named. Its owner places `menu_button`."""
 
-    told = Signal(str, object)  # a message, and its choices
-    troubled = Signal(str)
-
-    def __init__(self, form: Callable[[], JobForm]) -> None:
+    def __init__(self, form: Callable[[], JobForm], notices: Notices) -> None:
         super().__init__()
-        self._form = form
+        self._form, self._tell = form, partial(notices.tell, "preset")
+        self._reporting = partial(notices.reporting, "preset")
         self.menu = QMenu(self)
         self.menu_button = button(
             "Presets ▾", "Save these values, or call others back.", self._open, role="link"
@@ -49,7 +43,9 @@ class PresetPicker(QWidget):
     def _open(self) -> None:
         form, menu = self._form(), self.menu
         menu.clear()
-        presets = self._attempt(lambda: presets_of(form.kind)) or {}
+        presets = {}
+        with self._reporting():
+            presets = presets_of(form.kind)
         for name, entered in presets.items():
             menu.addAction(name.replace("&", "&&"), partial(self._apply, form, name, entered))
         menu.addSeparator()
@@ -64,14 +60,13 @@ class PresetPicker(QWidget):
     def _apply(self, form: JobForm, name: str, entered: Entered) -> None:
         self.name.setText(name)
         if unknown := form.enter(entered):
-            self.troubled.emit(
-                f"The preset “{name}” sets {', '.join(unknown)}, which this job does not have."
-            )
+            text = f"The preset “{name}” sets {', '.join(unknown)}, which this job does not have."
+            self._tell(text, is_failure=True)
 
     def _reset(self, form: JobForm) -> None:
         before = form.entered()
         form.enter({})
-        self.told.emit("The form is back at its defaults.", [_undo(lambda: form.enter(before))])
+        self._tell("The form is back at its defaults.", [_undo(lambda: form.enter(before))])
 
     def _ask_for_name(self) -> None:
         self.show()
@@ -80,35 +75,25 @@ class PresetPicker(QWidget):
 
     def _save(self) -> None:
         form, name = self._form(), " ".join(self.name.text().split())
-        before = (self._attempt(lambda: presets_of(form.kind)) or {}).get(name)
-        try:
+        with self._reporting():
+            before = presets_of(form.kind).get(name)
             save_preset(form.kind, name, form.entered())
-        except FullboreError as error:
-            self.troubled.emit(str(error))
-            return
-        self._close()
-        if before is None:
-            self.told.emit(f"Saved the preset “{name}”.", [])
-        else:
-            self.told.emit(f"Replaced the preset “{name}”.", [self._restoring(form.kind, name, before)])
+            self._close()
+            undo = [] if before is None else [_undo(partial(self._restore, form.kind, name, before))]
+            self._tell(f"{'Replaced' if undo else 'Saved'} the preset “{name}”.", undo)
 
     def _delete(self, kind: str, name: str, entered: Entered) -> None:
-        if self._attempt(lambda: delete_preset(kind, name) or True):
-            self.told.emit(f"Deleted the preset “{name}”.", [self._restoring(kind, name, entered)])
+        with self._reporting():
+            delete_preset(kind, name)
+            self._tell(f"Deleted the preset “{name}”.", [_undo(partial(self._restore, kind, name, entered))])
 
-    def _restoring(self, kind: str, name: str, entered: Entered) -> Choice:
-        return _undo(lambda: self._attempt(lambda: save_preset(kind, name, entered)))
+    def _restore(self, kind: str, name: str, entered: Entered) -> None:
+        with self._reporting():
+            save_preset(kind, name, entered)
 
     def _close(self) -> None:
         self.menu_button.setFocus()
         self.hide()
-
-    def _attempt(self, work: Callable[[], T]) -> T | None:
-        try:
-            return work()
-        except FullboreError as error:
-            self.troubled.emit(str(error))
-            return None
 
 
 def _undo(action: Callable[[], object]) -> Choice:

@@ -17,6 +17,7 @@ from ...core.jobs.catalogue import kind_names, spec_type
 from ...core.jobs.command_line import join_words
 from ..widgets.command_box import CommandBox
 from ..widgets.controls import ChoiceBox, button, column, describe, label, order_tabs, row
+from ..widgets.notices import Notices
 from .form_stack import FormStack
 from .host_picker import HostPicker
 from .preset_picker import PresetPicker
@@ -30,18 +31,18 @@ class Rail(QFrame):
     ordered = Signal(object)  # an Order
     stop_requested = Signal()
 
-    def __init__(self, kind: str, typed_hosts: list[str]) -> None:
+    def __init__(self, kind: str, typed_hosts: list[str], notices: Notices) -> None:
         super().__init__()
         self.setObjectName("rail")
-        self.hosts = HostPicker(typed_hosts)
+        self.hosts = HostPicker(typed_hosts, notices)
         self.kinds = ChoiceBox()
         describe(self.kinds, "Job", "The kind of job to run.")
         names = kind_names()
         for name in dict.fromkeys([*(name for name in _FIRST_KINDS if name in names), *names]):
             self.kinds.addItem(spec_type(name).title, name)
         self.kinds.setCurrentIndex(max(0, self.kinds.findData(kind)))
-        self.presets = PresetPicker(lambda: self.form)
-        self.forms = FormStack()
+        self.presets = PresetPicker(lambda: self.form, notices)
+        self.forms = FormStack(notices)
         self._about = label(role="muted", scale=0.9, wrap=True)
         self._notice = label(role="muted", scale=0.9, wrap=True)
         self.command_line = CommandBox(fewest_lines=2, most_lines=4)

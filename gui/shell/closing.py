@@ -3,43 +3,30 @@
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from ...core import units
-from ..widgets.controls import button, column, label, row
 
-Answer = Literal["cancel", "leave", "stop"]
-
-_ANSWERS: tuple[Answer, ...] = ("cancel", "leave", "stop")
 _MAX_NAMED = 4
 
 
-def ask_about_jobs(window: QWidget, going: list[str], waiting: int) -> Answer:
+def ask_about_jobs(window: QWidget, going: list[str], waiting: int) -> Literal["cancel", "leave", "stop"]:
     """`going` describes each job that is running, and `waiting` counts those in the queue."""
-    dialog = QDialog(window)
-    dialog.setWindowTitle("Close Fullbore")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    it = "it" if len(going) == 1 else "them"
-    queued = f"{units.plural(waiting, 'job')} in the queue will not start while the window is closed."
-    words = [label(job, wrap=True) for job in going[:_MAX_NAMED]]
+    it, jobs = ("it", "A job is") if len(going) == 1 else ("them", f"{len(going)} jobs are")
+    lines = ["The queue is not empty."]
     if going:
-        heading = "A job is still running." if len(going) == 1 else f"{len(going)} jobs are still running."
-        words.append(
-            label(f"If you leave {it} running, the next start picks {it} up.", role="muted", wrap=True)
-        )
-    else:
-        heading = "The queue is not empty."
+        picked_up = f"If you leave {it} running, the next start picks {it} up."
+        lines = [f"{jobs} still running.", "\n".join(going[:_MAX_NAMED]), picked_up]
     if waiting:
-        words.append(label(f"{queued} The queue is kept for the next start.", role="muted", wrap=True))
-    cancel = button("Cancel", "Keep the window open.", dialog.reject)
-    leave = button(
-        f"Leave {it} running" if going else "Close", "Close the window.", dialog.accept, role="primary"
-    )
-    stop = button(f"Stop {it}", "End the work, and close.", lambda: dialog.done(_ANSWERS.index("stop")))
-    buttons = row(stop, None, cancel, leave)
-    buttons.setContentsMargins(0, 10, 0, 0)
-    column(label(heading, scale=1.25), *words, buttons, on=dialog, margin=20)
-    stop.setVisible(bool(going))
-    dialog.setMinimumWidth(dialog.fontMetrics().averageCharWidth() * 68)
-    leave.setFocus()
-    return _ANSWERS[dialog.exec()]
+        queued = f"{units.plural(waiting, 'job')} in the queue will not start while the window is closed."
+        lines.append(f"{queued} The queue is kept for the next start.")
+    box = QMessageBox(window, windowTitle="Close Fullbore", textFormat=Qt.TextFormat.PlainText)
+    box.setText("\n\n".join(lines))
+    box.addButton("Cancel", box.ButtonRole.RejectRole)
+    leave = box.addButton(f"Leave {it} running" if going else "Close", box.ButtonRole.AcceptRole)
+    stop = box.addButton(f"Stop {it}", box.ButtonRole.DestructiveRole) if going else box
+    leave.setProperty("role", "primary")
+    box.setDefaultButton(leave)
+    box.exec()
+    box.deleteLater()
+    return "leave" if box.clickedButton() is leave else "stop" if box.clickedButton() is stop else "cancel"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QIcon, QKeyEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from ...core.control import start_watch
 from ...core.control.orders import Order
-from ...core.control.queue import QueuedJob, machine_named, occupied_machines
+from ...core.control.queue import machine_named, occupied_machines
 from ...core.control.window_settings import Settings, read_settings, save_settings
 from ...core.errors import FullboreError
 from ..forms.rail import Rail
@@ -23,7 +23,7 @@ from ..runs.watcher import HistoryWatcher
 from ..theme import RESOURCES, Theme
 from ..views import TABS
 from ..widgets.controls import bind, column, row
-from ..widgets.notices import Choice, Notices
+from ..widgets.notices import Notices
 from .appearance import Appearance
 from .closing import ask_about_jobs
 from .drops import Drops
@@ -48,22 +48,24 @@ class MainWindow(QMainWindow):
         sys.setswitchinterval(0.0002)  # or the threads that read and diagnose would hold painting up
         self.setWindowTitle("Fullbore")
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
-        settings, problem = Settings(), ""
+        settings, self.notices = Settings(), Notices()
         try:
             settings = read_settings()
         except FullboreError as error:
-            problem = f"The window's settings are the defaults. {error}"
+            self.notices.tell("settings", f"The window's settings are the defaults. {error}", is_failure=True)
         self.appearance = Appearance(self, theme_name or settings.theme, settings.scale)
         self.follower, self.watcher = RunFollower(self), HistoryWatcher(self)
         self.queue = Dispatcher(self, self.watcher, lambda: self.views.busy_view is not None)
-        self.rail = Rail(settings.kind, settings.typed_hosts)
+        self.rail = Rail(settings.kind, settings.typed_hosts, self.notices)
         self.hosts, self.menu = self.rail.hosts, Menu(self)
         self.top_bar, self.commands = TopBar(self.menu), self.menu.commands
-        self.notices, self.queue_panel, self.log = Notices(), QueuePanel(), LogDrawer()
         self._exporter: Exporter | None = None
         self.views = ViewStack(self, self.theme)
         self.runs = RunController(self.views, self.follower, self.watcher, self.queue, self.notices)
         self.rerun = Rerun(self.rail, self.notices, self.submit, self.runs.is_known)
+        self.run_again, self.resume_run = self.rerun.again, self.rerun.resume
+        self.queue_panel = QueuePanel(self.queue, self.open_run, self.runs.stop, self.rerun.edit)
+        self.log = LogDrawer()
         self.run_bar = RunBar(
             reattach=self.runs.reattach,
             resume=self.resume_run,
@@ -77,9 +79,6 @@ class MainWindow(QMainWindow):
         self._add_commands()
         self._connect()
         self._restore(settings)
-        for topic, text in {"settings": problem, "form": self.rail.forms.problem}.items():
-            if text:
-                self.notices.tell(topic, text, is_failure=True)
         self.queue.take_up_left_jobs()
         self.turn_to("live")
         self.watcher.refresh()
@@ -144,12 +143,6 @@ class MainWindow(QMainWindow):
     def replay_run(self, run_file: Path) -> None:
         if self.runs.open(run_file):
             self.view(self.views.tab).start_replay()
-
-    def run_again(self, run_file: Path, changes: dict[str, Any] | None = None) -> None:
-        self.rerun.again(run_file, changes)
-
-    def resume_run(self, run_file: Path, budget: str = "") -> None:
-        self.rerun.resume(run_file, budget)
 
     def forget_runs(self, run_files: list[Path]) -> None:
         self.follower.forget(run_files)
@@ -277,7 +270,7 @@ class MainWindow(QMainWindow):
         bind(self, ["F10"], self.top_bar.open_menu)
 
     def _connect(self) -> None:
-        rail, queue, panel, notices = self.rail, self.queue, self.queue_panel, self.notices
+        rail, queue = self.rail, self.queue
         self.appearance.changed.connect(self.views.set_theme)
         self.drops.runs_chosen.connect(self.open_runs)
         self.presenter.changed.connect(self.appearance.set_presenting)
@@ -286,38 +279,19 @@ class MainWindow(QMainWindow):
         rail.ordered.connect(self.submit)
         rail.stop_requested.connect(self.runs.stop_current)
         rail.hosts.details_requested.connect(partial(self.turn_to, "machine"))
-        rail.hosts.explained.connect(self._explain_host)
-        rail.presets.told.connect(partial(notices.tell, "preset"))
         queue.refused.connect(self.rerun.refuse)
-        panel.show_requested.connect(self.open_run)
-        panel.stop_requested.connect(self.runs.stop)
-        panel.start_requested.connect(queue.release)
-        panel.remove_requested.connect(queue.remove)
-        panel.edit_requested.connect(self._edit_queued)
 
         self.follower.advanced.connect(self.redraw)
         self.follower.changed.connect(self.watcher.refresh)
         for source in (self.follower, self.watcher, queue, rail.hosts):
             source.changed.connect(self.show_state)
         self.views.turned.connect(self.show_state)
-        troubles = {"form": rail.forms, "presets": rail.presets, "queue": queue, "names": self.watcher}
-        for topic, source in troubles.items():
-            source.troubled.connect(partial(notices.tell, topic, is_failure=True))
+        for topic, source in {"queue": queue, "names": self.watcher}.items():
+            source.troubled.connect(partial(self.notices.tell, topic, is_failure=True))
 
     def _add_to_comparison(self, run_file: Path) -> None:
         self.compare.add_runs([run_file])
         self.turn_to("compare")
-
-    def _edit_queued(self, entry: QueuedJob) -> None:
-        if self.rerun.edit(entry.order):
-            self.queue.remove(entry)
-
-    def _explain_host(self, message: str) -> None:
-        """Such a message often ends in a command to run."""
-        self.notices.withdraw("host")
-        if message:
-            copy = Choice("Copy", "Copy this message.", lambda: QApplication.clipboard().setText(message))
-            self.notices.tell("host", message, [copy], is_failure=True)
 
     def _find(self) -> None:
         if self.views.tab != "watch":

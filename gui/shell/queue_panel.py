@@ -1,27 +1,29 @@
 """The strip below the views: jobs that are running, and those that wait for their turn."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QWidget
 
+from ...core.control.orders import Order
 from ...core.control.queue import QueuedJob
 from ...core.results.history import HistoryEntry
+from ..runs.dispatcher import Dispatcher
 from ..widgets.controls import ShortLabel, button, label, row
+
+RunAction = Callable[[Path], object]
 
 _MAX_ROWS = 3.5  # half a row shows that there are more
 
 
 class QueuePanel(QScrollArea):
-    show_requested = Signal(object)  # a run file
-    stop_requested = Signal(object)
-    start_requested = Signal(object)  # a QueuedJob
-    edit_requested = Signal(object)
-    remove_requested = Signal(object)
-
-    def __init__(self) -> None:
+    def __init__(
+        self, queue: Dispatcher, show: RunAction, stop: RunAction, edit: Callable[[Order], bool]
+    ) -> None:
         super().__init__()
+        self._queue, self._show, self._stop, self._edit = queue, show, stop, edit
         self._shown: object = None
         self._rows = 0
         self.setProperty("role", "card")
@@ -68,20 +70,24 @@ class QueuePanel(QScrollArea):
     def _add_running(self, grid: QGridLayout, run: HistoryEntry) -> None:
         path, title = Path(run.run_file), (run.name or run.summary) + (f" on {run.host}" if run.host else "")
         actions = [
-            ("Show", "Look at this run.", partial(self.show_requested.emit, path)),
-            ("Stop", "End this run.", partial(self.stop_requested.emit, path)),
+            ("Show", "Look at this run.", partial(self._show, path)),
+            ("Stop", "End this run.", partial(self._stop, path)),
         ]
         self._add_row(grid, label("Running", role="good"), title, "", actions)
 
     def _add_waiting(self, grid: QGridLayout, entry: QueuedJob, place: int) -> None:
-        start = ("Start", "Let this job take its turn.", partial(self.start_requested.emit, entry))
-        edit = ("Edit", "Move this job from the queue to the form.", partial(self.edit_requested.emit, entry))
-        remove = ("Remove", "Take this job out of the queue.", partial(self.remove_requested.emit, entry))
+        start = ("Start", "Let this job take its turn.", partial(self._queue.release, entry))
+        edit = ("Edit", "Move this job from the queue to the form.", partial(self._move_to_form, entry))
+        remove = ("Remove", "Take this job out of the queue.", partial(self._queue.remove, entry))
         can_edit = not (entry.is_starting or entry.order.resumes)
         actions = [*([start] if entry.held else []), *([edit] if can_edit else []), remove]
         state = "Starting" if entry.is_starting else "Next" if place == 1 else "Waiting"
         mark = label("Held", role="cause") if entry.held else label(state, role="muted")
         self._add_row(grid, mark, entry.order.summary, entry.held, actions)
+
+    def _move_to_form(self, entry: QueuedJob) -> None:
+        if self._edit(entry.order):
+            self._queue.remove(entry)
 
     def _add_row(self, grid: QGridLayout, mark: QWidget, title: str, remark: str, actions: list) -> None:
         buttons = [button(text, tip, action, role="quiet") for text, tip, action in actions]

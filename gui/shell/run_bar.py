@@ -45,7 +45,7 @@ class RunBar(QWidget):
         header = recording.header
         job = job_summary(header.spec, is_sweep=header.sweep is not None)
         self.title.setText("  ·  ".join(filter(None, (name, job, started(header.created)))))
-        is_job = header.spec.get("kind") != "watch"
+        is_job = not header.is_watch
         offered = {
             "reattach": is_detached(recording),
             "resume": _has_checkpoint(recording),

@@ -8,10 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from ...core import units, usable_cores
+from ...core import units
 from ...core.demos.catalogue import all_demos
 from ...core.demos.pacing import is_prepared
 from ...core.errors import FullboreError
+from ...core.machine.description import this_machine
 from ..theme import Theme
 from ..widgets.controls import button, column, label, row, scrolling
 from .demos.start_card import StartCard
@@ -89,7 +90,7 @@ class Welcome(View):
         self._content.setMaximumWidth(_MOST_LINES_WIDE * self.fontMetrics().height())
 
     def _lay_out(self) -> None:
-        cores = units.plural(usable_cores(), "usable core")
+        cores = units.plural(this_machine().usable_cores, "usable core")
         about = f"This machine has {cores}. Each demo runs here, live, in under a minute."
         heading = column(
             label("See what every core is doing.", scale=2.1, wrap=True),

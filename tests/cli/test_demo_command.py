@@ -9,7 +9,8 @@ from real_jobs import eventually, is_gone
 from small_demos import counting_step, demo_of, endless_step, python_step
 
 from fullbore.core.cli.main import main
-from fullbore.core.demos import catalogue, performance
+from fullbore.core.demos import catalogue
+from fullbore.core.demos import runner as runner
 from fullbore.core.demos.pacing import Timing
 from fullbore.core.results.history import list_runs
 from fullbore.core.runs.recording import Recording
@@ -35,7 +36,7 @@ def test_a_failed_step_is_told_and_the_rest_goes_on(offer, capsys):
 
 
 def test_a_step_that_overruns_is_stopped_and_its_rate_still_counts(offer, capsys, monkeypatch):
-    monkeypatch.setattr(performance, "Timing", lambda: Timing(total_s=0, shortest_s=1.2))
+    monkeypatch.setattr(runner, "Timing", lambda: Timing(total_s=0, shortest_s=1.2))
     offer(endless_step("slow"), counting_step("fast", 100_000))
     assert main(["demo", "beans"]) == 0
     sentence, caveat = capsys.readouterr().out.splitlines()[-2:]

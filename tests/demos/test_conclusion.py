@@ -2,21 +2,21 @@ import pytest
 
 from fullbore.core.demos.catalogue import demo_named
 from fullbore.core.demos.conclusion import caveat, conclusion
-from fullbore.core.demos.performance import Act
 from fullbore.core.demos.readings import Reading
+from fullbore.core.demos.runner import StepRun
 
 
-def acts_of(name, *outcomes):
+def steps_of(name, *outcomes):
     """Each outcome is a step's measured value, or a dict of its state and its reading's fields."""
-    demo, acts = demo_named(name), []
+    demo, steps = demo_named(name), []
     for step, outcome in zip(demo.steps, outcomes, strict=True):
         fields = {"usable_cores": 8} | (outcome if isinstance(outcome, dict) else {"value": outcome})
-        acts.append(Act(step, fields.pop("state", "finished"), reading=Reading(**fields)))
-    return acts
+        steps.append(StepRun(step, fields.pop("state", "finished"), reading=Reading(**fields)))
+    return steps
 
 
 def said(name, *outcomes):
-    return conclusion(demo_named(name), acts_of(name, *outcomes))
+    return conclusion(demo_named(name), steps_of(name, *outcomes))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_one_step_alone_gives_no_ratio():
     ],
 )
 def test_what_bent_the_ratio_is_told(fields, clause):
-    assert caveat(acts_of("kernel", {"value": 100} | fields, 250)) == clause
+    assert caveat(steps_of("kernel", {"value": 100} | fields, 250)) == clause
 
 
 def test_a_failed_audit_is_part_of_the_sentence_itself():

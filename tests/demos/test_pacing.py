@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from fullbore.core.demos import pacing
 from fullbore.core.demos.catalogue import demo_named
-from fullbore.core.demos.pacing import Timing, is_prepared, keep_paces, known_paces, pace_of, size_for
+from fullbore.core.demos.pacing import Timing, is_prepared, known_paces, pace_of, save_paces, size_for
 from fullbore.core.runs.events import PhaseBegan, Sample, TrialStarted
 from fullbore.core.runs.trial import Trial
 
@@ -36,7 +36,7 @@ def test_a_steady_jobs_warm_up_is_left_out_of_its_pace(is_steady, seconds):
 
 def test_paces_hold_only_for_the_cores_that_they_were_measured_on(monkeypatch):
     demo = demo_named("kernel")
-    keep_paces(demo, {"prange": 0.5, "parallel_map": 0.25})
+    save_paces(demo, {"prange": 0.5, "parallel_map": 0.25})
     assert is_prepared(demo)
     monkeypatch.setattr(pacing, "usable_cores", lambda: 1000)
     assert not is_prepared(demo)
@@ -44,6 +44,6 @@ def test_paces_hold_only_for_the_cores_that_they_were_measured_on(monkeypatch):
 
 def test_damaged_paces_are_measured_again(home):
     demo = demo_named("kernel")
-    keep_paces(demo, {"prange": 0.5})
+    save_paces(demo, {"prange": 0.5})
     next(home.rglob("paces.json")).write_text("{")
     assert known_paces(demo) == {}

@@ -35,8 +35,8 @@ def test_a_demo_plays_by_itself_ends_on_its_ratio_and_leads_to_compare(qtbot, mo
     view = begin(qtbot, window := new_window())
     assert not window.rail.isVisible()
     sentence = until_concluded(qtbot, view)
-    slow, fast = view.stage.cards
-    ratio = fast.act.result.items_per_s / slow.act.result.items_per_s
+    slow, fast = view.panel.cards
+    ratio = fast.step.result.items_per_s / slow.step.result.items_per_s
     assert sentence.startswith(f"fast was {fast.ratio.text().removesuffix('x')} times as fast as slow")
     assert float(fast.ratio.text().removesuffix("x")) == pytest.approx(ratio, rel=0.01)
     assert slow.bar.value() < fast.bar.value() == fast.bar.maximum()
@@ -59,7 +59,7 @@ def test_skipping_ends_a_steps_job_and_closing_ends_the_demo(qtbot, monkeypatch,
     assert view.next_button.text() == "Skip"
     qtbot.mouseClick(view.next_button, LEFT)
     second = until_working(qtbot, view, 1)
-    assert view.stage.cards[0].state.text() == "skipped" and is_gone(first)
+    assert view.panel.cards[0].state.text() == "skipped" and is_gone(first)
     qtbot.keyClick(window, Qt.Key.Key_Escape)
     assert window.welcome.isVisible()
     qtbot.waitUntil(lambda: not view.is_busy, timeout=PATIENCE_MS)
@@ -99,7 +99,7 @@ def test_prepare_rehearses_every_demo_and_leaves_no_runs(qtbot, monkeypatch, new
     qtbot.mouseClick(window.welcome.prepare_button, LEFT)
     qtbot.waitUntil(lambda: not window.demo.is_busy, timeout=PATIENCE_MS)
     assert window.demo.caption.text() == "Every demo will start at once."
-    assert [state.text() for state in window.demo.stage.states] == ["Prepared"]
+    assert [state.text() for state in window.demo.panel.states] == ["Prepared"]
     qtbot.mouseClick(window.demo.close_button, LEFT)
     assert window.welcome.readiness.text() == "All prepared" and list_runs() == []
 
@@ -109,8 +109,8 @@ def test_without_fork_the_step_says_why_it_is_left_out(qtbot, monkeypatch, new_w
     monkeypatch.delattr(os, "fork", raising=False)
     view = begin(qtbot, new_window())
     assert until_concluded(qtbot, view).startswith("There is no ratio, as it needs fork, but fast reached")
-    placard = view.stage.cards[0].placard
-    assert placard.isVisible() and placard.words.text() == "Left out, as it needs fork."
+    placeholder = view.panel.cards[0].placeholder
+    assert placeholder.isVisible() and placeholder.words.text() == "Left out, as it needs fork."
 
 
 def test_a_failed_steps_words_are_shown_as_text(qtbot, monkeypatch, new_window):

@@ -44,21 +44,21 @@ def test_a_clicker_walks_through_a_demo_which_waits_for_it(qtbot, monkeypatch, n
     view.timing = Timing(total_s=3600, opening_s=0, pause_s=0)  # so that it would move on at once
     press(window, Key.Key_F11)
     press(window, Key.Key_PageDown)
-    show = view.show_on
+    show = view.slideshow
     assert view.caption.text() == "Too many beans." and not view.next_button.isVisible()
-    assert points(view.stage.cards[0].values[0]) == [36]
+    assert points(view.panel.cards[0].values[0]) == [36]
 
     press(window, Key.Key_Right)
     assert view.caption.text() == "Now: slow."
     qtbot.waitUntil(lambda: view.status.text() == "→ next", timeout=PATIENCE_MS)
-    assert (show.slide, [act.state for act in show.acts]) == (1, ["finished", "waiting"])
+    assert (show.slide, [step.state for step in show.steps]) == (1, ["finished", "waiting"])
 
     press(window, Key.Key_Down)
     until_working(qtbot, view, 1)
     press(window, Key.Key_Left)
     assert view.caption.text() == "Now: slow."
     press(window, Key.Key_Right)
-    assert show.acts[1].state == "running" and not show.acts[1].is_unwanted
+    assert show.steps[1].state == "running" and not show.steps[1].is_unwanted
 
     press(window, Key.Key_Right)
     qtbot.waitUntil(lambda: not view.is_busy, timeout=PATIENCE_MS)

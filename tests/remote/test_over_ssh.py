@@ -15,6 +15,7 @@ from real_jobs import eventually, is_gone, script
 
 from fullbore.core import FullboreError, control, job, read_run, run, start, usable_cores
 from fullbore.core.cli.main import main
+from fullbore.core.jobs.sweep_options import sweep_options_from
 from fullbore.core.results.history import list_runs
 from fullbore.core.runs.recording import Recording
 
@@ -92,7 +93,7 @@ def test_a_far_sweep_is_stopped_and_resumed_there(far, tmp_path):
     # One worker is slow and two are quick, but they hang until a file appears.
     source = 'if [ "$0" = 1 ]; then sleep 1; else until [ -e "$1" ]; do echo hung; sleep 1; done; fi'
     spec = job("command", "sh", "-c", source, "{workers}", tmp_path / "go")
-    handle = control.start_sweep(spec, control.sweep_options_from({"counts": [1, 2]}), host="far")
+    handle = control.start_sweep(spec, sweep_options_from({"counts": [1, 2]}), host="far")
     eventually(lambda: log_of(handle.run_file))
     assert handle.stop().status == "cancelled"
     (tmp_path / "go").touch()

@@ -1,4 +1,4 @@
-"""The demo view: a caption, the stage, and the buttons that move on and back."""
+"""The demo view: a caption, the panel, and the buttons that move on and back."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
@@ -6,14 +6,14 @@ from PySide6.QtWidgets import QWidget
 
 from ....core.demos.catalogue import Demo, all_demos, demo_named
 from ....core.demos.pacing import Timing
-from ....core.demos.performance import Performance
-from ....core.demos.show import Backstage, Show
+from ....core.demos.runner import DemoRunner
+from ....core.demos.slideshow import Preparation, Slideshow
 from ...theme import TICKS, VERDICT, Theme
 from ...widgets.controls import ShortLabel, bind, button, column, label, row
 from ..view import View, Window
+from .panels import Checklist, DemoPanel, preparing
 from .side_by_side import SideBySide
-from .stage import Checklist, Stage, preparing
-from .tuning_stage import TuningStage
+from .sweep_panel import SweepPanel
 
 _FRAME_MS = 300  # the window competes with the job that it shows
 
@@ -27,8 +27,8 @@ class DemoView(View):
         super().__init__(theme)
         self.timing = Timing()
         self.is_open = False
-        self.work: Backstage | None = None
-        self.stage: Stage | None = None
+        self.work: Preparation | None = None
+        self.panel: DemoPanel | None = None
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._advance)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -56,8 +56,8 @@ class DemoView(View):
         self.set_theme(theme)
 
     @property
-    def show_on(self) -> Show | None:
-        return self.work if isinstance(self.work, Show) else None
+    def slideshow(self) -> Slideshow | None:
+        return self.work if isinstance(self.work, Slideshow) else None
 
     @property
     def has_content(self) -> bool:
@@ -69,11 +69,11 @@ class DemoView(View):
     def start(self, name: str | None) -> None:
         """With no name, prepare every demo."""
         if name is None:
-            self.work = Backstage([Performance(demo, self.timing) for demo in all_demos()], self.work)
+            self.work = Preparation([DemoRunner(demo, self.timing) for demo in all_demos()], self.work)
         else:
-            self.work = Show(demo_named(name), self.timing, self.work)
+            self.work = Slideshow(demo_named(name), self.timing, self.work)
         self.is_open = True
-        self._set_stage()
+        self._set_panel()
         self._timer.start()
         self._set_busy(True)
 
@@ -81,7 +81,7 @@ class DemoView(View):
         """Move on, which skips a step that is running, or back. After a demo's end comes the next demo."""
         if not (self.is_open and self.work):
             return False
-        if (show := self.show_on) is None:
+        if (show := self.slideshow) is None:
             if self.work.is_over:
                 self.stop()
         elif direction < 0:
@@ -101,7 +101,7 @@ class DemoView(View):
             self.work.cancel()
         if self.is_open:
             self.is_open = False
-            self._set_stage()
+            self._set_panel()
             self._window.turn_to("demos")
 
     def shut_down(self) -> None:
@@ -111,7 +111,7 @@ class DemoView(View):
             self.work.cancel()
             self.work.wait()
         self.is_open = self.is_busy = False
-        self._set_stage()
+        self._set_panel()
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
@@ -119,16 +119,16 @@ class DemoView(View):
         for shortcut in self._keys:
             shortcut.setEnabled(not theme.presenting)
         self._size_type()
-        self._set_stage()
+        self._set_panel()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._redraw()
 
     def _advance(self) -> None:
         assert self.work
-        is_over, show = self.work.is_over, self.show_on  # asked first, so that the last frame is drawn
+        is_over, show = self.work.is_over, self.slideshow  # asked first, so that the last frame is drawn
         if show and self.is_open and not self._theme.presenting:
-            show.drift()
+            show.auto_advance()
         self._redraw()
         if is_over:
             self._set_busy(False)
@@ -140,18 +140,18 @@ class DemoView(View):
             self.is_busy = is_busy
             self._window.show_state()
 
-    def _set_stage(self) -> None:
-        if self.stage:
-            self._box.removeWidget(self.stage)
-            self.stage.hide()
-            self.stage.deleteLater()
-            self.stage = None
+    def _set_panel(self) -> None:
+        if self.panel:
+            self._box.removeWidget(self.panel)
+            self.panel.hide()
+            self.panel.deleteLater()
+            self.panel = None
         if self.is_open and self.work:
-            if show := self.show_on:
-                self.stage = (TuningStage if show.demo.measure == "tuning" else SideBySide)(show, self._theme)
+            if show := self.slideshow:
+                self.panel = (SweepPanel if show.demo.measure == "tuning" else SideBySide)(show, self._theme)
             else:
-                self.stage = Checklist(self.work.performances)
-            self._box.insertWidget(1, self.stage, 1)
+                self.panel = Checklist(self.work.runners)
+            self._box.insertWidget(1, self.panel, 1)
             self._redraw()
 
     def _size_type(self) -> None:
@@ -164,14 +164,14 @@ class DemoView(View):
             font = widget.font()
             font.setPointSizeF(theme.body_pt * scale)
             widget.setFont(font)
-        # Room for two lines, so that the stage stays put from one caption to the next.
+        # Room for two lines, so that the panel stays put from one caption to the next.
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
 
     def _redraw(self) -> None:
-        if self.stage is None or self.work is None or not self.isVisible():
+        if self.panel is None or self.work is None or not self.isVisible():
             return
-        self.stage.redraw()
-        show = self.show_on
+        self.panel.redraw()
+        show = self.slideshow
         self.caveat.setText(show.caveat() if show else "")
         self.caveat.setVisible(bool(self.caveat.text()))
         self.back_button.setVisible(show is not None)
@@ -184,8 +184,8 @@ class DemoView(View):
             self.position.clear()
             self.status.clear()
 
-    def _describe(self, show: Show) -> None:
-        performance, is_last = show.performance, show.slide == show.last_slide
+    def _describe(self, show: Slideshow) -> None:
+        runner, is_last = show.runner, show.slide == show.last_slide
         self.caption.setText(show.caption())
         dots = " ".join("●" if slide == show.slide else "○" for slide in range(show.last_slide + 1))
         self.position.setText(f"{show.demo.title}   {dots}")
@@ -193,9 +193,9 @@ class DemoView(View):
         forward = "Skip" if show.would_skip else "Next"
         if is_last:
             forward = "Next demo" if _after(show.demo) else "Finish"
-        problems = [act.problem for act in show.acts if act.state == "failed" and act.problem]
+        problems = [step.problem for step in show.steps if step.state == "failed" and step.problem]
         hint = f"→ {forward.lower()}" if self._theme.presenting and not show.would_skip else ""
-        busy = f"Preparing. {preparing(performance)}" if performance.task else ""
+        busy = f"Preparing. {preparing(runner)}" if runner.task else ""
         self.status.setText(busy or next(iter(problems), hint))
         self.back_button.setEnabled(show.slide > 0)
         for widget, words in (
@@ -206,8 +206,8 @@ class DemoView(View):
             widget.setAccessibleName(words)
 
     def _open_runs(self) -> None:
-        assert self.show_on
-        first, *others = self.show_on.run_files
+        assert self.slideshow
+        first, *others = self.slideshow.run_files
         if others:
             self._window.compare_runs([first, *others])
         else:

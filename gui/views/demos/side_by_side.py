@@ -4,13 +4,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStackedWidget, QWidget
 
 from ....core import units
-from ....core.demos.performance import Act, work_done
 from ....core.demos.readings import factor, figures, speedup
-from ....core.demos.show import Show
+from ....core.demos.runner import StepRun, work_done
+from ....core.demos.slideshow import Slideshow
 from ...theme import HEADLINE, TICKS, Theme
 from ...widgets.controls import ShortLabel, column, describe, label, row, set_state
 from ..live.plots import LivePlots
-from .stage import Placard, RunOfAct, Stage
+from .panels import DemoPanel, Placeholder, StepRecording
 
 _BAR_STEPS = 1000
 _LEAST_BAR = 6  # so that a bar a thousand times shorter than the other can still be seen
@@ -18,12 +18,12 @@ _AXIS_STEP_S = 4
 _LEAST_AXIS_S = 12
 
 
-class SideBySide(Stage):
-    def __init__(self, show: Show, theme: Theme) -> None:
+class SideBySide(DemoPanel):
+    def __init__(self, show: Slideshow, theme: Theme) -> None:
         super().__init__()
         self._show = show
         self._end_s = 0.0
-        self.cards = [StepCard(show, act, theme) for act in show.acts]
+        self.cards = [StepCard(show, step, theme) for step in show.steps]
         box = row(on=self, spacing=10)
         for card in self.cards:
             box.addWidget(card, 1)
@@ -34,10 +34,10 @@ class SideBySide(Stage):
         end_s = max((trial.wall_s for recording in recordings for trial in recording.trials), default=0)
         if not self._show.is_over:  # it grows in jumps, so that the plots do not creep under the eye
             end_s = max(_LEAST_AXIS_S, _AXIS_STEP_S * (end_s // _AXIS_STEP_S + 1))
-        demo, acts = self._show.demo, self._show.acts
+        demo, steps = self._show.demo, self._show.steps
         # A rate in its first moments is wild, so a bar appears when its step is over.
-        base = next((act.reading for act in acts if act.is_over and act.reading.value), None)
-        ratios = [speedup(demo, base, act.reading) if base and act.is_over else None for act in acts]
+        base = next((step.reading for step in steps if step.is_over and step.reading.value), None)
+        ratios = [speedup(demo, base, step.reading) if base and step.is_over else None for step in steps]
         for card, is_new, ratio in zip(self.cards, news, ratios, strict=True):
             card.show_figures()
             card.show_speed(ratio if sum(map(bool, ratios)) > 1 else None, max(own or 0 for own in ratios))
@@ -47,11 +47,11 @@ class SideBySide(Stage):
 
 
 class StepCard(QFrame):
-    def __init__(self, show: Show, act: Act, theme: Theme) -> None:
+    def __init__(self, show: Slideshow, step: StepRun, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("stepCard")
-        self._show, self.act, self.run = show, act, RunOfAct(act)
-        is_usual = act is show.acts[0]
+        self._show, self.step, self.run = show, step, StepRecording(step)
+        is_usual = step is show.steps[0]
         self.setProperty("usual", is_usual)
         self.setSizePolicy(
             QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding
@@ -63,31 +63,31 @@ class StepCard(QFrame):
         self.captions = [label(role="muted", scale=TICKS if theme.presenting else 1) for _ in self.values]
         self.ratio = label(role=role, scale=1.2 * size)
         self.bar = QProgressBar(textVisible=False, maximum=_BAR_STEPS)
-        describe(self.bar, f"Speed of {act.step.subject}", "Its speed beside the other steps'.")
+        describe(self.bar, f"Speed of {step.definition.subject}", "Its speed beside the other steps'.")
         self.plots = LivePlots(theme, shows=("cores", "lanes"), compact=True)
-        self.placard = Placard(act.step.code, theme)
+        self.placeholder = Placeholder(step.definition.code, theme)
         self._body = QStackedWidget()
-        for widget in (self.placard, self.plots):
+        for widget in (self.placeholder, self.plots):
             self._body.addWidget(widget)
-        self._lay_out(label(act.step.title, role=role, scale=1.2 * size))
+        self._lay_out(label(step.definition.title, role=role, scale=1.2 * size))
 
     def show_figures(self) -> None:
-        act, demo = self.act, self._show.demo
-        set_state(self, "current", act is self._show.act)
+        step, demo = self.step, self._show.demo
+        set_state(self, "current", step is self._show.step)
         trials = self.run.recording.trials if self.run.recording else []
         phase = trials[-1].spans[-1].name if trials and trials[-1].spans else "starting"
-        states = {"waiting": "", "running": f"{phase}…", "finished": work_done(demo, act)}
-        self.state.setText(states.get(act.state, act.state))
+        states = {"waiting": "", "running": f"{phase}…", "finished": work_done(demo, step)}
+        self.state.setText(states.get(step.state, step.state))
         for figure, value, caption in zip(
-            figures(demo, act.reading), self.values, self.captions, strict=True
+            figures(demo, step.reading), self.values, self.captions, strict=True
         ):
             is_known = figure.value != units.UNAVAILABLE
             value.setText(figure.value if is_known else " ")
             caption.setText(figure.caption if is_known else " ")
-        set_state(self.values[1], "wrong", demo.measure == "wrong-reads" and bool(act.reading.wrong_share))
-        has_plots = bool(trials) and not (act.state == "failed" and not trials[-1].main_spans())
-        self._body.setCurrentWidget(self.plots if has_plots else self.placard)
-        self.placard.words.setText("" if has_plots else self._why_no_plots())
+        set_state(self.values[1], "wrong", demo.measure == "wrong-reads" and bool(step.reading.wrong_share))
+        has_plots = bool(trials) and not (step.state == "failed" and not trials[-1].main_spans())
+        self._body.setCurrentWidget(self.plots if has_plots else self.placeholder)
+        self.placeholder.words.setText("" if has_plots else self._why_no_plots())
 
     def show_speed(self, ratio: float | None, highest: float) -> None:
         self.ratio.setText("" if ratio is None else "1x" if ratio == 1 else f"{factor(ratio)}x")
@@ -98,11 +98,11 @@ class StepCard(QFrame):
             self.plots.draw(recording.trials[-1], recording.header.machine, end_s=end_s or None)
 
     def _why_no_plots(self) -> str:
-        if self.act.state == "unavailable":
-            return f"Left out, as {self.act.problem}."
-        if self.act.state != "waiting":
-            return self.act.problem or ""
-        return self.act.step.caption.partition(":")[0]
+        if self.step.state == "unavailable":
+            return f"Left out, as {self.step.problem}."
+        if self.step.state != "waiting":
+            return self.step.problem or ""
+        return self.step.definition.caption.partition(":")[0]
 
     def _lay_out(self, title: QWidget) -> None:
         self.values[1].setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom)

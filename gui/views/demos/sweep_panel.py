@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QSizePolicy
 
 from ....core.demos.conclusion import diagnosis
-from ....core.demos.show import Show
+from ....core.demos.slideshow import Slideshow
 from ....core.diagnosis.scaling import typical_trial
 from ....core.results.live import sweep_position, trial_name
 from ....core.results.result import SweepResult, result_of
@@ -12,15 +12,15 @@ from ...theme import Theme
 from ...widgets.controls import ShortLabel, card, column, label, row
 from ..live.plots import LivePlots
 from ..tune.plots import TunePlots
-from .stage import Placard, RunOfAct, Stage
+from .panels import DemoPanel, Placeholder, StepRecording
 
 _TRIAL_AXIS_S = 4
 
 
-class TuningStage(Stage):
-    def __init__(self, show: Show, theme: Theme) -> None:
+class SweepPanel(DemoPanel):
+    def __init__(self, show: Slideshow, theme: Theme) -> None:
         super().__init__()
-        self._show, self._run = show, RunOfAct(show.acts[0])
+        self._show, self._run = show, StepRecording(show.steps[0])
         self._trials_drawn = -1
         size = 1.0 if theme.presenting else 1.3
         self.curve = TunePlots(theme)
@@ -30,12 +30,12 @@ class TuningStage(Stage):
         plain = self.diagnosis.font()
         plain.setBold(False)
         self.diagnosis.setFont(plain)
-        self.placard = Placard(show.acts[0].step.code, theme)
+        self.placeholder = Placeholder(show.steps[0].definition.code, theme)
         self._curve_card, self._trial_card, self._finding_card, self._empty_card = (card() for _ in range(4))
         column(self.curve, on=self._curve_card, margin=8)
         column(self.trial_title, self.trial_plots, on=self._trial_card, margin=10, spacing=2)
         row(self.cause, self.diagnosis, on=self._finding_card, margin=12, spacing=18).setStretch(1, 1)
-        column(self.placard, on=self._empty_card)
+        column(self.placeholder, on=self._empty_card)
         plots = row(spacing=10)
         for frame, stretch in ((self._curve_card, 3), (self._trial_card, 2), (self._empty_card, 1)):
             frame.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
@@ -43,13 +43,15 @@ class TuningStage(Stage):
         column(self._finding_card, plots, on=self, spacing=10).setStretch(1, 1)
 
     def redraw(self) -> None:
-        is_new, act, recording = self._run.refresh(), self._run.act, self._run.recording
+        is_new, step, recording = self._run.refresh(), self._run.step, self._run.recording
         has_trials = bool(recording and recording.trials)
         self._curve_card.setVisible(has_trials)
         self._trial_card.setVisible(has_trials)
         self._empty_card.setVisible(not has_trials)
-        self.placard.words.setText(act.problem or "Fullbore tries a few worker counts, several times each.")
-        found = diagnosis(act) if self._show.slide == self._show.last_slide else None
+        self.placeholder.words.setText(
+            step.problem or "Fullbore tries a few worker counts, several times each."
+        )
+        found = diagnosis(step) if self._show.slide == self._show.last_slide else None
         self._finding_card.setVisible(found is not None)
         if found:
             self.cause.setText(found[0])

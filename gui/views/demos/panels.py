@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from ....core.demos.performance import Act, Performance
+from ....core.demos.runner import DemoRunner, StepRun
 from ....core.errors import FullboreError
 from ....core.runs.recording import Recording
 from ...theme import TICKS, Theme, fixed_font
 from ...widgets.controls import card, column, label, row
 
 
-class Stage(QWidget):
+class DemoPanel(QWidget):
     """It keeps nothing that the demo does not, so it can be built anew for another theme at any moment."""
 
     def redraw(self) -> None:
         raise NotImplementedError
 
 
-class Placard(QWidget):
+class Placeholder(QWidget):
     """Stands where a step's plots will be: a few words, over the code that the step stands for."""
 
     def __init__(self, code: str, theme: Theme) -> None:
@@ -41,55 +41,55 @@ class Placard(QWidget):
         self.code.setVisible(bool(code))
 
 
-class RunOfAct:
+class StepRecording:
     """The window's own reading of a step's run file."""
 
-    def __init__(self, act: Act) -> None:
-        self.act = act
+    def __init__(self, step: StepRun) -> None:
+        self.step = step
         self.recording: Recording | None = None
 
     def refresh(self) -> bool:
         """Whether there is anything new."""
         with contextlib.suppress(FullboreError, OSError):  # deleted from the history
-            if self.recording is None and self.act.run_file:
-                self.recording = Recording(self.act.run_file)
+            if self.recording is None and self.step.run_file:
+                self.recording = Recording(self.step.run_file)
             if self.recording and not self.recording.is_over:
                 return bool(self.recording.refresh()) or self.recording.is_over
         return False
 
 
-class Checklist(Stage):
+class Checklist(DemoPanel):
     """How far each of several demos has been prepared."""
 
-    def __init__(self, performances: Sequence[Performance]) -> None:
+    def __init__(self, runners: Sequence[DemoRunner]) -> None:
         super().__init__()
-        self._performances = performances
-        self.states = [label(wrap=True) for _ in performances]
+        self._runners = runners
+        self.states = [label(wrap=True) for _ in runners]
         frame = card()
         grid = QGridLayout(frame)
         grid.setContentsMargins(24, 24, 24, 24)
         grid.setHorizontalSpacing(36)
         grid.setVerticalSpacing(18)
         grid.setColumnStretch(1, 1)
-        for index, (performance, state) in enumerate(zip(performances, self.states, strict=True)):
-            grid.addWidget(label(performance.demo.title, scale=1.2), index, 0, Qt.AlignmentFlag.AlignTop)
+        for index, (runner, state) in enumerate(zip(runners, self.states, strict=True)):
+            grid.addWidget(label(runner.demo.title, scale=1.2), index, 0, Qt.AlignmentFlag.AlignTop)
             grid.addWidget(state, index, 1)
         column(frame, None, on=self)
 
     def redraw(self) -> None:
-        for performance, state in zip(self._performances, self.states, strict=True):
-            if performance.problem:
-                role, words = "error", performance.problem
-            elif performance.is_ready:
+        for runner, state in zip(self._runners, self.states, strict=True):
+            if runner.problem:
+                role, words = "error", runner.problem
+            elif runner.is_ready:
                 role, words = "good", "Prepared"
             else:
-                role, words = ("", preparing(performance)) if performance.task else ("muted", "Waiting")
+                role, words = ("", preparing(runner)) if runner.task else ("muted", "Waiting")
             state.setText(words)
             if state.property("role") != role:
                 state.setProperty("role", role)
                 state.style().polish(state)
 
 
-def preparing(performance: Performance) -> str:
-    task, phase = performance.task, performance.phase
+def preparing(runner: DemoRunner) -> str:
+    task, phase = runner.task, runner.phase
     return f"{task}: compiling…" if phase == "compiling" else f"{task}…" if task else ""

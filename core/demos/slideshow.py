@@ -9,14 +9,14 @@ from ..units import plural
 from .catalogue import Demo
 from .conclusion import caveat, conclusion
 from .pacing import Timing
-from .performance import Act, Performance
+from .runner import DemoRunner, StepRun
 
 
-class Backstage:
-    """Work on some performances, which begins once the work `after` which it comes has ended its jobs."""
+class Preparation:
+    """Work on some runners, which begins once the work `after` which it comes has ended its jobs."""
 
-    def __init__(self, performances: Sequence[Performance], after: "Backstage | None") -> None:
-        self.performances = performances
+    def __init__(self, runners: Sequence[DemoRunner], after: "Preparation | None") -> None:
+        self.runners = runners
         self._thread = threading.Thread(target=self._begin, args=(after,), name="fullbore-demo", daemon=True)
         self._thread.start()
 
@@ -27,98 +27,98 @@ class Backstage:
     def caption(self) -> str:
         if not self.is_over:
             return "Compiling the demos, writing their data, and timing them on this machine."
-        failed = sum(performance.problem is not None for performance in self.performances)
+        failed = sum(runner.problem is not None for runner in self.runners)
         return (
             f"{plural(failed, 'demo')} could not be prepared." if failed else "Every demo will start at once."
         )
 
     def cancel(self) -> None:
-        for performance in self.performances:
-            performance.cancel()
+        for runner in self.runners:
+            runner.cancel()
 
     def wait(self) -> None:
         self._thread.join()
 
-    def _begin(self, after: "Backstage | None") -> None:
+    def _begin(self, after: "Preparation | None") -> None:
         if after:
             after.cancel()
             after.wait()
         self._work()
 
     def _work(self) -> None:
-        for performance in self.performances:
-            performance.prepare()
+        for runner in self.runners:
+            runner.prepare()
 
 
-class Show(Backstage):
+class Slideshow(Preparation):
     """The slides are the problem, each step, and the conclusion. A step runs when it is first reached."""
 
-    def __init__(self, demo: Demo, timing: Timing, after: Backstage | None = None) -> None:
+    def __init__(self, demo: Demo, timing: Timing, after: Preparation | None = None) -> None:
         self.demo = demo
-        self.performance = Performance(demo, timing)
-        self.acts = self.performance.acts
+        self.runner = DemoRunner(demo, timing)
+        self.steps = self.runner.steps
         self.slide = 0
-        self.last_slide = len(self.acts) + 1
+        self.last_slide = len(self.steps) + 1
         self._timing = timing
-        self._cues = [threading.Event() for _ in self.acts]
+        self._may_start = [threading.Event() for _ in self.steps]
         self._reached = 0
         self._still_since = time.monotonic()
-        super().__init__([self.performance], after)
+        super().__init__([self.runner], after)
 
     @property
-    def act(self) -> Act | None:
+    def step(self) -> StepRun | None:
         """The step that this slide shows."""
-        return self.acts[self.slide - 1] if 0 < self.slide < self.last_slide else None
+        return self.steps[self.slide - 1] if 0 < self.slide < self.last_slide else None
 
     @property
     def run_files(self) -> list[Path]:
-        return [act.run_file for act in self.acts if act.run_file]
+        return [step.run_file for step in self.steps if step.run_file]
 
     @property
     def would_skip(self) -> bool:
         """Whether moving on would end a step."""
-        return self.slide == self._reached and self.act is not None and not self.act.is_over
+        return self.slide == self._reached and self.step is not None and not self.step.is_over
 
     def caption(self) -> str:
         if self.slide == self.last_slide:
-            return conclusion(self.demo, self.acts) if self.is_over else "Stopping…"
-        return self.act.step.caption if self.act else self.demo.problem
+            return conclusion(self.demo, self.steps) if self.is_over else "Stopping…"
+        return self.step.definition.caption if self.step else self.demo.problem
 
     def caveat(self) -> str:
-        return caveat(self.acts) if self.slide == self.last_slide and self.is_over else ""
+        return caveat(self.steps) if self.slide == self.last_slide and self.is_over else ""
 
     def forward(self) -> None:
-        if self.would_skip and self.act:
-            self.performance.skip(self.act)
+        if self.would_skip and self.step:
+            self.runner.skip(self.step)
         self.slide = min(self.slide + 1, self.last_slide)
         self._reached, self._still_since = max(self._reached, self.slide), time.monotonic()
         if self.slide == self.last_slide:
             self.cancel()  # the preparation, if every step was skipped before it was done
         else:
-            self._cues[self.slide - 1].set()
+            self._may_start[self.slide - 1].set()
 
     def back(self) -> None:
         """Show the slide before. Nothing is stopped, or run again."""
         self.slide = max(0, self.slide - 1)
 
-    def drift(self) -> None:
+    def auto_advance(self) -> None:
         """Move on if this slide has had its time, for a viewer who is not presenting. Call it often."""
         if self.slide != self._reached or self.slide == self.last_slide:
             return
-        pause_s = self._timing.pause_s if self.act else self._timing.opening_s
+        pause_s = self._timing.pause_s if self.step else self._timing.opening_s
         if self.would_skip:
             self._still_since = time.monotonic()
-        elif self.performance.is_ready and time.monotonic() - self._still_since >= pause_s:
+        elif self.runner.is_ready and time.monotonic() - self._still_since >= pause_s:
             self.forward()
 
     def cancel(self) -> None:
         super().cancel()
-        for cue in self._cues:
-            cue.set()
+        for may_start in self._may_start:
+            may_start.set()
 
     def _work(self) -> None:
-        self.performance.prepare()
-        for act, cue in zip(self.acts, self._cues, strict=True):
-            if not self.performance.is_cancelled:
-                cue.wait()
-            self.performance.play(act)
+        self.runner.prepare()
+        for step, may_start in zip(self.steps, self._may_start, strict=True):
+            if not self.runner.is_cancelled:
+                may_start.wait()
+            self.runner.play(step)

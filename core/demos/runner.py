@@ -20,7 +20,7 @@ from ..runs.trial import Trial
 from ..storage.cache import Entry
 from . import data
 from .catalogue import Demo, Step
-from .pacing import Timing, keep_paces, known_paces, pace_of, size_for
+from .pacing import Timing, known_paces, pace_of, save_paces, size_for
 from .readings import Reading, reading_of
 
 State = Literal["waiting", "running", "finished", "out of time", "skipped", "failed", "unavailable"]
@@ -31,10 +31,10 @@ _PATIENCE = 3  # times its planned work, for a step that measures nothing unless
 
 
 @dataclass
-class Act:
-    """One step in one performance. `state` is set last, so whoever sees it may read the rest."""
+class StepRun:
+    """One step in one runner. `state` is set last, so whoever sees it may read the rest."""
 
-    step: Step
+    definition: Step
     state: State = "waiting"
     run_file: Path | None = None
     size: int | None = None
@@ -48,15 +48,15 @@ class Act:
         return self.state not in ("waiting", "running")
 
 
-def work_done(demo: Demo, act: Act) -> str:
+def work_done(demo: Demo, step: StepRun) -> str:
     """How much work a step was given, such as "12 epochs". The steps need not have the same."""
-    size = act.result.spec.get(demo.size_option or "") if act.result and act.result.spec else None
+    size = step.result.spec.get(demo.size_option or "") if step.result and step.result.spec else None
     if not (size and demo.size_option):
         return ""
     return f"{units.count(size)} {demo.size_option.removesuffix('s') if size == 1 else demo.size_option}"
 
 
-class Performance:
+class DemoRunner:
     """One showing of a demo. `prepare` and `play` block, and return only once their jobs are gone.
 
     Another thread may read the attributes meanwhile, and call `skip` and `cancel`.
@@ -64,7 +64,7 @@ class Performance:
 
     def __init__(self, demo: Demo, timing: Timing | None = None) -> None:
         self.demo = demo
-        self.acts = [Act(step) for step in demo.steps]
+        self.steps = [StepRun(step) for step in demo.steps]
         self.task = ""  # what the preparation is doing
         self.phase = ""  # and how far that has got
         self.problem: str | None = None  # what went wrong in the preparation
@@ -77,38 +77,42 @@ class Performance:
 
     def prepare(self) -> None:
         """Write the data and rehearse the steps, which compiles and times them, unless that has been done."""
-        with self._on_the_clock():
+        with self._timed():
             try:
                 self._paces = known_paces(self.demo)
                 self._write_data()
-                for act in self.acts:
-                    if act.step.first_size and act.step.title not in self._paces and not act.step.obstacle:
-                        self._rehearse(act, act.step.first_size * self.demo.worker_count())
+                for step in self.steps:
+                    if (
+                        step.definition.first_size
+                        and step.definition.title not in self._paces
+                        and not step.definition.obstacle
+                    ):
+                        self._rehearse(step, step.definition.first_size * self.demo.worker_count())
             except _FAILURES as error:
                 self.problem = str(error)
             finally:
                 self.task = self.phase = ""
                 self.is_ready = True
 
-    def play(self, act: Act) -> None:
-        """Run a step, after `prepare`. What goes wrong is not raised, but left in the act."""
-        if act.step.obstacle:
-            act.problem, act.state = act.step.obstacle, "unavailable"
-        elif self.is_cancelled or act.is_unwanted:
-            act.state = "skipped"
+    def play(self, step: StepRun) -> None:
+        """Run a step, after `prepare`. What goes wrong is not raised, but left in the step."""
+        if step.definition.obstacle:
+            step.problem, step.state = step.definition.obstacle, "unavailable"
+        elif self.is_cancelled or step.is_unwanted:
+            step.state = "skipped"
         elif self.demo.data and self._data is None:
-            act.problem, act.state = self.problem, "failed"
+            step.problem, step.state = self.problem, "failed"
         else:
-            act.state = "running"
-            with self._on_the_clock():
+            step.state = "running"
+            with self._timed():
                 try:
-                    act.state = self._tune(act) if self.demo.measure == "tuning" else self._run(act)
+                    step.state = self._tune(step) if self.demo.measure == "tuning" else self._run(step)
                 except _FAILURES as error:
-                    act.problem, act.state = str(error), "failed"
+                    step.problem, step.state = str(error), "failed"
 
-    def skip(self, act: Act) -> None:
+    def skip(self, step: StepRun) -> None:
         """Stop a step, or leave it out if it has not begun."""
-        act.is_unwanted = True
+        step.is_unwanted = True
 
     def cancel(self) -> None:
         """Stop whatever runs, and start nothing more."""
@@ -120,25 +124,25 @@ class Performance:
         wanted = (self.demo.data, self.demo.worker_count())
         self._data = data.find(*wanted)
         if self._data is None:
-            self._backstage("Writing the data", job("command", *data.program(*wanted)), lambda trial: False)
+            self._run_quietly("Writing the data", job("command", *data.program(*wanted)), lambda trial: False)
             self._data = data.find(*wanted)
 
-    def _rehearse(self, act: Act, size: int) -> None:
+    def _rehearse(self, step: StepRun, size: int) -> None:
         def has_enough(trial: Trial) -> bool:
             counting_s = sum(s.duration_s for s in trial.spans if s.name == self.demo.phase and s.items)
             return spec.has_steady_rate and counting_s >= self._timing.rehearsal_s
 
         try:
-            spec = self._spec(act.step, size)
-            task = f"Rehearsing {act.step.subject}"
-            trial = self._backstage(task, spec, lambda trial: act.is_unwanted or has_enough(trial))
+            spec = self._spec(step.definition, size)
+            task = f"Rehearsing {step.definition.subject}"
+            trial = self._run_quietly(task, spec, lambda trial: step.is_unwanted or has_enough(trial))
         except FullboreError as error:  # the other steps may still be worth showing
             self.problem = self.problem or str(error)
             return
         if trial and (trial.status == "finished" or has_enough(trial)):
-            self._learn(act.step, spec, trial, size)
+            self._learn(step.definition, spec, trial, size)
 
-    def _backstage(self, task: str, spec: JobSpec, is_enough: Callable[[Trial], bool]) -> Trial | None:
+    def _run_quietly(self, task: str, spec: JobSpec, is_enough: Callable[[Trial], bool]) -> Trial | None:
         """Run a job of the preparation. It stays in the history only if it fails."""
         if self.is_cancelled:
             return None
@@ -156,40 +160,40 @@ class Performance:
             delete_run(recording.path)
         return recording.trials[-1] if recording.trials else None
 
-    def _run(self, act: Act) -> State:
-        steps_left = sum(not other.is_over for other in self.acts)
+    def _run(self, step: StepRun) -> State:
+        steps_left = sum(not other.is_over for other in self.steps)
         share_s = (self._timing.total_s - self.spent_s) / steps_left
         work_s, deadline = self._timing.work_s(share_s), time.monotonic() + share_s
-        if pace := self._paces.get(act.step.title):
-            act.size = min(size_for(pace, self.acts[0].size, work_s, self._timing), self.demo.largest_size)
-        elif act.step.first_size:
-            act.size = act.step.first_size * self.demo.worker_count()
-        spec = self._spec(act.step, act.size)
+        if pace := self._paces.get(step.definition.title):
+            step.size = min(size_for(pace, self.steps[0].size, work_s, self._timing), self.demo.largest_size)
+        elif step.definition.first_size:
+            step.size = step.definition.first_size * self.demo.worker_count()
+        spec = self._spec(step.definition, step.size)
         least_s = self._timing.shortest_s if spec.has_steady_rate else _PATIENCE * work_s
 
         def should_stop(recording: Recording) -> bool:
-            act.reading = reading_of(self.demo, recording, is_steady=spec.has_steady_rate)
+            step.reading = reading_of(self.demo, recording, is_steady=spec.has_steady_rate)
             has_worked = any(trial.working_s() >= least_s for trial in recording.trials)
-            return act.is_unwanted or (has_worked and time.monotonic() > deadline)
+            return step.is_unwanted or (has_worked and time.monotonic() > deadline)
 
-        recording = self._follow(self._begin(act, control.start(spec)), act.step.title, should_stop)
-        act.reading = reading_of(self.demo, recording, is_steady=spec.has_steady_rate)
-        state = self._outcome(act, recording)
+        recording = self._follow(self._begin(step, control.start(spec)), step.definition.title, should_stop)
+        step.reading = reading_of(self.demo, recording, is_steady=spec.has_steady_rate)
+        state = self._outcome(step, recording)
         # The rate so far of a step that ran out of time is rough, but makes its next run shorter.
-        if act.size and recording.trials and state in ("finished", "out of time"):
-            self._learn(act.step, spec, recording.trials[-1], act.size)
+        if step.size and recording.trials and state in ("finished", "out of time"):
+            self._learn(step.definition, spec, recording.trials[-1], step.size)
         return state
 
-    def _tune(self, act: Act) -> State:
+    def _tune(self, step: StepRun) -> State:
         cores = usable_cores()
         counts = (1, 2, 3, 4) if cores < 4 else tuple(n for n in (1, 2, 4, 8, 16) if n <= 2 * cores)
         budget_s = min(self._timing.sweep_s, max(self._timing.total_s - self.spent_s, self._timing.longest_s))
         options = SweepOptions(counts=counts, budget_s=budget_s)
-        handle = self._begin(act, control.start_sweep(self._spec(act.step, None), options))
-        return self._outcome(act, self._follow(handle, act.step.title, lambda _: act.is_unwanted))
+        handle = self._begin(step, control.start_sweep(self._spec(step.definition, None), options))
+        return self._outcome(step, self._follow(handle, step.definition.title, lambda _: step.is_unwanted))
 
-    def _begin(self, act: Act, handle: control.RunHandle) -> control.RunHandle:
-        act.run_file = handle.run_file
+    def _begin(self, step: StepRun, handle: control.RunHandle) -> control.RunHandle:
+        step.run_file = handle.run_file
         return handle
 
     def _follow(
@@ -213,11 +217,11 @@ class Performance:
             self.cancel()  # by Ctrl+C or `fullbore stop`, whose user does not want the next job to start
         return recording
 
-    def _outcome(self, act: Act, recording: Recording) -> State:
-        act.result = result_of(recording)
-        act.problem = act.result.error
+    def _outcome(self, step: StepRun, recording: Recording) -> State:
+        step.result = result_of(recording)
+        step.problem = step.result.error
         if recording.status == "cancelled":
-            return "skipped" if act.is_unwanted or self.is_cancelled else "out of time"
+            return "skipped" if step.is_unwanted or self.is_cancelled else "out of time"
         return "finished" if recording.status == "finished" else "failed"
 
     def _spec(self, step: Step, size: int | None) -> JobSpec:
@@ -226,10 +230,10 @@ class Performance:
     def _learn(self, step: Step, spec: JobSpec, trial: Trial, size: int) -> None:
         if pace := pace_of(trial, self.demo.phase, size, is_steady=spec.has_steady_rate):
             self._paces[step.title] = pace
-            keep_paces(self.demo, self._paces)
+            save_paces(self.demo, self._paces)
 
     @contextlib.contextmanager
-    def _on_the_clock(self) -> Iterator[None]:
+    def _timed(self) -> Iterator[None]:
         began = time.monotonic()
         try:
             yield
