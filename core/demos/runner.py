@@ -32,7 +32,7 @@ _PATIENCE = 3  # times its planned work, for a step that measures nothing unless
 
 @dataclass
 class StepRun:
-    """One step in one runner. `state` is set last, so whoever sees it may read the rest."""
+    """One run of a step. `state` is set last, so whoever sees it may read the rest."""
 
     definition: Step
     state: State = "waiting"

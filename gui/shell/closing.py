@@ -20,7 +20,8 @@ def ask_about_jobs(window: QWidget, going: list[str], waiting: int) -> Literal["
     if waiting:
         queued = f"{units.plural(waiting, 'job')} in the queue will not start while the window is closed."
         lines.append(f"{queued} The queue is kept for the next start.")
-    box = QMessageBox(window, windowTitle="Close Fullbore", textFormat=Qt.TextFormat.PlainText)
+    box = QMessageBox(window, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle("Close Fullbore")
     box.setText("\n\n".join(lines))
     box.addButton("Cancel", box.ButtonRole.RejectRole)
     leave = box.addButton(f"Leave {it} running" if going else "Close", box.ButtonRole.AcceptRole)
