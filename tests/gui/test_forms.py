@@ -44,12 +44,12 @@ def choose_preset(window, *texts):
 def test_each_form_starts_the_job_that_its_command_line_does(window, monkeypatch, tmp_path):
     started = []
 
-    def start(spec, **_):
+    def start(spec, *_):
         started.append(msgspec.to_builtins(spec))
         raise FullboreError("This far is enough.")
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fullbore.core.control.starting.start", start)
+    monkeypatch.setattr("fullbore.core.control.starting._start", start)
     assert sorted(TYPED) == sorted(kind_names())
     for kind, typed in TYPED.items():
         window.rail.choose(kind)

@@ -26,7 +26,7 @@ def test_format_1_of_each_file_opens_whole(home):
     queue = QueueFile()
     [order] = queue.adopt(pytest.fail)
     queue.close()
-    assert (order.command(), order.folder) == ("fullbore tune kernel --budget 60.0", "/projects")
+    assert (order.command(), order.folder) == ("fullbore tune kernel --budget 60", "/projects")
 
 
 def test_a_newer_file_is_refused_and_not_written_over(home):
