@@ -17,6 +17,7 @@ SCALES = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5)
 # Sizes of type, as multiples of the body's. Presenting makes them 14, 24 and 36 pt.
 TICKS, VERDICT, HEADLINE = 0.875, 1.5, 2.25
 _PRESENTING_PT = 16
+_WORDS = {"before": "muted", "rival": "text", "waste": "waste_text"}  # for roles too pale to be read
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,15 @@ class Theme:
     on_accent: str
     before: str
     after: str
+    rival: str
     cpu: str
     throughput: str
     memory: str
+    shared: str
     loss: str
     other: str
     idle: str
+    serial: str
     waste: str
     waste_text: str
     failure: str
@@ -48,6 +52,17 @@ class Theme:
     @property
     def body_pt(self) -> float:
         return self.scale * (_PRESENTING_PT if self.presenting else _system_pt())
+
+    def colour(self, role: str) -> QColor:
+        return QColor(getattr(self, role))
+
+    def words(self, role: str) -> QColor:
+        """For words about something that is drawn in a role's colour."""
+        return self.colour(_WORDS.get(role, role))
+
+    def words_on(self, role: str) -> QColor:
+        """For words on a patch of a role's colour."""
+        return self.colour("text" if role == "rival" else "panel")
 
 
 def load_theme(name: str | None = None, *, scale: float = 1.0, presenting: bool = False) -> Theme:

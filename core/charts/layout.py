@@ -34,11 +34,23 @@ def value_ticks(lowest: float, highest: float, steps: int) -> list[float]:
     return [step * index for index in range(first, max(first + 1, math.ceil(highest / step)) + 1)]
 
 
+def clock(t: float, *, decimals: int = 0) -> str:
+    """A place on a time axis: "12.5 s", "3:07" or "11:20:05"."""
+    t = round(max(0.0, t), decimals)
+    if t < 60:
+        return f"{t:.{decimals}f} s"
+    minutes, seconds = divmod(t, 60)
+    lead = f"{minutes:.0f}" if minutes < 60 else f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+    return f"{lead}:{seconds:0{2 + decimals + bool(decimals)}.{decimals}f}"
+
+
 def time_ticks(start_s: float, end_s: float, most: int = 9) -> list[Tick]:
     least_s = (end_s - start_s) / most
     step = next((s for s in _TIME_STEPS_S if s >= least_s), None) or 3600 * round_step(least_s / 3600)
     divisor, unit = (3600, "h") if step >= 3600 else (60, "min") if step >= 60 else (1, "s")
     times = (step * index for index in range(math.ceil(start_s / step), math.floor(end_s / step) + 1))
+    if end_s > (7200 if step >= 60 else 180) and step < 3600:  # "40210 s" would tell nobody much
+        return [(t, clock(t, decimals=2 if step < 0.09 else int(step < 0.9))) for t in times]
     return [(t, f"{t / divisor:g} {unit}") for t in times]
 
 
@@ -62,30 +74,37 @@ def worker_ticks(counts: Sequence[int], room: float = 30) -> list[Tick]:
 
 def place_labels(
     paths: Sequence[tuple[np.ndarray, np.ndarray]], widths: Sequence[float], height: float, within: Box
-) -> list[Box]:
-    """A box beside the last point of each path, clear of the other boxes and, if it can be, of the paths."""
+) -> dict[int, tuple[Box, tuple[float, float]]]:
+    """By the index of each path whose label has a width: a box for the label, and the path's last point.
+
+    The box is beside that point, clear of the other boxes and, if it can be, of the paths.
+    """
+    known = {
+        i: (x[np.isfinite(y)], y[np.isfinite(y)]) for i, (x, y) in enumerate(paths) if np.isfinite(y).any()
+    }
+    ends = {index: (float(x[-1]), float(y[-1])) for index, (x, y) in known.items()}
     across = np.arange(within.left, within.left + within.width, _STEP_PX)
-    heights = np.array([np.interp(across, x, y, left=np.nan, right=np.nan) for x, y in paths])
-    ends = [(x[np.isfinite(y)][-1], y[np.isfinite(y)][-1]) for x, y in paths]
-    dots = [Box(x - height / 4, y - height / 8, height / 2, height / 4) for x, y in ends]
+    heights = np.array([np.interp(across, *paths[index], left=np.nan, right=np.nan) for index in known])
+    dots = [Box(x - height / 2, y - height / 4, height, height / 2) for x, y in ends.values()]
     boxes: dict[int, Box] = {}
 
-    for index in sorted(range(len(paths)), key=lambda index: ends[index][1]):
+    for index in sorted((index for index in ends if widths[index]), key=lambda index: ends[index][1]):
         (end_x, end_y), width = ends[index], widths[index]
         shifts = np.arange(-_LINES_AWAY, _LINES_AWAY, 0.125) * height
         abutting = [box.top + way * 1.001 * height for box in boxes.values() for way in (-1, 1)]
         tops = np.append(end_y - height / 2 + shifts, abutting)
         tops = tops.clip(within.top, within.top + within.height - height)
         choices = []
-        for gap in (height / 2, 1.5 * height, height + max(widths), -height / 2 - width):
+        for gap in (0.8 * height, 1.5 * height, height + max(widths), -0.8 * height - width):
             left = max(within.left, min(end_x + gap, within.left + within.width - width))
             beneath = heights[:, (across >= left) & (across <= left + width)].reshape(-1, 1)
             hidden_px = _STEP_PX * ((beneath > tops) & (beneath < tops + height)).sum(axis=0)
             costs = abs(tops + height / 2 - end_y) + abs(gap) + np.minimum(hidden_px, 3 * height)
+            costs += end_x + gap - left  # it was pushed back from the edge
             for others, penalty in ((boxes.values(), 1e5), (dots, 1e3)):
                 for other in others:
                     if left < other.left + other.width and other.left < left + width:
                         costs += penalty * ((tops < other.top + other.height) & (other.top < tops + height))
             choices.append((costs.min(), Box(left, float(tops[costs.argmin()]), width, height)))
         boxes[index] = min(choices)[1]
-    return [boxes[index] for index in range(len(paths))]
+    return {index: (box, ends[index]) for index, box in boxes.items()}

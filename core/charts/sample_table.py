@@ -10,12 +10,12 @@ import numpy as np
 from ..machine.description import Machine
 from ..runs.events import Sample, TrialStarted
 from ..runs.stored import whole
-from .lanes import Lanes
+from .thread_lanes import ThreadLanes
 
 MAX_CORE_ROWS = 128
 RUNNING, QUEUED, BLOCKED, DONE = range(4)
-TIME, INTERVAL, ITEMS, MEMORY, SHARED = range(5)
-_figures_of = operator.attrgetter("t", "interval_s", "items", "memory_bytes", "shared_bytes")
+TIME, INTERVAL, ITEMS, MEMORY, SHARED, BUSY = range(6)
+_figures_of = operator.attrgetter("t", "interval_s", "items", "memory_bytes", "shared_bytes", "busy_cores")
 
 # A thread that counts no items earns a lane by running this long. BLAS threads spin for less when they start.
 _LANE_AFTER_S = 0.2
@@ -42,8 +42,8 @@ class SampleTable:
     def __init__(self, started: TrialStarted, machine: Machine) -> None:
         self.count = 0
         self.rows = core_rows(machine)
-        self.lanes = Lanes(started.pid)
-        self.figures = np.zeros((0, 5))  # by sample: TIME from the trial's start, INTERVAL, ITEMS and so on
+        self.lanes = ThreadLanes(started.pid)
+        self.figures = np.zeros((0, 6))  # by sample: TIME from the trial's start, INTERVAL, ITEMS and so on
         self.is_filled = np.zeros(0, bool)
         self.loads = np.zeros((0, len(self.rows), 2), np.uint8)  # the job's, then other programs'
         self.states = np.zeros((0, 0, 4), np.uint8)  # by sample and lane: RUNNING, QUEUED, BLOCKED, DONE

@@ -7,21 +7,10 @@ import numpy as np
 
 from ..machine.description import Machine
 from ..runs.trial import Trial
-from .sample_table import (
-    BLOCKED,
-    DONE,
-    INTERVAL,
-    ITEMS,
-    MEMORY,
-    QUEUED,
-    RUNNING,
-    SHARED,
-    TIME,
-    SampleTable,
-)
+from .model import Points
+from .sample_table import BUSY, INTERVAL, ITEMS, MEMORY, SHARED, TIME, SampleTable
 
-__all__ = ["BLOCKED", "COLUMNS", "DONE", "QUEUED", "RUNNING", "Timeline"]
-
+STATES = ("running", "waiting for a core", "blocked", "done")  # of a thread, as in `SampleTable.states`
 COLUMNS = 1024
 
 _FIRST_COLUMN_S = 1 / 64
@@ -31,8 +20,6 @@ _PROBE_EVERY_S = 1 / 8  # half the time between samples at their closest
 _PARTS = {1: [0], 2: [0, 1], 4: [0, 2, 1, 3], 8: [0, 4, 2, 6, 1, 5, 3, 7]}
 _FEW_SAMPLES = 256  # which are all looked into, in order
 _CURVE_BINS = 512
-
-Curve = tuple[np.ndarray, np.ndarray]
 
 
 class Timeline:
@@ -50,15 +37,14 @@ class Timeline:
         self.columns = 0
         self.lane_names: list[str] = []
         self.table = SampleTable(trial.started, machine)
-        self.row_cores = [cores[0] for cores in self.table.rows]
-        self.row_names = [f"core {core}" for core in self.row_cores]
-        self._stretch: tuple[float, float] | None = None
+        self.row_names = [f"core {cores[0]}" for cores in self.table.rows]
+        self.stretch = (0.0, math.inf)
         self._probes = np.zeros((1, 0), int)  # by moment and column: a sample that is filled in, or -1
-        self._rates: tuple[object, Curve] | None = None
+        self._rates: tuple[object, Points] | None = None
 
     def look_at(self, start_s: float, end_s: float) -> None:
         """From the next `catch_up` on, give this stretch in place of the whole trial."""
-        self._stretch = start_s, end_s
+        self.stretch = start_s, end_s
 
     def catch_up(self, *, budget_s: float = math.inf) -> bool:
         """Take in the trial as it is now. False if the time ran out, and another call would add detail."""
@@ -98,7 +84,18 @@ class Timeline:
         index = int(self._samples_at(np.array([t]))[0])
         return None if index < 0 else index
 
-    def throughput(self) -> Curve:
+    def busy_cores(self) -> Points:
+        """Where there are too many samples to draw, each point is the mean of those since the one before."""
+        figures = self._figures()
+        times = np.append(0, figures[:, TIME])
+        busy = np.append(figures[:1, BUSY], figures[:, BUSY]).clip(max=self.machine.usable_cores)
+        first, last = np.searchsorted(times, self.stretch)
+        step = 1 + (last - first) // (2 * _CURVE_BINS)  # whole steps, so that the points hold still in a pan
+        edges = np.arange(max(0, first - 1) // step * step, last + 1 + step, step).clip(max=len(busy))
+        edges = np.unique(edges)
+        return times[edges[1:] - 1], np.diff(np.append(0, np.cumsum(busy))[edges]) / np.diff(edges)
+
+    def throughput(self) -> Points:
         """Times and items a second in the main phase, with NaN between its stretches."""
         return self._thinned(*self._all_rates())
 
@@ -117,7 +114,7 @@ class Timeline:
         kept = self._outstanding(figures[:, TIME], figures[:, MEMORY])
         return figures[kept, TIME], figures[kept, MEMORY], figures[kept, SHARED]
 
-    def metric(self, name: str) -> Curve:
+    def metric(self, name: str) -> Points:
         """The times and values of a curve that the job reported, such as its loss."""
         points = self.trial.metrics.get(name, [])
         times = np.fromiter((point.t for point in points), float, len(points)) - self.trial.started.t
@@ -129,7 +126,7 @@ class Timeline:
     def _place_probes(self) -> np.ndarray:
         figures = self._figures()
         last_s = float(figures[-1, TIME]) if len(figures) else 0.0
-        start_s, end_s = self._stretch or (0.0, last_s)
+        start_s, end_s = self.stretch if math.isfinite(self.stretch[1]) else (0.0, last_s)
         # Columns keep their places, and their probes, as the stretch moves or grows.
         self.column_s = 2.0 ** math.ceil(math.log2(max(_FIRST_COLUMN_S, (end_s - start_s) / COLUMNS)))
         first = max(0, math.floor(start_s / self.column_s))
@@ -159,7 +156,7 @@ class Timeline:
         weights = 0.01 / np.maximum(1, (self._probes >= 0).sum(axis=0))
         return sums * weights.astype(np.float32)[:, None, None]
 
-    def _all_rates(self) -> Curve:
+    def _all_rates(self) -> Points:
         trial, figures = self.trial, self._figures()
         state = len(figures), len(trial.spans), trial.wall_s, trial.status
         if self._rates is None or self._rates[0] != state:
@@ -179,13 +176,13 @@ class Timeline:
             self._rates = state, (np.concatenate(times), np.concatenate(rates))
         return self._rates[1]
 
-    def _thinned(self, times: np.ndarray, values: np.ndarray) -> Curve:
+    def _thinned(self, times: np.ndarray, values: np.ndarray) -> Points:
         kept = self._outstanding(times, values)
         return times[kept], values[kept]
 
     def _outstanding(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The points to draw in the stretch: all, or of each few the highest, the lowest and any gap."""
-        first, last = np.searchsorted(times, self._stretch) if self._stretch else (0, len(times))
+        first, last = np.searchsorted(times, self.stretch)
         first, last = max(0, first - 1), min(len(times), last + 1)
         if last - first <= 2 * _CURVE_BINS:
             return np.arange(first, last)

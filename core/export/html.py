@@ -11,8 +11,11 @@ from typing import Any
 import jinja2
 
 from .. import units
-from ..charts.lines import Stack, scaling_charts, time_charts
+from ..charts.comparison import comparison_charts
+from ..charts.model import Stack
+from ..charts.sweep import sweep_charts
 from ..charts.timeline import Timeline
+from ..charts.trial import trial_charts
 from ..results import wording
 from ..results.comparison import Comparison, saved_name
 from ..results.live import headline_figures, trial_name
@@ -20,8 +23,7 @@ from ..results.repeat import repeat_command
 from ..results.result import SweepResult, trial_result
 from ..results.run_summary import RunSummary
 from ..runs.trial import Trial
-from .core_maps import core_figure, thread_figure
-from .svg import Figure, Frame, line_figure
+from .svg import Figure, figures
 
 _LOG_LINES = 40
 _LONGEST_LINE = 500
@@ -79,14 +81,11 @@ class _Part:
             return []
         timeline = Timeline(trial, self.own.header.machine)
         timeline.catch_up()
-        stack = Stack("time", [], trial.wall_s) if brief else time_charts([self.own])
-        frame = Frame.around(stack, trial)
-        figures = [frame.phase_strip()] if len(trial.spans) > 1 else []
-        figures += [core_figure(frame, timeline), thread_figure(frame, timeline)]
-        return figures + [line_figure(frame, chart, 90) for chart in stack.charts]
+        return _figures(trial_charts(timeline, ("Cores", "Threads") if brief else None))
 
     def scaling(self) -> list[Figure]:
-        return _figures(scaling_charts([self.own]), 260, 90) if self.own.trial else []
+        result = self.own.result
+        return _figures(sweep_charts(result, self.own.header)) if isinstance(result, SweepResult) else []
 
     def last_output(self) -> list[str]:
         """Of the last trial that failed or was cut off, if one was."""
@@ -102,40 +101,41 @@ def render(subject: RunSummary | Comparison) -> str:
     """The page for a run, a sweep or a comparison."""
     if not isinstance(subject, Comparison):
         return _template().render(parts=[_Part(subject)], name=saved_name(subject.header.id))
-    runs = subject.runs
-    tall = max(130, 19 * min(len(runs), 16))
-    has_sweep = any(own.header.sweep for own in runs)
+    drawn = {stack.axis: _figures(stack) for stack in comparison_charts(subject)}
     return _template().render(
         comparison=subject,
-        parts=[_Part(own) for own in runs],
-        scaling=_figures(scaling_charts(runs, subject), tall + 130, tall) if has_sweep else [],
-        timeline=_figures(time_charts(runs, subject), tall, tall),
+        parts=[_Part(own) for own in subject.runs],
+        scaling=drawn.get("workers"),
+        timeline=drawn["time"],
     )
 
 
-def _figures(stack: Stack, first_px: int, rest_px: int) -> list[Figure]:
-    frame = Frame.around(stack)
-    return [
-        line_figure(frame, chart, rest_px if index else first_px) for index, chart in enumerate(stack.charts)
-    ]
+def _figures(stack: Stack) -> list[Figure]:
+    return figures(stack, _themes()["light"])
+
+
+def _read(name: str) -> str:
+    return (resources.files("fullbore.resources") / name).read_text(encoding="utf-8")
+
+
+@functools.cache
+def _themes() -> dict[str, dict[str, str]]:
+    return tomllib.loads(_read("themes.toml"))
 
 
 @functools.cache
 def _template() -> jinja2.Template:
-    def read(name: str) -> str:
-        return (resources.files("fullbore.resources") / name).read_text(encoding="utf-8")
-
     def cleaned(value: Any) -> Any:
         return wording.printable(value) if type(value) is str else value
 
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(read),
+        loader=jinja2.FunctionLoader(_read),
         autoescape=True,
         finalize=cleaned,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    themes = tomllib.loads(read("themes.toml"))
     return environment.get_template(
-        "report.html", globals={"wording": wording, "themes": themes, "version": metadata.version("fullbore")}
+        "report.html",
+        globals={"wording": wording, "themes": _themes(), "version": metadata.version("fullbore")},
     )

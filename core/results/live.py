@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .. import units
+from ..diagnosis.scaling import typical_trial
 from ..diagnosis.trial_findings import diagnose_trial
 from ..progress.reporting import PREPARATION
 from ..runs.events import Finding, Header
 from ..runs.recording import Recording
 from ..runs.trial import Span, Trial
 from ..tuning.observations import Candidate, describe_candidate
-from .result import RunResult
+from .result import RunResult, SweepResult
 from .wording import machine_name, verdict
 
 # Long enough to steady the figures, and short enough to follow a change.
@@ -125,6 +126,14 @@ def sweep_position(recording: Recording, trial: Trial | None) -> str:
 def trial_name(recording: Recording, trial: Trial) -> str:
     sweep = recording.header.sweep
     return describe_candidate(Candidate(trial.workers or 0, trial.started.value), sweep and sweep.setting)
+
+
+def trial_of_point(recording: Recording, result: SweepResult, workers: int, speed: float) -> Trial:
+    """The trial that stands for the point of the curve at which this speed was measured."""
+    points = result.curve.points if result.curve else []
+    return typical_trial(
+        recording.trials, next(p for p in points if p.workers == workers and speed in p.speeds)
+    )
 
 
 def sweep_done_share(recording: Recording) -> float:

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from ...core.results.wording import printable
 from ..background import Tasks
-from ..plots.panels import Panel, Panels
+from ..plots.panel import Panel
+from ..plots.plots import Plots
 from ..widgets.controls import label, set_state
 from .saving import Subject, save
 
@@ -25,10 +26,10 @@ class _Source:
     run_files: Callable[[], Sequence[Path]]
     baseline: Callable[[], int]
 
-    def panels(self) -> Panels | None:
+    def panels(self) -> Plots | None:
         """The widget itself, or the plots in it that are in sight."""
-        inside = (each for each in self.widget.findChildren(Panels) if each.isVisible())
-        return self.widget if isinstance(self.widget, Panels) else next(inside, None)
+        inside = (each for each in self.widget.findChildren(Plots) if each.isVisible())
+        return self.widget if isinstance(self.widget, Plots) else next(inside, None)
 
 
 class Exporter(QObject):
@@ -89,8 +90,10 @@ class Exporter(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         whole = self._subject(source)
         if panel := panels.panel_at(panels.mapFromGlobal(place)):
-            one, title = self._subject(source, panel), printable(panel.title).replace("&", "&&")
-            menu.addAction(f"Save “{title}” as PNG…", lambda: self._ask_where(one, [".png"], panel.title))
+            one, title = self._subject(source, panel), printable(panel.chart.title).replace("&", "&&")
+            menu.addAction(
+                f"Save “{title}” as PNG…", lambda: self._ask_where(one, [".png"], panel.chart.title)
+            )
         menu.addAction("Save all the plots as PNG…", lambda: self._ask_where(whole, [".png"]))
         menu.addAction("Copy all the plots", lambda: QGuiApplication.clipboard().setImage(whole.picture))
         menu.addSeparator()

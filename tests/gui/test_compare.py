@@ -92,7 +92,7 @@ def test_runs_are_picked_compared_rebased_opened_and_removed(qtbot, runs, view, 
     assert loaded() == "Fastest of 3: 4 workers is 2.00x as fast as 2 workers." and view.baseline == 2
     press(qtbot, view, "Highlight 1 worker")
     loaded()
-    roles = {line.name: line.role for line in view.plots.panels.stack.charts[0].lines}
+    roles = {line.name: line.role for line in view.plots.currentWidget().stack.charts[0].lines}
     assert roles == {"1 worker": "after", "2 workers": "before", "4 workers": "rival"}
     with qtbot.waitSignal(view.open_requested) as opened:
         press(qtbot, view, "Open 4 workers")
@@ -106,24 +106,23 @@ def test_runs_are_picked_compared_rebased_opened_and_removed(qtbot, runs, view, 
 
 def test_the_crosshair_reads_every_run_that_was_still_going(runs, view, loaded):
     loaded(*runs)
-    panels = view.plots.panels
-    read = {(value.panel.title, value.text) for value in panels.readout_at(3).values}
+    panels = view.plots.currentWidget()
+    read = {(value.chart.title, value.text) for value in panels.readout_at(3).values}
     assert {text for title, text in read if title == "Cores busy"} == {"A 0.5", "B 1"}
     assert {text for title, text in read if title == "Throughput"} == {"A 1.00 k", "B 2.00 k"}
     panels.show_range(1, 3)
-    assert [panel.plot.viewRange()[0] for panel in panels.panels] == [[1, 3]] * 3
-    assert panels.panels[-1].plot.getAxis("bottom").isVisible()
+    assert [panel.box.viewRange()[0] for panel in panels.panels] == [[1, 3]] * 3
 
 
 def test_sweeps_of_two_machines_are_drawn_against_workers(qtbot, tmp_path, view, loaded):
     loaded(sweep(tmp_path, {1: 100, 2: 150}), sweep(tmp_path, {1: 100, 2: 200, 4: 400}, on=server(8)))
-    readout = view.plots.panels.readout_at(2.3)
+    readout = view.plots.currentWidget().readout_at(2.3)
     assert readout.heading == "2 workers"
-    assert [value.text for value in readout.values if value.panel.title == "Speed"] == ["A 150", "B 200"]
+    assert [value.text for value in readout.values if value.chart.title == "Speed"] == ["A 150", "B 200"]
     assert {"Machines", "server", "A larger one"} <= set(texts(view))
     view.grab()
     qtbot.mouseClick(view.axes, LEFT, pos=view.axes.tabRect(1).center())
-    assert view.plots.panels.stack.axis == "time"
+    assert view.plots.currentWidget().stack.axis == "time"
 
 
 def test_a_dropped_file_that_is_no_run_is_named_and_the_rest_compared(runs, tmp_path, view, loaded):
@@ -197,12 +196,12 @@ def test_quality_stands_beside_speed(tmp_path, view, loaded):
 
 def test_in_a_low_window_the_lesser_plots_give_way_and_none_is_cut_off(qtbot, runs, view, loaded):
     loaded(*runs[:2])
-    panels = view.plots.panels
-    heights = [panel.rect().height() for panel in panels.panels]
+    panels = view.plots.currentWidget()
+    heights = [panel.rect.height() for panel in panels.panels]
     assert len(heights) == 3 and max(heights) - min(heights) < 4
     view.resize(1000, 12 * panels.line_px)
     qtbot.waitUntil(lambda: len(panels.panels) < 3)
-    assert "Throughput" in [panel.title for panel in panels.panels]
-    assert panels.panels[-1].rect().bottom() + panels.line_px <= panels.height()
+    assert "Throughput" in [panel.chart.title for panel in panels.panels]
+    assert panels.panels[-1].rect.bottom() + panels.line_px <= panels.height()
     view.resize(1000, 660)
     qtbot.waitUntil(lambda: len(panels.panels) == 3)

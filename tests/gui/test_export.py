@@ -62,8 +62,8 @@ def test_ctrl_e_saves_the_view_in_sight_as_a_report_a_table_or_a_picture(qtbot, 
 @pytest.mark.qt_log_ignore("This plugin does not support (raise|grabbing)", extend=True)
 def test_the_context_menu_saves_the_plot_under_the_pointer(qtbot, runs, window, tmp_path):
     show_comparison(qtbot, window, runs)
-    panels = window.compare.plots.panels
-    at = panels.panels[1].rect().center().toPoint()
+    panels = window.compare.plots.currentWidget()
+    at = panels.panels[1].rect.center().toPoint()
     click = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, panels.viewport().mapToGlobal(at))
     QApplication.sendEvent(panels.viewport(), click)
     menu = next(menu for menu in window.findChildren(QMenu) if menu.isVisible())

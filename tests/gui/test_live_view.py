@@ -78,11 +78,11 @@ def growing(tmp_path, show):
 
 
 def place(panel, x, y=None):
-    return QPointF(panel.point(x, 0).x(), panel.point(x, y).y() if y else panel.rect().center().y()).toPoint()
+    return QPointF(panel.point(x, 0).x(), panel.point(x, y).y() if y else panel.rect.center().y()).toPoint()
 
 
 def wheel(plots, x, notches):
-    at, none = QPointF(place(plots.cores, x)), Qt.KeyboardModifier.NoModifier
+    at, none = QPointF(place(plots.panel("Cores"), x)), Qt.KeyboardModifier.NoModifier
     turn = QPoint(), QPoint(0, 120 * notches), Qt.MouseButton.NoButton, none, Qt.ScrollPhase.NoScrollPhase
     QApplication.sendEvent(plots.viewport(), QWheelEvent(at, at, *turn, False))
 
@@ -97,10 +97,10 @@ def colour_at(plots, panel, x, y):
 
 def test_the_crosshair_gives_every_plots_value_at_the_pointer(qtbot, show, serial_start):
     plots = show(serial_start).plots
-    qtbot.mouseMove(plots.viewport(), place(plots.cores, 7, 1.5))
+    qtbot.mouseMove(plots.viewport(), place(plots.panel("Cores"), 7, 1.5))
     readout = plots.readout_at(plots.crosshair_x)
     assert readout.x == pytest.approx(7, abs=0.1)
-    assert [(value.panel.title, value.text) for value in readout.values] == [
+    assert [(value.chart.title, value.text) for value in readout.values] == [
         ("Cores", "1.0 of 2 cores busy"),
         ("Cores", "core 1: 0%"),
         ("Threads", "1.0 running"),
@@ -111,7 +111,7 @@ def test_the_crosshair_gives_every_plots_value_at_the_pointer(qtbot, show, seria
     before = plots.picture()
     plots.move_crosshair(None)
     assert plots.picture() == before  # an exported picture has no crosshair
-    assert plots.picture(plots.memory).height() < before.height() / 3
+    assert plots.picture(plots.panel("Memory")).height() < before.height() / 3
 
 
 def test_all_plots_zoom_about_the_pointer_and_pan_together(qtbot, show, serial_start):
@@ -119,16 +119,20 @@ def test_all_plots_zoom_about_the_pointer_and_pan_together(qtbot, show, serial_s
     plots = view.plots
     wheel(plots, 15, 2)
     assert plots.shown == pytest.approx((15 - 15 / 2.25, 15 + 15 / 2.25), abs=0.1)
-    start_s, grabbed, dropped = plots.shown[0], place(plots.lanes, 12), place(plots.lanes, 15)
+    start_s, grabbed, dropped = (
+        plots.shown[0],
+        place(plots.panel("Threads"), 12),
+        place(plots.panel("Threads"), 15),
+    )
     qtbot.mousePress(plots.viewport(), LEFT, pos=grabbed)
     qtbot.mouseMove(plots.viewport(), dropped)
     qtbot.mouseRelease(plots.viewport(), LEFT, pos=dropped)
     assert plots.shown[0] == pytest.approx(start_s - 3, abs=0.1)
-    assert {tuple(panel.plot.viewRange()[0]) for panel in plots.panels} == {plots.shown}
-    assert len({(panel.rect().left(), panel.rect().right()) for panel in plots.panels}) == 1
+    assert {tuple(panel.box.viewRange()[0]) for panel in plots.panels} == {plots.shown}
+    assert len({(panel.rect.left(), panel.rect.right()) for panel in plots.panels}) == 1
     qtbot.mouseMove(plots.viewport(), QPoint(1, 1))
-    assert colour_at(plots, plots.cores, 9.5, 1.5) == QColor(plots.theme.idle)
-    assert colour_at(plots, plots.cores, 10.5, 1.5) == QColor(plots.theme.cpu)
+    assert colour_at(plots, plots.panel("Cores"), 9.5, 1.5) == QColor(plots.theme.idle)
+    assert colour_at(plots, plots.panel("Cores"), 10.5, 1.5) == QColor(plots.theme.cpu)
     qtbot.mouseClick(view.show_all_button, LEFT)
     assert (plots.shown, view.show_all_button.isVisible()) == ((0, 30), False)
 
@@ -167,7 +171,7 @@ def test_a_frozen_view_holds_still_and_says_so(growing):
     view.toggle_freeze()
     advance(10)
     assert (figures(view)[3], view.origin.moment.text()) == ("20.0 s", "Frozen")
-    assert view.plots.memory_curve.getData()[0][-1] == 20
+    assert view.plots.panel("Memory").chart.lines[0].x[-1] == 20
     view.toggle_freeze()
     assert (figures(view)[3], view.origin.moment.isVisible()) == ("30.0 s", False)
 
@@ -179,8 +183,8 @@ def test_a_click_on_a_finding_marks_its_time(qtbot, show, serial_start):
     qtbot.mouseClick(card, LEFT)
     assert (card.finding.cause, view.plots.highlighted) == ("serial", [(0, 10)])
     assert view.plots.shown[0] == 0 and view.plots.shown[1] > 12
-    assert colour_at(view.plots, view.plots.cores, 5, 0.5) == QColor(view.plots.theme.cpu)
-    assert colour_at(view.plots, view.plots.cores, 12, 0.5) != QColor(view.plots.theme.cpu)
+    assert colour_at(view.plots, view.plots.panel("Cores"), 5, 0.5) != QColor(view.plots.theme.cpu)
+    assert colour_at(view.plots, view.plots.panel("Cores"), 12, 0.5) == QColor(view.plots.theme.cpu)
     qtbot.keyClick(card, Qt.Key.Key_Return)
     assert view.plots.highlighted == []
 
@@ -197,7 +201,10 @@ def test_a_replay_shows_numbers_plots_and_log_as_they_were(qtbot, show, serial_s
     scrubber = view.bar.scrubber
     qtbot.mouseClick(scrubber, LEFT, pos=QPoint(round(scrubber.width() * 6.1 / 30), scrubber.height() // 2))
     assert (figures(view), log.toPlainText()) == (["100", "1.0 of 2", "100 MB", "24 s"], "at 4")
-    assert (view.plots.memory_curve.getData()[0][-1], list(view.plots.loss_curve.getData()[1])) == (6, [6])
+    assert (
+        view.plots.panel("Memory").chart.lines[0].x[-1],
+        list(view.plots.panel("Loss").chart.lines[0].y),
+    ) == (6, [6])
     assert (view.plots.shown, view.plots.timeline.lane_names) == ((0, 30), ["main"])
     assert view.origin.moment.text() == "Replay"
 
@@ -240,10 +247,13 @@ def test_the_heatmap_shows_which_half_of_the_cores_is_busy(show, tmp_path, cores
     half = sample([thread(101 + i, 1) for i in range(cores // 2)], cores=cores)
     plots = show(run_file(tmp_path, trial([half] * 30, workers=cores), on=machine(cores))).plots
     rows = min(cores, 128)
-    busy, idle = (colour_at(plots, plots.cores, 4, share * rows).name() for share in (0.45, 0.55))
-    assert (busy, idle) == ("#fde725", "#440154")  # the ends of viridis
-    assert plots.core_image.image.shape[0] <= plots.cores.rect().height()
-    assert np.isin(plots.lane_image.image.shape[0], range(1, int(plots.lanes.rect().height()) + 1))
+    busy, idle = (colour_at(plots, plots.panel("Cores"), 4, share * rows).name() for share in (0.45, 0.55))
+    assert (busy, idle) == (plots.theme.cpu, plots.theme.idle)
+    assert set(plots.panel("Cores busy").chart.lines[0].y) == {cores / 2}
+    assert plots.panel("Cores").image.image.shape[0] <= plots.panel("Cores").rect.height()
+    assert np.isin(
+        plots.panel("Threads").image.image.shape[0], range(1, int(plots.panel("Threads").rect.height()) + 1)
+    )
 
 
 def test_a_sweep_is_replayed_and_read_by_keyboard(qtbot, show, tmp_path):
@@ -272,9 +282,13 @@ def test_a_sweeps_points_and_bars_are_painted_where_their_values_lie(show, tmp_p
         return picture.pixelColor(panel.point(x, y).toPoint())
 
     for workers, speed in speeds.items():
-        assert colour_at(plots.speed, workers, speed) == QColor(plots.theme.throughput)
-        assert colour_at(plots.time, workers, 0.3) == QColor(plots.theme.cpu)
-    assert colour_at(plots.speed, 3, 100) == colour_at(plots.time, 3, 0.3) == QColor(plots.theme.panel)
+        assert colour_at(plots.panel("Speed"), workers, speed) == QColor(plots.theme.throughput)
+        assert colour_at(plots.panel("The cores' time"), workers, 0.3) == QColor(plots.theme.cpu)
+    assert (
+        colour_at(plots.panel("Speed"), 3, 130)
+        == colour_at(plots.panel("The cores' time"), 3, 0.3)
+        == QColor(plots.theme.panel)
+    )
 
 
 def test_a_long_run_is_drawn_in_full_over_several_turns(qtbot, show, tmp_path):
@@ -282,7 +296,7 @@ def test_a_long_run_is_drawn_in_full_over_several_turns(qtbot, show, tmp_path):
     qtbot.waitUntil(lambda: not view.plots.is_unfinished, timeout=60_000)
     busy = view.plots.timeline.core_loads()[..., 0].sum(axis=1)
     assert (busy[5], busy[-5]) == pytest.approx((1, 2), abs=0.02)
-    assert view.plots.memory_curve.getData()[1][[0, -1]].tolist() == [10**8, 3 * 10**8]
+    assert view.plots.panel("Memory").chart.lines[0].y[[0, -1]].tolist() == [10**8, 3 * 10**8]
     for at_s, cores, peak in ((700, 1, 10**8), (1000, 1.25, 3 * 10**8)):
         view.bar.seek(at_s)
         assert (view.trial.busy_cores(), view.trial.peak_memory_bytes) == (pytest.approx(cores), peak)

@@ -32,8 +32,8 @@ def test_a_dropped_corpus_trains_a_model_that_stock_gensim_opens(qtbot, window, 
 
     assert window.live.verdict.text().startswith("Finished in")
     assert window.live.headline.captions[0].text() == "words a second"
-    assert window.live.plots.core_image.image.size > 0
-    assert np.nanmax(window.live.plots.memory_curve.getData()[1]) > 50e6
+    assert window.live.plots.panel("Cores").image.image.size > 0
+    assert np.nanmax(window.live.plots.panel("Memory").chart.lines[0].y) > 50e6
     model = Doc2Vec.load(str(tmp_path / "my model"))
     assert (len(model.dv), model.epochs) == (300, 3)
 
@@ -41,9 +41,9 @@ def test_a_dropped_corpus_trains_a_model_that_stock_gensim_opens(qtbot, window, 
 def test_plots_grow_while_the_job_runs_until_space_freezes_them_and_stop_ends_it(qtbot, window):
     enter_command(window, counting_script("0.001"))
     press(window, "Ctrl+Return")
-    curve = window.live.plots.throughput_curve
-    until(qtbot, lambda: curve.getData()[1] is not None and len(curve.getData()[1]) > 8)
-    assert np.nanmedian(curve.getData()[1]) == pytest.approx(1000, rel=0.3)
+    plots = window.live.plots
+    until(qtbot, lambda: plots.timeline and len(plots.timeline.trial.samples) > 8 and len(plots.panels) > 3)
+    assert np.nanmedian(plots.panel("Throughput").chart.lines[0].y) == pytest.approx(1000, rel=0.3)
     press(window, "Space")
     assert window.live.origin.moment.text() == "Frozen"
     press(window, "Space")
@@ -86,7 +86,7 @@ def test_a_sweep_can_be_stopped_resumed_inspected_and_applied(qtbot, window, tmp
 
     plots, slow = window.tune.plots, read_run("last").curve.points[0]
     plots.grab()
-    qtbot.mouseClick(plots.viewport(), LEFT, pos=plots.mapFromScene(plots.speed.point(1, slow.speed)))
+    qtbot.mouseClick(plots.viewport(), LEFT, pos=plots.panel("Speed").point(1, slow.speed).toPoint())
     assert window.live.isVisible()
     assert "with 1 worker." in window.live.verdict.text()
 
@@ -181,8 +181,12 @@ def test_views_fit_a_small_screen_on_any_machine_in_either_theme(qtbot, window, 
     assert window.grab().toImage().pixelColor(1275, 715).name() == window.theme.window
     assert (window.width(), window.height()) == (1280, 720)
     plots = window.live.plots
-    assert [panel.title for panel in plots.panels] == ["Cores", "Threads", "Throughput", "Memory"]
-    assert (plots.core_image.image.shape[0] == cores) == (cores > 8)
+    assert [panel.chart.title for panel in plots.panels][cores > 8 :][:3] == [
+        "Cores",
+        "Threads",
+        "Throughput",
+    ]
+    assert (plots.panel("Cores").image.image.shape[0] == cores) == (cores > 8)
 
 
 def test_the_next_window_has_the_size_theme_scale_and_job_of_the_last(new_window):

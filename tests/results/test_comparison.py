@@ -5,7 +5,7 @@ import simulated_runs as simulated
 from compared_runs import amended, quality, run, server, sweep
 
 from fullbore.core import FullboreError
-from fullbore.core.charts.lines import comparison_charts, scaling_charts, time_charts
+from fullbore.core.charts.comparison import comparison_charts, scaling_charts, time_charts
 from fullbore.core.export.html import render
 from fullbore.core.results.comparison import compare, read_recordings
 from fullbore.core.results.history import rename_run
@@ -170,9 +170,10 @@ def test_sweeps_meet_at_their_recommended_counts(tmp_path):
     assert comparison.verdict == "sweep B is 4.00x as fast as sweep A in items a second."
     assert dict(comparison.settings)["Workers"] == ["1 (recommended)", "4 (recommended)"]
     assert "Time" not in dict(comparison.measures)
-    before, after = comparison_charts(comparison).charts[0].lines
-    assert (list(before.x), list(before.y), before.chosen) == ([1, 2, 4], [100, 100, 90], 0)
-    assert (list(after.y), after.chosen) == ([100, 200, 400], 2)
+    lines = comparison_charts(comparison)[0].charts[0].lines
+    before, after = (line for line in lines if line.key)
+    assert (list(before.x), list(before.y), list(after.y)) == ([1, 2, 4], [100, 100, 90], [100, 200, 400])
+    assert [list(line.x) for line in lines if line.marker == "ring"] == [[1], [4]]
 
 
 def test_a_sweep_with_counts_left_to_try_says_so(tmp_path):
@@ -187,7 +188,7 @@ def test_a_run_is_a_point_beside_a_sweeps_curve(tmp_path):
     single = run(tmp_path, workers=3, items=2400, unit="items", phase="running", on=simulated.machine(4))
     comparison = compared(tuned, single)
     assert comparison.runs[1].speedup == pytest.approx(1.5)
-    point = scaling_charts(comparison.runs, comparison).charts[0].lines[1]
+    point = scaling_charts(comparison).charts[0].lines[-1]
     assert (list(point.x), list(point.y)) == ([3], [300])
 
 
@@ -195,10 +196,10 @@ def test_a_long_line_is_thinned_to_its_means_and_a_closer_look_has_every_sample(
     samples = [simulated.sample([simulated.thread(101, index % 2)]) for index in range(4000)]
     long = simulated.run_file(tmp_path, simulated.trial(samples))
     comparison = compared(long, run(tmp_path))
-    line = time_charts(comparison.runs, comparison).charts[0].lines[0]
-    assert len(line.x) < 1000 and line.x[-1] == 1000
-    assert line.y.min() >= 0.4 and line.y.max() <= 0.6
-    assert {(t, busy) for t, busy in zip(*line.within(500, 501), strict=True)} >= {(500.25, 0), (500.5, 1)}
+    line = time_charts(comparison).charts[0].lines[0]
+    assert len(line.x) <= 1024 and line.x[-1] == 1000
+    assert line.y[1:-1].min() >= 0.4 and line.y[1:-1].max() <= 0.6
+    assert {(t, busy) for t, busy in zip(*line.closer(500, 501), strict=True)} >= {(500.25, 0), (500.5, 1)}
 
 
 def test_any_two_odd_runs_give_a_comparison_and_a_page(before, tmp_path):

@@ -58,19 +58,19 @@ def test_a_runs_page_has_its_verdict_findings_machine_quality_and_command(tmp_pa
 
 
 def test_a_line_stands_at_its_value_on_the_axis(tmp_path):
-    svg = Page(run(tmp_path, busy=1.5)).svg("Cores busy")
+    svg = Page(run(tmp_path, on=server(24), workers=18, busy=18)).svg("Cores busy")
     levels = [float(y) for y in re.findall(r" ([\d.]+)H", svg.find("path[@class='grid']").get("d"))]
-    heights = {float(y) for y in re.findall(r" ([\d.]+)", svg.find("g/path[@class='line']").get("d"))}
-    assert [label.text for label in svg.findall("text[@class='tick end']")] == ["0", "1", "2"]
-    assert heights == {(levels[1] + levels[2]) / 2}
+    heights = {float(y) for y in re.findall(r" ([\d.]+)", svg.find("g/path[@class='line solid']").get("d"))}
+    assert [label.text for label in svg.findall("text[@class='tick end']")] == ["0", "12", "24"]
+    assert list(heights) == [pytest.approx((levels[1] + levels[2]) / 2, abs=0.1)]
 
 
 def test_many_cores_are_a_heatmap_with_a_row_each(tmp_path):
     svg = Page(run(tmp_path, on=server(24), workers=6, busy=6)).svg("Cores")
     picture = QImage.fromData(base64.b64decode(svg.find("image").get("href").partition(",")[2]))
-    assert [picture.pixelColor(9, row).name() for row in range(picture.height())] == ["#fde725"] * 6 + [
-        "#440154"
-    ] * 18
+    colours = [picture.pixelColor(9, row) for row in range(picture.height())]
+    assert [colour.name() for colour in colours[:6]] == ["#129683"] * 6
+    assert [colour.alpha() < 64 for colour in colours[6:]] == [True] * 18
 
 
 def test_a_failure_shows_the_tail_of_its_log_without_colour_codes(tmp_path):
@@ -130,7 +130,7 @@ def test_a_page_does_not_grow_with_the_length_of_its_run(tmp_path):
 
 def test_labels_of_lines_that_end_together_do_not_overlap():
     paths = [(np.array([0.0, 300]), np.array([95.0, 95]))] * 6
-    boxes = place_labels(paths, [80] * 6, 15, Box(0, 0, 400, 100))
+    boxes = [box for box, _ in place_labels(paths, [80] * 6, 15, Box(0, 0, 400, 100)).values()]
     tops = sorted(box.top for box in boxes)
     assert min(np.diff(tops)) >= 15 and tops[0] >= 0 and tops[-1] <= 85
     assert all(300 < box.left <= 320 for box in boxes)

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from simulated_runs import machine, run_file, sample, thread, trial
 
-from fullbore.core.charts.timeline import BLOCKED, COLUMNS, DONE, QUEUED, RUNNING, Timeline
+from fullbore.core.charts.sample_table import BLOCKED, DONE, QUEUED, RUNNING
+from fullbore.core.charts.timeline import COLUMNS, Timeline
+from fullbore.core.charts.trial import trial_charts
 from fullbore.core.results.live import now_of, worker_rates
 from fullbore.core.runs.events import PhaseBegan, WorkerSample
 from fullbore.core.runs.recording import Recording
@@ -124,3 +126,10 @@ def test_each_workers_rate_is_its_own(tmp_path):
     ]
     timeline = timeline_of(tmp_path, [sample([], workers=workers) for workers in counts])
     assert worker_rates(timeline.trial, 15) == pytest.approx({101: 100, 102: 40})
+
+
+def test_memory_is_plotted_against_the_limit_of_its_cgroup(tmp_path):
+    samples = [sample([thread(100, 1)], memory_bytes=step * 10**8) for step in range(1, 10)]
+    [chart] = trial_charts(timeline_of(tmp_path, samples, on=machine(memory_bytes=10**9)), ["Memory"]).charts
+    assert (list(chart.lines[-1].y), chart.notes[0].text) == ([10**9] * 2, "limit")
+    assert chart.scale(10)[1] >= 10**9

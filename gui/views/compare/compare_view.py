@@ -12,13 +12,14 @@ from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QTabBar, QWidget
 from ....core.results.comparison import Comparison
 from ....core.results.wording import printable
 from ....core.runs.file import SUFFIX
+from ...plots.time_plots import TimePlots
+from ...plots.worker_plots import WorkerPlots
 from ...theme import VERDICT, Theme
 from ...widgets.controls import button, card, column, describe, label, row
 from ..view import View, Window
 from .cautions import Cautions
 from .loading import Choice, Loaded, Loader
 from .picker import RunPicker
-from .plots import ComparePlots
 from .table import ComparisonTable
 
 MAX_RUNS = 12
@@ -39,7 +40,11 @@ class CompareView(View):
         self._refusal = ""
         self._loader = Loader(self)
         self._watch = QTimer(self, interval=1000)  # for the end of a run that is still going
-        self.picker, self.table, self.plots = RunPicker(), ComparisonTable(theme), ComparePlots(theme)
+        self.picker, self.table, self.plots = RunPicker(), ComparisonTable(theme), QStackedWidget()
+        over_time = TimePlots(theme, "Runs over time", "Each run from its own start.")
+        self._plots_by_axis = {"time": over_time, "workers": WorkerPlots(theme)}
+        for plots in self._plots_by_axis.values():
+            self.plots.addWidget(plots)
         self.verdict = label(role="verdict", scale=VERDICT, wrap=True)
         self.cautions = Cautions(in_sight=2 if theme.presenting else 3)
         self.status = label(role="muted", wrap=True)
@@ -194,7 +199,9 @@ class CompareView(View):
         self.axes.setVisible(len(names) > 1)
 
     def _draw(self) -> None:
-        self.plots.draw(self._loaded.stacks[self.axes.currentIndex()])
+        stack = self._loaded.stacks[self.axes.currentIndex()]
+        self.plots.setCurrentWidget(plots := self._plots_by_axis[stack.axis])
+        plots.draw(stack)
 
     def _pick(self) -> None:
         self.picker.begin_with(self.run_files)

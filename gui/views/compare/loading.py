@@ -6,7 +6,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from ....core.charts.lines import Stack, scaling_charts, time_charts
+from ....core.charts.comparison import comparison_charts
+from ....core.charts.model import Stack
 from ....core.errors import FullboreError
 from ....core.results.comparison import Comparison, compare, saved_name
 from ....core.results.result import read_recording
@@ -83,10 +84,7 @@ class Loader(QObject):
         )
         if choice.featured in paths:
             comparison = comparison.featuring(paths.index(choice.featured))
-        stacks = [time_charts(comparison.runs, comparison)]
-        if any(own.header.sweep for own in summaries):
-            stacks.insert(0, scaling_charts(comparison.runs, comparison))
-        return Loaded(paths, problems, comparison, tuple(stacks))
+        return Loaded(paths, problems, comparison, tuple(comparison_charts(comparison)))
 
     def _read(self, path: Path) -> tuple[int, RunSummary]:
         size_bytes, before = path.stat().st_size, self._known.get(path)

@@ -19,7 +19,6 @@ from ....core.results.compared_run import ComparedRun
 from ....core.results.comparison import Comparison
 from ....core.results.wording import describe_finding, printable
 from ....core.runs.causes import Cause
-from ...plots.colours import colours_of
 from ...theme import Theme
 from ...widgets.controls import button, describe, label, row
 
@@ -137,9 +136,10 @@ class ComparisonTable(QScrollArea):
 
     def _heading(self, comparison: Comparison, index: int) -> QLayout:
         own = comparison.runs[index]
-        colours = colours_of(comparison.role_of(own), self._theme)
+        role = comparison.role_of(own)
+        patch, words = self._theme.colour(role).name(), self._theme.words_on(role).name()
         key = self._button(own.key, "Highlight", own, lambda: self.featured.emit(index), role="key")
-        key.setStyleSheet(f"QPushButton {{ background: {colours.line}; color: {colours.on_line}; }}")
+        key.setStyleSheet(f"QPushButton {{ background: {patch}; color: {words}; }}")
         name = label(_breakable(own.name), scale=1.01, wrap=True)
         name.setMinimumWidth(0)  # so that its longest word sets it
         describe(name, own.name, f"{own.header.id}, started {own.header.created}")

@@ -7,9 +7,9 @@ from ....core import units
 from ....core.demos.readings import factor, figures, speedup
 from ....core.demos.runner import StepRun, work_done
 from ....core.demos.slideshow import Slideshow
+from ...plots.trial_plots import TrialPlots
 from ...theme import HEADLINE, TICKS, Theme
 from ...widgets.controls import ShortLabel, column, describe, label, row, set_state
-from ..live.plots import LivePlots
 from .panels import DemoPanel, Placeholder, StepRecording
 
 _BAR_STEPS = 1000
@@ -64,7 +64,7 @@ class StepCard(QFrame):
         self.ratio = label(role=role, scale=1.2 * size)
         self.bar = QProgressBar(textVisible=False, maximum=_BAR_STEPS)
         describe(self.bar, f"Speed of {step.definition.subject}", "Its speed beside the other steps'.")
-        self.plots = LivePlots(theme, shows=("cores", "lanes"), compact=True)
+        self.plots = TrialPlots(theme, shows=("Cores", "Threads"), compact=True)
         self.placeholder = Placeholder(step.definition.code, theme)
         self._body = QStackedWidget()
         for widget in (self.placeholder, self.plots):
@@ -95,7 +95,7 @@ class StepCard(QFrame):
 
     def draw(self, end_s: float) -> None:
         if (recording := self.run.recording) and recording.trials:
-            self.plots.draw(recording.trials[-1], recording.header.machine, end_s=end_s or None)
+            self.plots.show_trial(recording.trials[-1], recording.header.machine, end_s=end_s or None)
 
     def _why_no_plots(self) -> str:
         if self.step.state == "unavailable":

@@ -2,16 +2,17 @@
 
 from PySide6.QtWidgets import QSizePolicy
 
+from ....core.charts.sweep import sweep_charts
 from ....core.demos.conclusion import diagnosis
 from ....core.demos.slideshow import Slideshow
 from ....core.diagnosis.scaling import typical_trial
 from ....core.results.live import sweep_position, trial_name
 from ....core.results.result import SweepResult, result_of
 from ....core.runs.recording import Recording
+from ...plots.trial_plots import TrialPlots
+from ...plots.worker_plots import WorkerPlots
 from ...theme import Theme
 from ...widgets.controls import ShortLabel, card, column, label, row
-from ..live.plots import LivePlots
-from ..tune.plots import TunePlots
 from .panels import DemoPanel, Placeholder, StepRecording
 
 _TRIAL_AXIS_S = 4
@@ -23,9 +24,9 @@ class SweepPanel(DemoPanel):
         self._show, self._run = show, StepRecording(show.steps[0])
         self._trials_drawn = -1
         size = 1.0 if theme.presenting else 1.3
-        self.curve = TunePlots(theme)
+        self.curve = WorkerPlots(theme)
         self.trial_title = ShortLabel(scale=1.2 * size)
-        self.trial_plots = LivePlots(theme, shows=("cores", "lanes"), compact=True)
+        self.trial_plots = TrialPlots(theme, shows=("Cores", "Threads"), compact=True)
         self.cause, self.diagnosis = label(role="cause", scale=1.2 * size), label(scale=size, wrap=True)
         plain = self.diagnosis.font()
         plain.setBold(False)
@@ -67,7 +68,7 @@ class SweepPanel(DemoPanel):
             self._trials_drawn = ended
             result = result_of(recording)
             assert header.sweep and isinstance(result, SweepResult)
-            self.curve.draw(result, header.sweep.workers, header.machine)
+            self.curve.draw(sweep_charts(result, header))
             if recording.is_over and result.curve and result.curve.points:
                 blamed = next((found.trial for found in result.findings if found.trial is not None), None)
                 fallback = typical_trial(recording.trials, result.curve.points[-1])
@@ -75,4 +76,4 @@ class SweepPanel(DemoPanel):
                 title = f"A trial with {trial_name(recording, trial)}"
         self.trial_title.setText(title)
         end_s = None if recording.is_over else _TRIAL_AXIS_S * (trial.wall_s // _TRIAL_AXIS_S + 1)
-        self.trial_plots.draw(trial, header.machine, end_s=end_s)
+        self.trial_plots.show_trial(trial, header.machine, end_s=end_s)

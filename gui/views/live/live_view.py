@@ -15,18 +15,18 @@ from ....core.results.wording import printable
 from ....core.runs.events import Finding
 from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
+from ...plots.trial_plots import TrialPlots
 from ...theme import Theme
 from ...widgets.controls import button, card, column, set_state
 from ..view import Window
 from .analysis import is_slow
 from .headline import Headline
-from .plots import LivePlots
 from .run_view import RunView
 
 
 class LiveView(RunView):
     def __init__(self, theme: Theme) -> None:
-        plots = LivePlots(theme)
+        plots = TrialPlots(theme)
         follow = button(
             "Follow", "Go to the latest moment, and stay with it (End).", plots.follow, role="follow"
         )
@@ -111,7 +111,7 @@ class LiveView(RunView):
         self.findings.show_all(result.findings, result.notes, trial.log if trial and result.error else [])
         self._frame.setVisible(trial is not None)
         if trial is not None:
-            self.plots.draw(trial, recording.header.machine, end_s=self._replayed_s(trial))
+            self.plots.show_trial(trial, recording.header.machine, end_s=self._replayed_s(trial))
             if self.findings.chosen_finding:
                 self._mark(self.findings.chosen_finding, bring_into_view=False)
         self._show_zoom_buttons()

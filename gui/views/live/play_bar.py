@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QMouseEvent
 from PySide6.QtWidgets import QSlider, QStyle, QWidget
 
-from ...plots.time_panels import clock
+from ....core.charts.layout import clock
 from ...widgets.controls import ChoiceBox, button, describe, label, row, scaled_font
 
 SPEEDS = (0.5, 1, 2, 5, 10, 30, 100, 300, 1000, 3000)

@@ -7,21 +7,20 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar
 
-from ....core.diagnosis.scaling import typical_trial
-from ....core.results.live import sweep_done_share, sweep_position
+from ....core.charts.sweep import sweep_charts
+from ....core.results.live import sweep_done_share, sweep_position, trial_of_point
 from ....core.results.result import RunResult, SweepResult, result_of
 from ....core.results.wording import describe_action, printable, sweep_rows, trial_failures, verdict
 from ....core.runs.events import Finding
 from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
-from ....core.tuning.curve import Point
+from ...plots.worker_plots import WorkerPlots
 from ...theme import Theme
 from ...widgets.controls import button, card, column, describe, label, row, set_state
 from ...widgets.findings import wrap_between_facts
 from ..live.analysis import is_slow
 from ..live.run_view import RunView
 from ..view import Window
-from .plots import TunePlots
 
 
 class TuneView(RunView):
@@ -33,6 +32,7 @@ class TuneView(RunView):
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
         self._drawn: tuple[object, ...] = ()
+        self._result: SweepResult | None = None
         self._recommended: dict[str, object] = {}
         self.verdict.setText("Find the right number of workers.")
         self.status = label(
@@ -50,7 +50,7 @@ class TuneView(RunView):
         )
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Trials done")
-        self.plots = TunePlots(theme)
+        self.plots = WorkerPlots(theme, opens_trials=True)
         self.plots.point_chosen.connect(self._choose_trial)
         self.findings.chosen.connect(self._choose_finding)
         self._frame = card()
@@ -114,7 +114,8 @@ class TuneView(RunView):
         self._show_words(recording, result)
         output = last.log if last and result.status == "failed" else []
         self.findings.show_all(result.findings, trial_failures(result) + result.notes, output)
-        self.plots.draw(result, sweep.workers, recording.header.machine)
+        self._result = result
+        self.plots.draw(sweep_charts(result, recording.header))
 
     def _show_words(self, recording: Recording, result: SweepResult) -> None:
         is_over, last = result.status != "running", recording.trials[-1] if recording.trials else None
@@ -139,9 +140,9 @@ class TuneView(RunView):
         assert self.recording
         self.resume_requested.emit(self.recording.path, self.budget.text())
 
-    def _choose_trial(self, point: Point) -> None:
-        assert self.recording
-        self.trial_chosen.emit(typical_trial(self.recording.trials, point))
+    def _choose_trial(self, workers: int, speed: float) -> None:
+        assert self.recording and self._result
+        self.trial_chosen.emit(trial_of_point(self.recording, self._result, workers, speed))
 
     def _choose_finding(self, finding: Finding | None) -> None:
         """A sweep has no time axis, so the finding is shown in the trial in which it was seen."""

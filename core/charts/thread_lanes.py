@@ -15,7 +15,7 @@ class _Tenure:
     tid: int
 
 
-class Lanes:
+class ThreadLanes:
     """A new thread takes over the lane of one that has exited, as when each epoch starts its own."""
 
     def __init__(self, main_tid: int | None) -> None:

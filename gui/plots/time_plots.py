@@ -1,18 +1,18 @@
-"""Panels on a time axis, which zoom and pan together, and follow a run until the user scrolls back."""
+"""Charts on a time axis, which zoom and pan together, and follow a run until the user scrolls back."""
 
-import itertools
 import math
 from typing import Self
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
-from ...core.charts.layout import time_ticks
+from ...core.charts.model import Stack
 from ..theme import Theme
-from .panels import Panels
+from .plots import Plots
 
 KEYS_TIP = (
-    "The wheel, + and - zoom. Dragging, Left and Right pan. A double click or 0 shows all, and End the"
+    "The wheel, + and - zoom. Dragging, Left and Right pan. Dragging selects a stretch with Shift, or"
+    " when all is shown. A double click or 0 shows all, and End the"
     " latest. Shift with Left or Right moves the crosshair."
 )
 
@@ -20,17 +20,8 @@ _SHORTEST_S = 0.5
 _ZOOM_STEP = 1.5
 _PAN_SHARE = 0.15
 _CROSSHAIR_SHARE = 0.01
+_HIGHLIGHT_ALPHAS = (0.08, 0.12)  # behind the data, and over it
 _NOTCH = 120  # of a mouse's wheel
-
-
-def clock(t: float, *, decimals: int = 0) -> str:
-    """A place on a time axis: "12.5 s", "3:07" or "11:20:05"."""
-    t = round(max(0.0, t), decimals)
-    if t < 60:
-        return f"{t:.{decimals}f} s"
-    minutes, seconds = divmod(t, 60)
-    lead = f"{minutes:.0f}" if minutes < 60 else f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
-    return f"{lead}:{seconds:0{2 + decimals + bool(decimals)}.{decimals}f}"
 
 
 def roomy_end_s(end_s: float) -> float:
@@ -38,29 +29,35 @@ def roomy_end_s(end_s: float) -> float:
     return 10 * 1.5 ** math.ceil(math.log(max(1, end_s / 10), 1.5))
 
 
-class TimePanels(Panels):
+class TimePlots(Plots):
     view_changed = Signal()  # by the user, or by a finding
+    stretch_selected = Signal(object)  # by a drag: its start and end in seconds, or None
     _zoomed = Signal(object)
 
     def __init__(
-        self, theme: Theme, name: str, tip: str, *, right_margin: float, left_margin: float = 4.2
+        self, theme: Theme, name: str, tip: str, *, margins: tuple[float, float] = (4.2, 1.5)
     ) -> None:
-        super().__init__(theme, name, f"{tip} {KEYS_TIP}", right_margin=right_margin, left_margin=left_margin)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.shown = (0.0, 1.0)
+        super().__init__(theme, name, f"{tip} {KEYS_TIP}", margins=margins)
         self.highlighted: list[tuple[float, float]] = []
         self.is_following = True
         self._zoom: tuple[float, float] | None = None  # None shows all
         self._latest_s = 0.0
         self._end_s = 1.0
         self._grabbed_s: float | None = None
+        self._is_selecting = False
 
     @property
     def is_zoomed(self) -> bool:
         return self._zoom is not None
 
+    def draw(self, stack: Stack) -> None:
+        if stack.extent != self.stack.extent:
+            self.start_afresh()
+        self.stack = stack
+        self.set_extent(stack.extent[1])
+
     def set_extent(self, end_s: float, growing: bool = False, *, axis_end_s: float | None = None) -> None:
-        """How far the data reaches. It does not call `redraw_range`, since the caller is about to draw."""
+        """How far the data reaches."""
         self._latest_s = end_s
         self._end_s = max(axis_end_s or (roomy_end_s(end_s) if growing else end_s), end_s, 0.01)
         if self._zoom:
@@ -71,13 +68,14 @@ class TimePanels(Panels):
         self._apply()
 
     def redraw_range(self) -> None:
-        """`shown` or the panels' sizes have changed. For plots that draw only what can be seen."""
+        """Draw the stretch that is `shown`."""
+        self.stack = self.stack.within(*self.shown)
+        self.lay_out()
 
     def show_range(self, start_s: float, end_s: float) -> None:
         self._zoom = self._within_bounds(start_s, end_s - start_s)
         self.is_following = self._zoom is None or self._zoom[1] >= self._latest_s - 1e-9
         self._apply()
-        self.redraw_range()
         self._zoomed.emit(self._zoom)
         self.view_changed.emit()
 
@@ -110,7 +108,7 @@ class TimePanels(Panels):
             if is_too_small or start_s < self.shown[0] - 1e-3 or end_s > self.shown[1] + 1e-3:
                 self.show_range(start_s - (end_s - start_s) / 2, end_s + (end_s - start_s) / 2)
 
-    def link(self, other: "TimePanels") -> None:
+    def link(self, other: "TimePlots") -> None:
         """Have plots that stand side by side share their crosshair and their zoom."""
         for one, another in ((self, other), (other, self)):
             one.crosshair_moved.connect(another.show_crosshair)
@@ -123,10 +121,6 @@ class TimePanels(Panels):
     def start_afresh(self) -> None:
         self._zoom, self.is_following, self.highlighted = None, True, []
 
-    def resized(self) -> None:
-        self._apply()
-        self.redraw_range()
-
     def wheelEvent(self, ev: QWheelEvent) -> None:
         across, along = ev.angleDelta().x() / _NOTCH, ev.angleDelta().y() / _NOTCH
         if abs(across) > abs(along) or ev.modifiers() & Qt.KeyboardModifier.ShiftModifier:
@@ -138,16 +132,24 @@ class TimePanels(Panels):
         ev.accept()
 
     def mousePressEvent(self, ev: QMouseEvent) -> None:
-        if ev.button() == Qt.MouseButton.LeftButton and self.panels and self._zoom:
+        if ev.button() == Qt.MouseButton.LeftButton and self.panels:
             self._grabbed_s = self.panels[-1].value_at(ev.position()).x()
-            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+            self._is_selecting = not self._zoom or bool(ev.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            if not self._is_selecting:
+                self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
 
     def mouseMoveEvent(self, ev: QMouseEvent) -> None:
         if self._grabbed_s is not None and ev.buttons() & Qt.MouseButton.LeftButton:
-            self.pan(self._grabbed_s - self.panels[-1].value_at(ev.position()).x())
+            if self._is_selecting:
+                self.highlight(self._dragged_over(ev), bring_into_view=False)
+            else:
+                self.pan(self._grabbed_s - self.panels[-1].value_at(ev.position()).x())
         super().mouseMoveEvent(ev)
 
     def mouseReleaseEvent(self, ev: QMouseEvent) -> None:
+        if self._grabbed_s is not None and self._is_selecting:
+            self.highlight(self._dragged_over(ev), bring_into_view=False)
+            self.stretch_selected.emit(self.highlighted[0] if self.highlighted else None)
         self._grabbed_s = None
         self.viewport().unsetCursor()
 
@@ -177,22 +179,26 @@ class TimePanels(Panels):
             case _:
                 ev.ignore()
 
-    def draw_labels(self, painter: QPainter) -> None:
-        """The highlight: what lies outside it is veiled."""
-        if not (self.highlighted and self.panels):
-            return
-        veil = QColor(self.theme.panel)
-        veil.setAlphaF(0.72)
-        axis = self.panels[-1].rect()
-        places = (self.panels[-1].point(t, 0).x() for stretch in self.highlighted for t in stretch)
-        edges = [axis.left(), *(max(axis.left(), min(axis.right(), x)) for x in places), axis.right()]
-        for index, (left, right) in enumerate(itertools.pairwise(edges)):
-            for box in (panel.rect() for panel in self.panels if right > left):
-                if index % 2:
-                    painter.fillRect(QRectF(left, box.bottom(), right - left, 3), QColor(self.theme.waste))
-                    painter.fillRect(QRectF(left, box.top() - 3, right - left, 3), QColor(self.theme.waste))
-                else:
-                    painter.fillRect(QRectF(left, box.top(), right - left, box.height()), veil)
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        super().drawBackground(painter, rect)
+        self._paint_highlight(painter, _HIGHLIGHT_ALPHAS[0])
+
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        self._paint_highlight(painter, _HIGHLIGHT_ALPHAS[1])
+        super().drawForeground(painter, rect)
+
+    def _paint_highlight(self, painter: QPainter, alpha: float) -> None:
+        """A soft band through all the charts and the gaps between them, which cannot be taken for data."""
+        colour = self.theme.colour("accent")
+        colour.setAlphaF(alpha)
+        for stretch in self.highlighted if self.panels else ():
+            painter.fillRect(self.strip(*stretch), colour)
+
+    def _dragged_over(self, ev: QMouseEvent) -> list[tuple[float, float]]:
+        """Nothing for a click."""
+        ends = (self._grabbed_s or 0, self.panels[-1].value_at(ev.position()).x())
+        start_s, end_s = sorted(max(0.0, min(t, self._latest_s)) for t in ends)
+        return [(start_s, end_s)] if end_s - start_s >= _CROSSHAIR_SHARE * self._span_s else []
 
     @property
     def _span_s(self) -> float:
@@ -208,7 +214,6 @@ class TimePanels(Panels):
     def _adopt_zoom(self, zoom: tuple[float, float] | None) -> None:
         self._zoom, self.is_following = zoom, zoom is None
         self._apply()
-        self.redraw_range()
 
     def _step_crosshair(self, way: int) -> None:
         start_s, end_s = self.shown[0], min(self.shown[1], self._latest_s)
@@ -217,17 +222,5 @@ class TimePanels(Panels):
         self.move_crosshair(max(start_s, min(x, end_s)))
 
     def _apply(self) -> None:
-        start_s, end_s = self.shown = self._zoom or (0.0, self._end_s)
-        for panel in self.panels:
-            if panel.plot.getViewBox().state["targetRange"][0] != [start_s, end_s]:
-                panel.plot.setXRange(start_s, end_s, padding=0)
-        if self.panels:
-            most = max(2, min(10, int(self.panels[-1].rect().width() / self.line_px / 4)))
-            ticks = time_ticks(start_s, end_s, most)
-            step_s = ticks[1][0] - ticks[0][0] if len(ticks) > 1 else self._span_s
-            if end_s > (7200 if step_s >= 60 else 180) and step_s < 3600:  # "40210 s" would tell nobody much
-                ticks = [(t, clock(t, decimals=2 if step_s < 0.09 else int(step_s < 0.9))) for t, _ in ticks]
-            edge_s = self._span_s * 1e-6  # pyqtgraph drops a tick that rounding puts past an end
-            inside = [(max(start_s + edge_s, min(t, end_s - edge_s)), words) for t, words in ticks]
-            self.panels[-1].set_ticks(inside, "bottom")
-        self.viewport().update()
+        self.shown = self._zoom or (0.0, self._end_s)
+        self.redraw_range()
