@@ -48,8 +48,9 @@ def stop(run: str, as_json: bool) -> None:
 @click.option(
     "--duration", "duration_s", type=float, metavar="SECONDS", help="Stop watching after this long."
 )
+@click.option("--stacks/--no-stacks", default=True, help="Record where in its code a Python program is.")
 @json_option
-def watch(pid: int, duration_s: float | None, as_json: bool) -> int:
+def watch(pid: int, duration_s: float | None, stacks: bool, as_json: bool) -> int:
     """Monitor and diagnose a process that is already running.
 
     Ctrl+C ends the watch, and leaves the process alone.
@@ -57,7 +58,7 @@ def watch(pid: int, duration_s: float | None, as_json: bool) -> int:
     from ..control import start_watch
     from .follow import follow
 
-    return conclude(follow(lambda: start_watch(pid, duration_s=duration_s)), as_json=as_json)
+    return conclude(follow(lambda: start_watch(pid, duration_s=duration_s, stacks=stacks)), as_json=as_json)
 
 
 @click.command()

@@ -36,10 +36,10 @@ def start_sweep(
     return _start(spec, options, host, folder)
 
 
-def start_watch(pid: int, *, duration_s: float | None = None) -> RunHandle:
+def start_watch(pid: int, *, duration_s: float | None = None, stacks: bool = True) -> RunHandle:
     if duration_s is not None and not 0 < duration_s < math.inf:
         raise FullboreError(f"The duration must be a number of seconds above 0, not {duration_s}.")
-    return RunHandle(submit(WatchRequest(WatchedProcess(pid).pid, duration_s)))
+    return RunHandle(submit(WatchRequest(WatchedProcess(pid).pid, duration_s, stacks)))
 
 
 def resume(run: str | os.PathLike[str], *, budget_s: float | None = None) -> RunHandle:

@@ -138,7 +138,7 @@ def options_of(spec_type: type[msgspec.Struct]) -> tuple[Option, ...]:
     flags = (o for o in options if not o.hints.positional)
     return (
         *positional,
-        *sorted(flags, key=lambda o: (not o.hints.main, o.name in ("workers", "blas_threads"))),
+        *sorted(flags, key=lambda o: (not o.hints.main, o.name in ("workers", "blas_threads", "stacks"))),
     )
 
 

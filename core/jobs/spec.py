@@ -47,6 +47,9 @@ class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
             at_most=MAX_WORKERS,
         ),
     ] = None
+    stacks: Annotated[
+        bool, option("Record where in its code the job is, with a few lines of source around the top places.")
+    ] = True
 
     @property
     def kind(self) -> str:

@@ -1,12 +1,17 @@
 """The one loop that records a process tree, whether it is run, tuned or only watched."""
 
+import contextlib
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
+from ..monitor.sampler import Sampler
+from ..monitor.stacks.sampler import StackSampler
 from ..runs.events import Event
 
 TICK_S = 0.125  # how soon a request to stop is noticed
+
+Write = Callable[[Event, float], None]
 
 
 class Source(Protocol):
@@ -30,7 +35,7 @@ class Target(Protocol):
 def record(
     target: Target,
     sources: Sequence[Source],
-    write: Callable[[Event, float], None],
+    write: Write,
     should_stop: Callable[[], bool],
 ) -> bool:
     """Write what the sources give until the target has ended, and return whether it was told to stop."""
@@ -43,3 +48,17 @@ def record(
             stopped = True
             target.stop()
     return stopped
+
+
+@contextlib.contextmanager
+def measuring(
+    sampler: Sampler, write: Write, *, stacks: bool, is_timed: bool = False
+) -> Iterator[list[Source]]:
+    """The sources that measure any tree: its samples, and its stacks if they are wanted."""
+    if not stacks:
+        yield [sampler]
+        return
+    with contextlib.closing(StackSampler(sampler, is_timed=is_timed)) as stack_sampler:
+        yield [sampler, stack_sampler]
+    for at, event in stack_sampler.take():
+        write(event, at)

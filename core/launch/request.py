@@ -25,6 +25,7 @@ class JobRequest(msgspec.Struct, frozen=True, tag=True):
 class WatchRequest(msgspec.Struct, frozen=True, tag=True):
     pid: int
     duration_s: float | None = None
+    stacks: bool = True
 
 
 class ResumeRequest(msgspec.Struct, frozen=True, tag=True):

@@ -77,7 +77,8 @@ class Supervisor:
     def _carry_out(self) -> RunEnded:
         request, header = self._request, self._recording.header
         if isinstance(request, WatchRequest):
-            return RunEnded(status=self._watched.watch(self._writer, self._is_stopped).status)
+            ended = self._watched.watch(self._writer, self._is_stopped, stacks=request.stacks)
+            return RunEnded(status=ended.status)
         system.hold_descendants()
         _remove_abandoned_work(runs_folder(), header.machine.hostname)
         if header.sweep is None:

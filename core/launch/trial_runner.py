@@ -11,6 +11,7 @@ import msgspec
 
 from ..jobs.spec import JobSpec
 from ..monitor.sampler import Sampler
+from ..monitor.stacks import yama
 from ..progress.board import BOARD_VARIABLE, TRIAL_VARIABLE, Board
 from ..runs.events import Event, Failure, Noted, PhaseBegan, Sample, Steady, Sweep, TrialEnded, TrialStarted
 from ..runs.file import RunWriter
@@ -18,7 +19,7 @@ from ..tuning.rate_window import RateWindow
 from .job_reports import JobReports
 from .printed_progress import PrintedProgress
 from .processes import python_module
-from .recorder import TICK_S, record
+from .recorder import TICK_S, measuring, record
 from .running_job import KeeperReport, RunningJob
 
 _TUNING_TICK_S = 0.02  # the rate is read off the counters at each tick
@@ -54,8 +55,11 @@ class TrialRunner:
             self._started.pid, self._started.memory_basis = job.start.pid, sampler.memory_basis
             self._write(self._started, job.start.started_at)
             self._write(PhaseBegan(name="running" if program else "starting"), job.start.started_at)
-            sources = [self._reports, sampler, job.output]
-            stopped = record(job, sources, self._write, lambda: self._rate_is_known() or should_stop())
+            with measuring(
+                sampler, self._write, stacks=self._spec.stacks, is_timed=self._is_tuning
+            ) as measures:
+                sources = [self._reports, *measures, job.output]
+                stopped = record(job, sources, self._write, lambda: self._rate_is_known() or should_stop())
         finally:
             end = job.finish()
         stopped = stopped or _was_stopped_with_us(end, should_stop)
@@ -92,7 +96,8 @@ class TrialRunner:
 
     def _environment(self) -> dict[str, str]:
         ours = {BOARD_VARIABLE: self._board.path, TRIAL_VARIABLE: str(int(self._is_tuning))}
-        return {"PYTHONUNBUFFERED": "1", **os.environ, **self._spec.environment(self._workers), **ours}
+        variables = {"PYTHONUNBUFFERED": "1", **os.environ, **self._spec.environment(self._workers), **ours}
+        return variables | (yama.environment(variables) if self._spec.stacks else {})
 
     def _rate_is_known(self) -> bool:
         if self._window:

@@ -12,7 +12,7 @@ from ..monitor.sampler import Sampler
 from ..runs.events import Event, PhaseBegan, TrialEnded, TrialStarted
 from ..runs.file import RunWriter
 from .processes import is_alive
-from .recorder import record
+from .recorder import measuring, record
 
 
 class WatchedProcess:
@@ -31,14 +31,15 @@ class WatchedProcess:
     def stop(self) -> None:
         self._deadline = 0
 
-    def watch(self, writer: RunWriter, should_stop: Callable[[], bool]) -> TrialEnded:
+    def watch(self, writer: RunWriter, should_stop: Callable[[], bool], *, stacks: bool) -> TrialEnded:
         def write(event: Event, at: float | None = None) -> None:
             writer.write(event, trial=0, at=at)
 
         sampler = Sampler.of_running(self.pid)
         write(TrialStarted(workers=None, pid=self.pid, memory_basis=sampler.memory_basis))
         write(PhaseBegan(name="running"))
-        status = "cancelled" if record(self, [sampler], write, should_stop) else "finished"
+        with measuring(sampler, write, stacks=stacks) as sources:
+            status = "cancelled" if record(self, sources, write, should_stop) else "finished"
         ended = TrialEnded(status=status, cpu_s=sampler.cpu_s, peak_memory_bytes=sampler.peak_memory_bytes)
         write(ended)
         return ended

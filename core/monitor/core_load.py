@@ -27,3 +27,10 @@ def job_load(load: Sequence[float], last_seen: Sequence[float], job_cores: float
         return placed
     share = min(1.0, max(0.0, job_cores - sum(placed)) / sum(unexplained))
     return [own + share * rest for own, rest in zip(placed, unexplained, strict=True)]
+
+
+def without_own_load(load: Sequence[float], job: Sequence[float], own_cores: float) -> list[float]:
+    """Each core's load less Fullbore's own, which would pass for another program's."""
+    other_cores = sum(load) - sum(job)
+    kept = max(0.0, 1 - own_cores / other_cores) if other_cores > 0 else 0.0
+    return [jobs + (busy - jobs) * kept for busy, jobs in zip(load, job, strict=True)]

@@ -38,7 +38,7 @@ class LinuxProbe:
         io = [table for pid in stats if (table := procfs.parse_table(procfs.read(f"/proc/{pid}/io")))]
         self._threads = {tid: thread for pid in job for tid, thread in self._read_threads(pid).items()}
         return TreeReading(
-            processes=sum(stat.state != "Z" for stat in job.values()),
+            programs={pid: (stat.name, stat.parent) for pid, stat in job.items() if stat.state != "Z"},
             totals=Totals(
                 cpu_s=ticks * self._tick_s,
                 read_bytes=sum(table.get(b"read_bytes", 0) for table in io) if io else None,
@@ -50,6 +50,11 @@ class LinuxProbe:
             cores=procfs.parse_core_times(procfs.read("/proc/stat")),
             shm_used_share=_shm_used_share(),
         )
+
+    def other_programs(self) -> dict[tuple[int, str], float]:
+        """The CPU seconds so far of each process outside the tree, by its id and name."""
+        pids = {int(name) for name, _ in self._seen} - self._started.keys() - {os.getpid()}
+        return {(pid, stat.name): stat.own_ticks * self._tick_s for pid in pids if (stat := _stat(pid))}
 
     def _find_newcomers(self) -> None:
         """Look only at processes that are new: one that is outside the tree can never come to be in it."""
@@ -77,7 +82,7 @@ class LinuxProbe:
             elif stat := procfs.parse_stat(procfs.read(f"/proc/{pid}/task/{tid}/stat")):
                 counters = times or (round(stat.own_ticks * self._tick_s * 1e9), None, None)
                 blocked_on = _blocked_on(f"/proc/{pid}/task/{tid}") if stat.state == "S" else None
-                threads[tid] = ThreadReading(pid, stat.state, stat.core, *counters, blocked_on)
+                threads[tid] = ThreadReading(pid, stat.state, stat.core, *counters, blocked_on, stat.name)
         return threads
 
 

@@ -21,19 +21,24 @@ class PortableProbe:
         self._cpu_s: dict[psutil.Process, float] = {}
         self._read_bytes: dict[psutil.Process, int] = {}
 
+    def other_programs(self) -> dict[tuple[int, str], float]:
+        """Without threads, the load of other programs cannot be told from the job's."""
+        return {}
+
     def read(self) -> TreeReading:
-        resident_bytes = []
+        resident_bytes, programs = [], {}
         with contextlib.suppress(psutil.Error):
             root = psutil.Process(self._root)
             for process in [root] * self._include_root + root.children(recursive=True):
                 with contextlib.suppress(psutil.Error), process.oneshot():
                     self._cpu_s[process] = sum(process.cpu_times()[:2])
                     resident_bytes.append(process.memory_info().rss)
+                    programs[process.pid] = process.name(), process.ppid()
                     if io_counters := getattr(process, "io_counters", None):
                         self._read_bytes[process] = io_counters().read_bytes
         cores = psutil.cpu_times(percpu=True)
         return TreeReading(
-            processes=len(resident_bytes),
+            programs=programs,
             totals=Totals(
                 sum(self._cpu_s.values()), sum(self._read_bytes.values()) if self._read_bytes else None
             ),

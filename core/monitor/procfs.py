@@ -25,6 +25,7 @@ class Stat(NamedTuple):
     start_ticks: int
     virtual_bytes: int
     core: int
+    name: str
 
 
 class Schedstat(NamedTuple):
@@ -47,11 +48,20 @@ def read(path: str) -> bytes:
 
 def parse_stat(text: bytes) -> Stat | None:
     # The program's name stands in brackets, and may itself hold brackets and spaces.
-    f = text.rpartition(b")")[2].split()
+    head, _, tail = text.rpartition(b")")
+    f, name = tail.split(), head.partition(b"(")[2].decode(errors="replace")
     try:
         own, reaped = int(f[11]) + int(f[12]), int(f[13]) + int(f[14])
         return Stat(
-            f[0].decode(), int(f[1]), own, reaped, int(f[9]) + int(f[10]), int(f[19]), int(f[20]), int(f[36])
+            f[0].decode(),
+            int(f[1]),
+            own,
+            reaped,
+            int(f[9]) + int(f[10]),
+            int(f[19]),
+            int(f[20]),
+            int(f[36]),
+            name,
         )
     except (IndexError, ValueError):
         return None

@@ -11,6 +11,7 @@ class ThreadReading(NamedTuple):
     queued_ns: int | None
     switches: int | None
     blocked_on: str | None = None
+    name: str = ""
 
 
 class CoreTimes(NamedTuple):
@@ -35,7 +36,7 @@ class Totals(NamedTuple):
 
 
 class TreeReading(NamedTuple):
-    processes: int
+    programs: dict[int, tuple[str, int]]  # each living process's name and parent
     totals: Totals
     memory: Memory
     threads: dict[int, ThreadReading] | None

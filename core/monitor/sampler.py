@@ -1,5 +1,6 @@
 """Samples of a job: what changed in its process tree between two readings."""
 
+import os
 import sys
 import time
 from collections import defaultdict
@@ -8,10 +9,12 @@ from typing import Self
 
 from ..machine import allowed_cores
 from ..progress.board import WORKING, Board
-from ..runs.events import Sample, ThreadSample, WorkerSample
-from .core_load import core_load, job_load
+from ..runs.events import Event, Sample, ThreadSample, WorkerSample
+from .core_load import core_load, job_load, without_own_load
 from .job_limits import JobLimits
 from .linux import LinuxProbe
+from .names import Names
+from .other_programs import OtherPrograms
 from .portable import PortableProbe
 from .readings import ThreadReading, Totals, TreeReading
 
@@ -45,7 +48,10 @@ class Sampler:
         self._origin = Totals(0) if board else self._reading.totals
         if board and self._reading.threads:
             self._reading = self._reading._replace(totals=self._origin, threads={})  # all it has done is new
-        self._cost_s = 0.0
+        self._cost_s, self._own_cpu_s = 0.0, sum(os.times()[:4])
+        self._others = OtherPrograms(probe.other_programs)
+        self.names = Names()
+        self.latest: Sample | None = None
         self.peak_memory_bytes = self._reading.memory.total_bytes
         self.due_at = self._began + MIN_INTERVAL_S
 
@@ -53,8 +59,8 @@ class Sampler:
     def cpu_s(self) -> float:
         return round(self._reading.totals.cpu_s - self._origin.cpu_s, 3)
 
-    def take(self) -> Iterator[tuple[float, Sample]]:
-        """A new sample, unless the tree has ended, and the `time.monotonic` at which it was taken."""
+    def take(self) -> Iterator[tuple[float, Event]]:
+        """A new sample, unless the tree has ended, after any names that are new in it."""
         now, began_s = time.monotonic(), time.thread_time()
         slots = self._board.read() if self._board else []
         before, reading = self._reading, self._probe.read()
@@ -72,7 +78,7 @@ class Sampler:
             busy_cores=round((totals.cpu_s - before.totals.cpu_s) / interval_s, 3),
             cpu_s=self.cpu_s,
             items=sum(slot.items for slot in slots),
-            processes=reading.processes,
+            processes=len(reading.programs),
             memory_bytes=reading.memory.total_bytes,
             shared_bytes=reading.memory.shared_bytes,
             mapped_bytes=reading.memory.mapped_bytes,
@@ -98,12 +104,16 @@ class Sampler:
             ],
         )
         self._add_core_loads(sample, before, reading)
+        named, self.latest = self.names.update(reading), sample
         self._pace(now, time.thread_time() - began_s)
+        if named:
+            yield now, named
         if sample.processes:
             yield now, sample
 
     def _add_core_loads(self, sample: Sample, before: TreeReading, reading: TreeReading) -> None:
         load = core_load(self._cores, before.cores, reading.cores)
+        own_before_s, self._own_cpu_s = self._own_cpu_s, sum(os.times()[:4])
         if load is None:
             return
         sample.core_load = [round(100 * share) for share in load]
@@ -112,7 +122,10 @@ class Sampler:
             for thread in sample.threads:
                 last_seen[reading.threads[thread.tid].core] += thread.running_share
             own = job_load(load, [last_seen[core] for core in self._cores], sample.busy_cores)
+            load = without_own_load(load, own, (self._own_cpu_s - own_before_s) / sample.interval_s)
+            sample.core_load = [round(100 * share) for share in load]
             sample.job_load = [round(100 * share) for share in own]
+            sample.others = self._others.busy_cores(sum(load) - sum(own))
 
     def _pace(self, now: float, cost_s: float) -> None:
         # Smoothed, so that the occasional slow reading of memory does not leave a hole in the plots.

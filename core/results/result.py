@@ -14,7 +14,8 @@ from ..errors import FullboreError, spell
 from ..jobs.catalogue import spec_from
 from ..machine.description import Machine
 from ..runs.causes import Cause
-from ..runs.events import Audit, Finding, Status
+from ..runs.events import Audit, Finding, Place, Status
+from ..runs.places import trial_places
 from ..runs.recording import Recording
 from ..runs.trial import Trial
 from ..tuning.curve import Curve, Point
@@ -58,6 +59,7 @@ class RunResult(Measurements, frozen=True, kw_only=True):
     host: str | None = None  # None for a run that was started on its own machine
     simulated: bool = False
     findings: list[Finding] = []
+    places: list[Place] = []  # those that leave the most cores idle, once the job has ended
     notes: list[str] = []
 
 
@@ -112,7 +114,9 @@ def trial_result(
     if findings is None:
         findings = diagnose_trial(trial, recording.header) if trial else []
     return RunResult(
-        **(shared | own if recording.header.sweep else own | shared), findings=_spelled(findings)
+        **(shared | own if recording.header.sweep else own | shared),
+        findings=_spelled(findings),
+        places=_places(recording, trial),
     )
 
 
@@ -133,6 +137,7 @@ def result_of(recording: Recording) -> RunResult:
         memory_basis=next((trial.memory_basis for trial in measured), None),
         item_unit=next((trial.item_unit for trial in measured if trial.item_unit), None),
         findings=_spelled(diagnose_sweep(trials, curve, header)),
+        places=_places(recording, widest_trial(recording)),
         measured_phase=typical_trial(trials, pick).main_phase() if pick and unit != WHOLE_RUNS else None,
         complete=plan.next_trial() is None,
         recommended_workers=pick and pick.workers,
@@ -146,6 +151,23 @@ def result_of(recording: Recording) -> RunResult:
         projection=project(curve, header.machine),
         trials=measured,
     )
+
+
+def widest_trial(recording: Recording) -> Trial | None:
+    """The trial whose places stand for a run: the one that should have kept the most cores busy."""
+    cores = recording.header.machine.usable_cores
+
+    def fitness(trial: Trial) -> tuple[bool, bool, int, int]:
+        workers = trial.workers or cores
+        return trial.status == "finished", workers <= cores, workers, len(trial.stacks.snapshots)
+
+    return max(recording.trials, key=fitness, default=None)
+
+
+def _places(recording: Recording, trial: Trial | None) -> list[Place]:
+    if trial is None or trial.status == "running" or (recording.header.sweep and not recording.is_over):
+        return []
+    return trial_places(trial, recording.header.machine.usable_cores)
 
 
 def _spelled(findings: list[Finding]) -> list[Finding]:

@@ -60,6 +60,17 @@ class Audit(Struct, frozen=True, kw_only=True):
         return not (self.missed or self.repeated)
 
 
+class Place(Struct, frozen=True, kw_only=True):
+    """Somewhere in a job, and the idle time that it causes. The file, line and function are the user's."""
+
+    process: str
+    file: str | None = None
+    line: Amount | None = None
+    function: str | None = None
+    inside: str | None = None  # the library call that it was in
+    idle_core_s: float = 0.0
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     cause: str
     message: str
@@ -110,6 +121,19 @@ class WorkerSample(Struct, frozen=True, array_like=True, gc=False):
     done: bool
 
 
+class Frame(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
+    file: str  # a library's is relative to where libraries are installed
+    line: Amount
+    function: str
+    library: str | None  # the top package, or None for the user's own code
+
+
+class Process(Struct, frozen=True, array_like=True):
+    name: str
+    parent: int | None  # None for the job's first
+    is_python: bool
+
+
 class Event(Struct, kw_only=True, omit_defaults=True, tag_field="event"):
     seq: int = 0
     t: float = 0.0  # monotonic seconds since the run began
@@ -158,6 +182,34 @@ class Sample(Event, kw_only=True, tag="sample"):
     threads: list[ThreadSample] | None = None  # those that ran, or tried to
     exited_tids: list[int] = []
     workers: list[WorkerSample] = []
+    others: dict[
+        str, float
+    ] = {}  # the busy cores of other programs, by name, now and then while there are any
+
+
+class StacksSeen(Event, kw_only=True, tag="stacks"):
+    """The Python threads of one process. A frame or a stack is defined where its trial first uses it."""
+
+    pid: int
+    threads: list[tuple[int | None, int, bool, bool]]  # its id, its stack, is it active, does it hold the GIL
+    frames: dict[int, Frame] = {}
+    stacks: dict[int, tuple[int, ...]] = {}  # frames, the outermost first
+
+
+class StacksFailed(Event, kw_only=True, tag="no-stacks"):
+    message: str
+
+
+class Named(Event, kw_only=True, tag="names"):
+    processes: dict[int, Process] = {}
+    threads: dict[int, str] = {}
+    ended: list[int] = []  # processes
+
+
+class SourceQuoted(Event, kw_only=True, tag="source"):
+    file: str
+    first_line: Amount
+    lines: list[str]
 
 
 class Logged(Event, kw_only=True, tag="log"):
@@ -213,6 +265,10 @@ AnyEvent = (
     TrialStarted
     | PhaseBegan
     | Sample
+    | StacksSeen
+    | StacksFailed
+    | Named
+    | SourceQuoted
     | Logged
     | Noted
     | Detailed

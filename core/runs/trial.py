@@ -17,14 +17,19 @@ from .events import (
     Found,
     Logged,
     Measured,
+    Named,
     Noted,
     PhaseBegan,
     Sample,
+    SourceQuoted,
+    StacksFailed,
+    StacksSeen,
     Status,
     Steady,
     TrialEnded,
     TrialStarted,
 )
+from .stacks import StackLog
 from .stored import whole
 
 _MAX_LOADS = 1000  # of a longer phase, this many samples are spread evenly
@@ -72,6 +77,7 @@ class Trial:
     metrics: dict[str, list[Measured]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     audit: Audit | None = None
+    stacks: StackLog = field(default_factory=StackLog, compare=False)
     # What `until` needs: the events that are few, and the length of the log at each time.
     _rare_events: list[Event] = field(default_factory=list, repr=False)
     _log_lengths: list[tuple[float, int]] = field(default_factory=list, repr=False)
@@ -79,7 +85,7 @@ class Trial:
     _totals: list[_Totals] = field(default_factory=lambda: [_Totals()], repr=False)
 
     def add(self, event: Event) -> None:
-        if not isinstance(event, Sample | Logged | Measured):
+        if not isinstance(event, Sample | Logged | Measured | StacksSeen | Named | SourceQuoted):
             self._rare_events.append(event)
         match event:
             case PhaseBegan():
@@ -89,6 +95,11 @@ class Trial:
                 self.samples.append(event)
                 self._totals.append(self._totals[-1].after(event))
                 self._reach(event.t, event.items)
+            case StacksSeen() | Named() | SourceQuoted():
+                self.stacks.add(event)
+            case StacksFailed():
+                self.stacks.add(event)
+                self.notes.append(Noted(message=event.message, t=event.t))
             case TrialEnded():
                 self.ended, self.status = event, event.status
                 self._reach(event.t, event.items)
@@ -114,6 +125,7 @@ class Trial:
         for event in self._rare_events:
             if event.t <= t:
                 past.add(event)
+        past.stacks = self.stacks.until(t)
         past.samples = self.samples[: bisect.bisect_right(self.samples, t, key=_time)]
         past._totals = self._totals[: len(past.samples) + 1]
         if past.samples:

@@ -52,7 +52,7 @@ def test_without_proc_missing_readings_are_unavailable_and_not_zero():
             sampler = Sampler(PortableProbe(child.pid, include_root=True), None, job_pid=child.pid)
             eventually(lambda: sum(psutil.Process(child.pid).cpu_times()[:2]) > 0.3)
             time.sleep(0.05)
-            [(_, sample)] = sampler.take()
+            *_, (_, sample) = sampler.take()
         finally:
             child.kill()
     assert sample.cpu_s > 0.1

@@ -3,17 +3,28 @@
 import contextlib
 import ctypes
 import fcntl
+import os
 import signal
 from typing import IO
 
+from ...monitor.stacks.yama import READER_VARIABLE
 from .posix import DETACHED, children_usage, reap_children, wait_for  # noqa: F401
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_PTRACER = 0x59616D61
 _prctl = ctypes.CDLL(None).prctl
 
-# The job dies with its parent: the last resort, if supervisor and keeper are killed together.
-AS_JOB = DETACHED | {"preexec_fn": lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)}
+
+def _before_exec() -> None:
+    _prctl(
+        _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0
+    )  # the last resort, if supervisor and keeper are both killed
+    if reader := os.environ.get(READER_VARIABLE):  # here too, for a Python that ignores PYTHONPATH
+        _prctl(_PR_SET_PTRACER, int(reader), 0, 0, 0)
+
+
+AS_JOB = DETACHED | {"preexec_fn": _before_exec}
 
 
 def hold_descendants() -> None:

@@ -1,0 +1,193 @@
+"""Deciding which of a job's processes to read, and when.
+
+A reading costs some milliseconds of CPU time outside the job. That is free while a core is idle, which is
+also when stacks matter most, so the pace follows the last sample.
+"""
+
+import os
+import random
+import sys
+import threading
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from ...machine import usable_cores
+from ...runs.events import Event, Frame, Sample, StacksFailed
+from ...runs.stacks import own_frame
+from ..names import HELPER
+from ..sampler import Sampler
+from .py_spy import ReadError, read_threads
+from .source import SourceQuoter
+from .tables import StackTables
+
+# Shares of one core to spend on reading.
+_BUSY_SHARE = 0.01  # the job wants every core
+_SPARING_SHARE = 0.05  # other programs have the rest, or a sweep is timing this trial against fuller ones
+_IDLE_SHARE = 0.3
+_FIRST_CREDIT_S = 0.04  # so that even a short job that fills its cores has a few stacks
+_SPARE_CORES = 0.5
+# What is written grows by at most this much each time that the trial's length grows by a factor of e.
+_BYTES_PER_E_FOLD = 1_000_000
+_MOST_FAILURES = 4  # in a row. A process cannot be read as it starts, and one read in ten or so is torn
+# Beside a process's busy cores, up to 1. Where a parent waits names the line that its workers run for.
+_PARENT_WEIGHT, _LEAST_WEIGHT = 0.25, 0.05
+
+
+@dataclass
+class _Target:
+    name: str
+    weight: float = 0
+    turn: float = 1  # grows by `weight` whenever any process is read, and the highest is read next
+    read_at: float = 0
+    ran_until: float = 0
+    failures: int = 0
+    has_been_read: bool = False
+    places: set[Frame] = field(default_factory=set)  # of the user's, at the last reading
+
+
+class StackSampler:
+    """Reads on a thread of its own, so that a slow reading delays no sample."""
+
+    def __init__(self, sampler: Sampler, *, is_timed: bool = False) -> None:
+        self.due_at = sampler.due_at
+        self._sampler = sampler
+        self._cores = usable_cores()
+        self._most_share = _SPARING_SHARE if is_timed else _IDLE_SHARE
+        self._share = _BUSY_SHARE
+        self._began = self._taken_at = time.monotonic()
+        self._targets: dict[int, _Target] = {}
+        self._tables, self._quoter = StackTables(), SourceQuoter()
+        self._events: deque[tuple[float, Event]] = deque()
+        self._sightings: deque[tuple[int, set[Frame]]] = deque()
+        self._has_complained = self._is_closed = False
+        self._wake = threading.Event()
+        self._reader = threading.Thread(target=self._read_until_closed, name="stacks", daemon=True)
+        self._reader.start()
+
+    def take(self) -> Iterator[tuple[float, Event]]:
+        """To be called just after the sampler's own `take`, and once more after `close`."""
+        now, self.due_at = time.monotonic(), self._sampler.due_at
+        for quoted in self._quoter.add(self._seconds_at_places(now - self._taken_at), now - self._began):
+            yield now, quoted
+        self._taken_at = now
+        if self._sampler.latest:
+            self._follow(self._sampler.latest, now)
+        while self._events:
+            yield self._events.popleft()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._wake.set()
+        self._reader.join()
+
+    def _follow(self, sample: Sample, now: float) -> None:
+        busy: dict[int, float] = defaultdict(float)
+        for thread in sample.threads or ():
+            busy[thread.pid] += thread.running_share
+        processes, targets = self._sampler.names.processes, {}
+        parents = {process.parent for process in processes.values()}
+        for pid, process in processes.items():
+            if process.is_python and process.name != HELPER:
+                targets[pid] = target = self._targets.get(pid) or _Target(process.name)
+                if sample.threads is None or pid in busy or not target.has_been_read:
+                    target.ran_until = now
+                target.weight = min(1, busy.get(pid, 0)) + (
+                    _PARENT_WEIGHT if pid in parents else _LEAST_WEIGHT
+                )
+        self._targets, self._share = targets, min(self._most_share, affordable_share(sample, self._cores))
+        self._wake.set()
+
+    def _seconds_at_places(self, interval_s: float) -> dict[Frame, float]:
+        sightings = defaultdict(list)
+        while self._sightings:
+            pid, places = self._sightings.popleft()
+            sightings[pid].append(places)
+        seconds: dict[Frame, float] = defaultdict(float)
+        for pid in sightings.keys() | self._targets.keys():
+            readings = sightings.get(pid) or [self._targets[pid].places]
+            for frame, count in Counter(frame for places in readings for frame in places).items():
+                seconds[frame] = max(seconds[frame], interval_s * count / len(readings))
+        return seconds
+
+    def _read_until_closed(self) -> None:
+        credit_s, credited_at, quiet_until = _FIRST_CREDIT_S, time.monotonic(), 0.0
+        while not self._is_closed:
+            now = time.monotonic()
+            # Credit is not saved up past the first, or readings would come in bursts.
+            credit_s = min(max(credit_s, 0.0), credit_s + (now - credited_at) * self._share)
+            credited_at = now
+            pause_s = max(-credit_s / self._share, quiet_until - now)
+            if pause_s > 0 or (pid := self._next_process()) is None:
+                # At random, so that the readings do not keep step with a loop of the job's.
+                self._wake.wait(pause_s * random.uniform(1, 1.5) if pause_s > 0 else None)
+                self._wake.clear()
+                continue
+            before_s = _spent_s()
+            size_bytes = self._read(pid)
+            credited_at = time.monotonic()
+            credit_s += (credited_at - now) * self._share - (_spent_s() - before_s)
+            quiet_until = now + (now - self._began) * min(1, size_bytes / _BYTES_PER_E_FOLD)
+
+    def _next_process(self) -> int | None:
+        """One that has run since it was last read may have moved, and so may one that was busy just now."""
+        ready = {
+            pid: target
+            for pid, target in self._targets.items()
+            if (target.has_been_read or target.failures < _MOST_FAILURES)
+            and (
+                target.read_at < target.ran_until
+                or (target.has_been_read and target.ran_until >= self._taken_at)
+            )
+        }
+        for target in ready.values():
+            target.turn += target.weight
+        return max(ready, key=lambda pid: ready[pid].turn, default=None)
+
+    def _read(self, pid: int) -> int:
+        """Returns the bytes that it adds to the run file."""
+        if (target := self._targets.get(pid)) is None:
+            return 0
+        try:
+            threads = [(thread, stack) for thread in read_threads(pid) if (stack := thread.stack())]
+        except ReadError as error:
+            self._fail(target, error)
+            return 0
+        now = time.monotonic()
+        target.turn, target.read_at, target.failures, target.has_been_read = 0, now, 0, True
+        target.places = {frame for _, stack in threads if (frame := own_frame(stack))}
+        self._sightings.append((pid, target.places))
+        events = self._tables.events(pid, threads) if threads else []
+        size_bytes = len(msgspec.json.encode(events))
+        self._events.extend((now, event) for event in events)
+        return size_bytes
+
+    def _fail(self, target: _Target, error: ReadError) -> None:
+        now = time.monotonic()
+        target.failures += 1 + error.is_refusal
+        if target.has_been_read and target.failures < _MOST_FAILURES:
+            return  # it keeps its turn
+        target.turn, target.read_at = 0, now
+        if target.failures >= _MOST_FAILURES and not (target.has_been_read or self._has_complained):
+            self._has_complained = True
+            self._events.append(
+                (now, StacksFailed(message=f"No stacks were recorded for {target.name}: {error}"))
+            )
+
+
+def affordable_share(sample: Sample, cores: int) -> float:
+    wanted = sample.busy_cores + sum(thread.queued_share or 0 for thread in sample.threads or ())
+    if cores - wanted < _SPARE_CORES:
+        return _BUSY_SHARE
+    unused = sum(1 - load / 100 for load in sample.core_load) if sample.core_load else cores
+    return _IDLE_SHARE if unused >= _SPARE_CORES else _SPARING_SHARE
+
+
+def _spent_s() -> float:
+    """This thread's CPU time and py-spy's. Windows does not count a child's, so there it is all time."""
+    if sys.platform == "win32":
+        return time.monotonic()
+    return time.thread_time() + sum(os.times()[2:4])

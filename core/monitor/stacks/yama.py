@@ -1,0 +1,35 @@
+"""Reading a job under Yama, the Linux module that limits which processes may read another's memory.
+
+At `ptrace_scope` 1, Ubuntu's default, a process may be read by its ancestors, and by the one process that it
+names with PR_SET_PTRACER, with that one's descendants. py-spy is the supervisor's child and no ancestor of
+the job, so each of the job's Python processes names the supervisor. The naming outlasts `exec` but not
+`fork`, which is why a sitecustomize repeats it in every process. At any other scope the job is left alone.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from .. import procfs
+
+READER_VARIABLE = "FULLBORE_STACK_READER"
+_SCOPE_FILE = "/proc/sys/kernel/yama/ptrace_scope"
+_HOOK_FOLDER = str(Path(__file__).with_name("yama_hook"))
+
+
+def environment(variables: Mapping[str, str]) -> dict[str, str]:
+    """What to add to a job's variables so that this process, and its children, may read it."""
+    if _scope() != 1:
+        return {}
+    folders = filter(None, [_HOOK_FOLDER, variables.get("PYTHONPATH")])
+    return {"PYTHONPATH": os.pathsep.join(folders), READER_VARIABLE: str(os.getpid())}
+
+
+def refusal() -> str | None:
+    if _scope() == 1:
+        return "this system lets Fullbore read only a Python that it started, and that heeds PYTHONPATH."
+    return "this system lets no ordinary program read another's memory." if _scope() else None
+
+
+def _scope() -> int:
+    return int(procfs.read(_SCOPE_FILE) or 0)

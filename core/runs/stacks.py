@@ -1,0 +1,85 @@
+"""A trial's call stacks, the names of its processes and threads, and the lines of source that it kept."""
+
+import bisect
+import copy
+import math
+import operator
+from typing import NamedTuple, Self
+
+from .events import Frame, Named, Process, SourceQuoted, StacksFailed, StacksSeen
+
+Stack = tuple[Frame, ...]  # the outermost call first
+_time = operator.attrgetter("t")
+
+
+class ThreadStack(NamedTuple):
+    tid: int | None  # the system's, which Python before 3.11 does not tell
+    frames: Stack
+    active: bool  # running, or ready to
+    holds_gil: bool
+
+
+class Snapshot(NamedTuple):
+    """The Python threads of one process at one moment.
+
+    Snapshots come at an uneven rate, so their number says nothing of time: `places.charge` gives that.
+    """
+
+    t: float
+    pid: int
+    threads: tuple[ThreadStack, ...]
+
+
+class StackLog:
+    def __init__(self) -> None:
+        self.snapshots: list[Snapshot] = []
+        self.processes: dict[int, Process] = {}
+        self.thread_names: dict[int, str] = {}  # of those that have a name of their own
+        self.source: dict[str, dict[int, str]] = {}  # by file and line
+        self.problem: str | None = None  # why stacks are missing
+        self._ended_s: dict[int, float] = {}
+        self._frames: dict[int, Frame] = {}
+        self._stacks: dict[int, Stack] = {}
+
+    def add(self, event: StacksSeen | Named | SourceQuoted | StacksFailed) -> None:
+        match event:
+            case StacksSeen():
+                self._frames |= event.frames
+                # What was defined on a line that is damaged or lost is left out.
+                for number, frames in event.stacks.items():
+                    if all(frame in self._frames for frame in frames):
+                        self._stacks[number] = tuple(self._frames[frame] for frame in frames)
+                threads = tuple(
+                    ThreadStack(tid, self._stacks[stack], active, holds_gil)
+                    for tid, stack, active, holds_gil in event.threads
+                    if self._stacks.get(stack)
+                )
+                if threads:
+                    self.snapshots.append(Snapshot(event.t, event.pid, threads))
+            case Named():
+                self.processes |= event.processes
+                self._ended_s |= dict.fromkeys(event.processes, math.inf) | dict.fromkeys(
+                    event.ended, event.t
+                )
+                self.thread_names |= event.threads
+            case SourceQuoted():
+                self.source.setdefault(event.file, {}).update(enumerate(event.lines, event.first_line))
+            case StacksFailed():
+                self.problem = event.message
+
+    def has_ended(self, pid: int, t: float) -> bool:
+        return self._ended_s.get(pid, math.inf) <= t
+
+    def within(self, start_s: float, end_s: float) -> list[Snapshot]:
+        first, stop = (bisect.bisect_right(self.snapshots, t, key=_time) for t in (start_s, end_s))
+        return self.snapshots[first:stop]
+
+    def until(self, t: float) -> Self:
+        past = copy.copy(self)
+        past.snapshots = self.within(-1, t)
+        return past
+
+
+def own_frame(frames: Stack) -> Frame | None:
+    """The innermost frame of the user's own code."""
+    return next((frame for frame in reversed(frames) if frame.library is None), None)
