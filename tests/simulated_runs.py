@@ -1,5 +1,7 @@
 """Machines, trials and run files that never ran, for code that only reads events."""
 
+import zlib
+
 import msgspec
 
 from fullbore.core.machine.description import Machine
@@ -99,3 +101,60 @@ def busy_sweep(folder, on, speeds, **options):
         for n, speed in speeds.items()
     ]
     return run_file(folder, *trials, on=on, sweep=e.Sweep(workers=tuple(speeds)), **options)
+
+
+def stacks(t, pid, *threads):
+    """A snapshot, of threads given as (tid, is it active, "file:line:function", ...), the outermost first.
+
+    A file that is not absolute is a library's.
+    """
+    event = e.StacksSeen(t=t, pid=pid, threads=[], frames={}, stacks={})
+    for tid, active, *calls in threads:
+        for call in calls:
+            file, line, function = call.rsplit(":", 2)
+            library = None if file.startswith("/") else file.split("/")[0].removesuffix(".py")
+            event.frames[zlib.crc32(call.encode())] = e.Frame(file, int(line), function, library)
+        number = zlib.crc32(" ".join(calls).encode())
+        event.stacks[number] = tuple(zlib.crc32(call.encode()) for call in calls)
+        event.threads.append((tid, number, active, active))
+    return event
+
+
+def staged_run(folder, *, cores=2, script="/work/job.py", **fields):
+    """2 s of `parse`, 4 s of a healthy pool, 1 s of a straggler, and 0.25 s asleep."""
+    workers = range(200, 200 + cores)
+    samples = [sample([thread(100, 1)], cores=cores)] * 8
+    samples += [sample([thread(pid, 1, pid=pid) for pid in workers], cores=cores)] * 16
+    samples += [sample([thread(200, 1, pid=200)], cores=cores)] * 4 + [sample([], cores=cores)]
+    processes = {100: e.Process("job.py", None, True)}
+    processes |= {pid: e.Process("job.py worker", 100, True) for pid in workers}
+    pool = f"{script}:9:<module>", "multiprocessing/pool.py:367:map", "threading.py:327:wait"
+    seen = [
+        e.Named(t=0.1, processes=processes),
+        e.SourceQuoted(t=0.1, file=script, first_line=1, lines=STAGED_SOURCE),
+        stacks(
+            1, 100, (100, True, f"{script}:8:<module>", f"{script}:2:parse", "json/__init__.py:346:loads")
+        ),
+        stacks(2.1, 100, (100, False, *pool)),
+        *(stacks(t, pid, (pid, True, f"{script}:4:healthy")) for t in (2.5, 4, 5.9) for pid in workers),
+        stacks(6.1, 200, (200, True, f"{script}:6:straggle")),
+        stacks(6.9, 200, (200, True, f"{script}:6:straggle")),
+        e.Named(t=7, ended=list(workers)),
+        stacks(7.2, 100, (100, False, f"{script}:10:<module>")),
+    ]
+    events = sorted(trial(samples, workers=cores) + seen, key=lambda event: event.t)
+    return run_file(folder, events, on=machine(cores), **fields)
+
+
+STAGED_SOURCE = [
+    "def parse(text):",
+    "    return json.loads(text)  # <b>slow</b> [red]",
+    "def healthy(row):",
+    "    return hash(row)",
+    "def straggle(row):",
+    "    return sorted(row)",
+    "",
+    "rows = parse(text)",
+    "pool.map(healthy, rows); pool.map(straggle, rows)",
+    "time.sleep(0.25)",
+]

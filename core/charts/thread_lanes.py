@@ -3,9 +3,11 @@
 import bisect
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 MAX_LANES = 256
+_MAX_NAME_CHARS = 18
 
 
 @dataclass
@@ -48,6 +50,14 @@ class ThreadLanes:
     def begun(self, t: float) -> list[int]:
         """The lanes that have had a thread by that time."""
         return [lane for lane, tenures in enumerate(self._tenures) if tenures[0].start_s <= t]
+
+    def labels(self, name_of: Callable[[int], str | None]) -> list[str]:
+        """`names`, with the threads' own where they have any. A lane that several share takes its latest."""
+        labels = []
+        for name, tenures in zip(self.names, self._tenures, strict=True):
+            own = (name != "main" and name_of(tenures[-1].tid)) or name
+            labels.append(own if len(own) <= _MAX_NAME_CHARS else f"{own[: _MAX_NAME_CHARS - 6]}…{own[-5:]}")
+        return labels
 
     def admit(self, tids: list[int], t: float) -> None:
         """Give lanes to threads that have none at `t`, for as long as they live."""

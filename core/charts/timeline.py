@@ -64,7 +64,7 @@ class Timeline:
                     break
         self._probes = np.where(table.is_filled[probes], probes, -1) if samples else probes
         begun = table.lanes.begun(samples[-1].t) if samples else []
-        self.lane_names = table.lanes.names[: max(begun, default=-1) + 1]
+        self.lane_names = table.lanes.labels(self.trial.stacks.thread_label)[: max(begun, default=-1) + 1]
         return is_complete
 
     def core_loads(self) -> np.ndarray:

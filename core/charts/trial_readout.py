@@ -70,4 +70,5 @@ def _describe_lanes(timeline: Timeline, index: int, lane: int | None, unit: str)
     rates = worker_rates(timeline.trial, index)
     parts += [units.rate(rates[tid], unit) for tid in rates if holders.get(tid) == lane]
     name = timeline.lane_names[lane]
-    return f"{'main thread' if name == 'main' else f'thread {name}'}: {', '.join(parts) or 'not begun'}"
+    name = "main thread" if name == "main" else f"thread {name}" if name.isdigit() else name
+    return f"{name}: {', '.join(parts) or 'not begun'}"

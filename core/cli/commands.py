@@ -134,14 +134,19 @@ def cache(clear: bool) -> None:
 
 @click.command()
 @click.argument("names", nargs=-1, required=True, metavar="RUN...")
-@click.option("--output", "-o", metavar="FILE", help="FILE.html for a report, or FILE.csv for the samples.")
+@click.option(
+    "--output",
+    "-o",
+    metavar="FILE",
+    help="FILE.html for a report, FILE.csv for the samples, or FILE.speedscope.json for the stacks.",
+)
 @click.option("--baseline", metavar="RUN", help="The run to compare the others with.  [default: the first]")
 def report(names: tuple[str, ...], output: str | None, baseline: str | None) -> None:
     """Write a report of a run or a sweep, or compare several.
 
     The report is one HTML file that needs no network. Several runs are also compared in the terminal.
     """
-    from ..export.saving import check_output, write_report, write_table
+    from ..export.saving import check_output, write_report, write_stacks, write_table
     from ..results.comparison import compare, distinct_runs
     from ..results.history import find_run
     from ..results.result import read_recording
@@ -156,7 +161,7 @@ def report(names: tuple[str, ...], output: str | None, baseline: str | None) -> 
         index = next(index for index, path in enumerate(run_files) if path.samefile(chosen))
     path = None if output is None else Path(output).expanduser()
     if path is not None:
-        check_output(path, run_files, (".html", ".htm", ".csv"))
+        check_output(path, run_files, (".html", ".htm", ".csv", ".speedscope.json"))
     elif len(run_files) == 1:
         raise FullboreError(
             "Give --output FILE.html or FILE.csv, or name more runs to compare.", field="output"
@@ -164,6 +169,8 @@ def report(names: tuple[str, ...], output: str | None, baseline: str | None) -> 
 
     if path is not None and path.suffix.lower() == ".csv":
         write_table(run_files, path)
+    elif path is not None and path.suffix.lower() == ".json":
+        write_stacks(run_files, path)
     else:
         summaries = [summarize(read_recording(run_file)) for run_file in run_files]
         comparison = compare(summaries, index) if len(summaries) > 1 else None

@@ -1,5 +1,6 @@
 """Results as text for a terminal. Everything is printed as `Text`, so nothing in it is taken for markup."""
 
+import textwrap
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -7,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..results.comparison import Comparison
+from ..results.profile import excerpt, place_cost, place_title, top_places
 from ..results.result import RunResult, SweepResult
 from ..results.wording import (
     SIMULATED,
@@ -23,6 +25,7 @@ from ..results.wording import (
 from ..runs.causes import Cause
 
 _COLUMN_WIDTH = 20
+_MOST_PLACES = 5
 
 
 def print_table(rows: Sequence[Sequence[str]], *, headings: Sequence[str] = ()) -> None:
@@ -55,6 +58,9 @@ def print_summary(result: RunResult) -> None:
             Text.assemble("\n", _text(f"{finding.cause}: ", colour), _text(describe_finding(finding)))
         )
         console.print(_text(describe_evidence(finding), "dim"))
+        if finding.snippet:
+            console.print(_text("\n" + textwrap.indent(finding.snippet.strip("\n"), "    "), "cyan"))
+    _print_places(result)
     where = f" on {describe_machine(result.machine, result.host)}" if result.machine else ""
     console.print(_text(f"\nRun {result.id}{where}", "dim"))
 
@@ -82,6 +88,23 @@ def _print_columns(rows: Sequence[Sequence[str]], headings: Sequence[str]) -> No
         Console().print()
         block = [(label, *values[first : first + each]) for label, *values in rows]
         print_table(block, headings=("", *headings[first : first + each]))
+
+
+def _print_places(result: RunResult) -> None:
+    """The first has the lines around it too."""
+    console = Console(soft_wrap=True)
+    for index, place in enumerate(top_places(result)[:_MOST_PLACES]):
+        if index == 0:
+            console.print(_text("\nWhere the cores stood idle", "bold"))
+        console.print(Text.assemble(_text(f"{place_cost(place):>13}  ", "yellow"), _text(place_title(place))))
+        for number, line in excerpt(result.source, place, around=0 if index else 2):
+            is_it = number == place.line
+            console.print(
+                Text.assemble(
+                    _text(f"{number:>18} {'>' if is_it else ' '} ", "dim"),
+                    _text(line, "" if is_it else "dim"),
+                )
+            )
 
 
 def _print_curve(result: SweepResult) -> None:

@@ -16,7 +16,7 @@ from ..charts.model import Stack
 from ..charts.sweep import sweep_charts
 from ..charts.timeline import Timeline
 from ..charts.trial import trial_charts
-from ..results import wording
+from ..results import profile, wording
 from ..results.comparison import Comparison, saved_name
 from ..results.live import headline_figures, trial_name
 from ..results.repeat import repeat_command
@@ -137,5 +137,10 @@ def _template() -> jinja2.Template:
     )
     return environment.get_template(
         "report.html",
-        globals={"wording": wording, "themes": _themes(), "version": metadata.version("fullbore")},
+        globals={
+            "wording": wording,
+            "profile": profile,
+            "themes": _themes(),
+            "version": metadata.version("fullbore"),
+        },
     )

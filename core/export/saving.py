@@ -1,4 +1,4 @@
-"""Writing a report or a table of samples to a file, which is replaced only by a complete one."""
+"""Writing a report, a table of samples or stacks to a file, which is replaced only by a complete one."""
 
 import contextlib
 import os
@@ -7,15 +7,17 @@ from pathlib import Path
 
 from ..errors import FullboreError
 from ..results.comparison import Comparison
+from ..results.result import read_recording
 from ..results.run_summary import RunSummary
 from ..runs.file import RunReader
 from ..storage.atomic import check_writable, replacing
+from . import speedscope
 from .samples_csv import write_samples
 
 
 def check_output(path: Path, run_files: Sequence[Path], suffixes: Sequence[str]) -> None:
     check_writable(path, field="output")
-    if path.suffix.lower() not in suffixes:
+    if not path.name.lower().endswith(tuple(suffixes)):
         raise FullboreError(f"The output {path} must end in {' or '.join(suffixes)}.", field="output")
     if os.path.realpath(path) in map(os.path.realpath, run_files):
         raise FullboreError(f"The output {path} is one of the run files: name another.", field="output")
@@ -33,6 +35,12 @@ def write_table(run_files: Sequence[Path], path: Path) -> None:
     readers = [RunReader(run_file, whole_samples=True) for run_file in run_files]
     with drafting(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         write_samples(readers, file)
+
+
+def write_stacks(run_files: Sequence[Path], path: Path) -> None:
+    document = speedscope.encode([read_recording(run_file) for run_file in run_files])
+    with drafting(path) as draft:
+        draft.write_bytes(document)
 
 
 @contextlib.contextmanager

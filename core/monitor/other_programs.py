@@ -1,7 +1,7 @@
 """Naming the other programs that take cores from a job."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 
 _LEAST_CORES = 0.3  # of other load, below which nobody is looked for
@@ -23,13 +23,10 @@ class OtherPrograms:
         if other_cores < _LEAST_CORES or now < self._due_at:
             return {}
         before, self._cpu_s = self._cpu_s, self._read_cpu_s()
-        cores: Counter[str] = Counter()
+        cores: dict[str, float] = defaultdict(float)
         for process in before.keys() & self._cpu_s.keys():
-            cores[process[1]] += (self._cpu_s[process] - before[process]) / (now - self._read_at)  # pyright: ignore[reportArgumentType]
+            cores[process[1]] += (self._cpu_s[process] - before[process]) / (now - self._read_at)
         self._read_at = now
         self._due_at = now + max(_INTERVAL_S, (time.thread_time() - began_s) / _BUDGET_SHARE * bool(before))
-        return {
-            name: round(busy, 2)
-            for name, busy in cores.most_common(_MOST_NAMED)
-            if busy >= _LEAST_NAMED_CORES
-        }
+        busiest = sorted(cores, key=lambda name: -cores[name])[:_MOST_NAMED]
+        return {name: round(cores[name], 2) for name in busiest if cores[name] >= _LEAST_NAMED_CORES}

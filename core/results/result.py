@@ -60,6 +60,7 @@ class RunResult(Measurements, frozen=True, kw_only=True):
     simulated: bool = False
     findings: list[Finding] = []
     places: list[Place] = []  # those that leave the most cores idle, once the job has ended
+    source: dict[str, dict[int, str]] = {}  # the lines around those places, by file and number
     notes: list[str] = []
 
 
@@ -116,7 +117,7 @@ def trial_result(
     return RunResult(
         **(shared | own if recording.header.sweep else own | shared),
         findings=_spelled(findings),
-        places=_places(recording, trial),
+        **_places(recording, trial),
     )
 
 
@@ -137,7 +138,7 @@ def result_of(recording: Recording) -> RunResult:
         memory_basis=next((trial.memory_basis for trial in measured), None),
         item_unit=next((trial.item_unit for trial in measured if trial.item_unit), None),
         findings=_spelled(diagnose_sweep(trials, curve, header)),
-        places=_places(recording, widest_trial(recording)),
+        **_places(recording, widest_trial(recording)),
         measured_phase=typical_trial(trials, pick).main_phase() if pick and unit != WHOLE_RUNS else None,
         complete=plan.next_trial() is None,
         recommended_workers=pick and pick.workers,
@@ -164,10 +165,13 @@ def widest_trial(recording: Recording) -> Trial | None:
     return max(recording.trials, key=fitness, default=None)
 
 
-def _places(recording: Recording, trial: Trial | None) -> list[Place]:
+def _places(recording: Recording, trial: Trial | None) -> dict[str, Any]:
     if trial is None or trial.status == "running" or (recording.header.sweep and not recording.is_over):
-        return []
-    return trial_places(trial, recording.header.machine.usable_cores)
+        return {}
+    return {
+        "places": trial_places(trial, recording.header.machine.usable_cores),
+        "source": trial.stacks.source,
+    }
 
 
 def _spelled(findings: list[Finding]) -> list[Finding]:

@@ -81,6 +81,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     start_s: float | None = None  # on the run's clock
     end_s: float | None = None
     trial: int | None = None
+    snippet: str | None = None  # code that shows the fix
 
 
 class Steady(Struct, frozen=True, kw_only=True):

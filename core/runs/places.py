@@ -13,7 +13,7 @@ import math
 import operator
 import random
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -34,6 +34,7 @@ _NEIGHBOURS = 8  # the snapshots of a process on each side of a sample that are 
 # The libraries through which one part of a job starts another, or waits for it.
 _PLUMBING = {"threading", "queue", "multiprocessing", "concurrent", "joblib", "loky", "subprocess", "runpy"}
 _WRAPPERS = re.compile(r"[_<].*|.*wrap.*|inner.*|decorate.*|new_\w+|f|fun|func")
+_OPERATORS = {"__getattr__", "__getitem__", "__setitem__"}
 _UNKNOWN = Process("the job", None, is_python=True)
 _time = operator.attrgetter("t")
 
@@ -88,6 +89,10 @@ def charge(
 
 def rank_places(charges: Iterable[Charge], by: Measure = "idle_core_s") -> list[Place]:
     """The costliest first. A line that makes several calls is one place, `inside` the costliest of them."""
+    return [place for place, _ in costed_places(charges, by)]
+
+
+def costed_places(charges: Iterable[Charge], by: Measure) -> list[tuple[Place, float]]:
     totals: dict[tuple[str, bool, Stack, Stack], list[float]] = defaultdict(lambda: [0.0, 0.0])
     examples = {}
     for each in charges:
@@ -95,15 +100,16 @@ def rank_places(charges: Iterable[Charge], by: Measure = "idle_core_s") -> list[
         total, examples[key] = totals[key], each
         total[0] += getattr(each, by)
         total[1] += each.idle_core_s
-    costs: dict[object, Counter[Place]] = defaultdict(Counter)
+    costs: dict[object, dict[Place, float]] = defaultdict(lambda: defaultdict(float))
     idle_core_s: dict[object, float] = defaultdict(float)
     for key, (cost, idle) in totals.items():
         if cost > 0 and (place := place_of(examples[key])):
-            group = group_of(examples[key], place)
+            group = _group_of(examples[key], place)
             costs[group][place] += cost
             idle_core_s[group] += idle
-    ranked = sorted(costs, key=lambda group: -costs[group].total())
-    return [replace(costs[g].most_common(1)[0][0], idle_core_s=round(idle_core_s[g], 3)) for g in ranked]
+    ranked = sorted(costs, key=lambda group: -sum(costs[group].values()))
+    named = {group: max(places, key=places.__getitem__) for group, places in costs.items()}
+    return [(replace(named[g], idle_core_s=round(idle_core_s[g], 3)), sum(costs[g].values())) for g in ranked]
 
 
 def trial_places(trial: Trial, usable_cores: int) -> list[Place]:
@@ -127,17 +133,17 @@ def place_of(each: Charge) -> Place | None:
     if each.is_python and not each.frames:
         return None
     own = own_frame(each.path)
-    inside = _library_call(each.path) if each.is_python else None
+    inside = _library_call(each.path) if each.is_python else own and each.process
     if own is None:
         return Place(process=each.process, inside=inside)
     return Place(process=each.process, file=own.file, line=own.line, function=own.function, inside=inside)
 
 
-def group_of(each: Charge, place: Place) -> object:
+def _group_of(each: Charge, place: Place) -> object:
     """What the charges of one place have in common."""
     if place.file is None:
         return place
-    return place.file, place.line, place.function, None if each.is_python else place.process
+    return place.file, place.line, None if each.is_python else place.process
 
 
 def describe(place: Place) -> str:
@@ -145,36 +151,40 @@ def describe(place: Place) -> str:
     if place.file is None:
         return f"{place.inside} in {place.process}" if place.inside else place.process
     name = re.split(r"[/\\]", place.file)[-1]
-    function = "" if place.function == "<module>" else f"{function_name(place.function or '')} at "
+    function = f"{place.function}() at " if place.function and not place.function.startswith("<") else ""
     text = f"{function}{name}:{place.line}"
     if place.inside is None:
         return text
     return f"{text} ({place.inside})" if " " in place.inside else f"{text} (inside {place.inside})"
 
 
-def function_name(name: str) -> str:
-    return name if name.startswith("<") else f"{name}()"
+def call_name(frame: Frame) -> str:
+    """Of a library's frame."""
+    if frame.function == "<module>":
+        return f"import {frame.library}"
+    return frame.function if frame.library == "python" else f"{frame.library}.{frame.function}"
 
 
 def _library_call(frames: Stack) -> str | None:
     """The call that the user's innermost frame made, or else the one that called it back."""
     own = [index for index, frame in enumerate(frames) if frame.library is None]
-    called = frames[own[-1] + 1 :] if own else frames
     if not own:  # a program that is all library is told by where it is, and not by how it began
-        called = called[::-1]
-    elif not called:
-        gaps = [frames[outer + 1 : inner] for outer, inner in itertools.pairwise(own)]
-        called = next((gap for gap in reversed(gaps) if gap), ())
-        if called and called[0].library in {*_PLUMBING, "importlib"}:
-            return None
-    if not called:
-        return None
-    if own and called[0].library == "importlib":
-        return f"import {next((f.library for f in called if f.function == '<module>'), 'of a module')}"
-    public = [frame for frame in called if not _WRAPPERS.fullmatch(frame.function)] or called
-    frame = next((frame for frame in public if frame.library not in _PLUMBING), None)
-    frame = frame if frame and frame.library != "selectors" else public[0]
-    return f"{frame.library}.{frame.function}"
+        return call_name(_most_telling(frames[::-1]) or frames[-1])
+    called = frames[own[-1] + 1 :]
+    if called and called[0].library == "importlib":
+        return next((call_name(frame) for frame in called if frame.function == "<module>"), "an import")
+    gaps = [frames[outer + 1 : inner] for outer, inner in itertools.pairwise(own) if inner > outer + 1]
+    calling = gaps[-1] if gaps and gaps[-1][0].library not in {*_PLUMBING, "importlib"} else ()
+    # `row.price` in a function that `apply` calls back says less than `apply` does.
+    is_operator = bool(called) and called[0].function in _OPERATORS
+    frame = _most_telling(calling if calling and (is_operator or not called) else called)
+    return call_name(frame or called[0]) if frame or called else None
+
+
+def _most_telling(frames: Stack) -> Frame | None:
+    """The first with a public name, and if possible not one of those that only hand work over."""
+    public = [frame for frame in frames if not _WRAPPERS.fullmatch(frame.function)]
+    return next((f for f in public if f.library not in {*_PLUMBING, "selectors"}), next(iter(public), None))
 
 
 def _parts(samples: Sequence[Sample], intervals: Iterable[tuple[float, float]]) -> list[tuple[Sample, float]]:

@@ -4,6 +4,7 @@ import bisect
 import copy
 import math
 import operator
+import re
 from typing import NamedTuple, Self
 
 from .events import Frame, Named, Process, SourceQuoted, StacksFailed, StacksSeen
@@ -66,6 +67,16 @@ class StackLog:
                 self.source.setdefault(event.file, {}).update(enumerate(event.lines, event.first_line))
             case StacksFailed():
                 self.problem = event.message
+
+    def thread_label(self, tid: int) -> str | None:
+        """A thread's own name, or its process's if it is that one's first."""
+        if name := self.thread_names.get(tid):
+            name = re.sub(
+                r"^Thread-\d+ \((.+)\)$", r"\1", name
+            )  # Python's name for a thread, from its target
+        elif process := self.processes.get(tid):
+            name = "worker" if process.name.endswith(" worker") else process.name
+        return name and "".join(filter(str.isprintable, name))
 
     def has_ended(self, pid: int, t: float) -> bool:
         return self._ended_s.get(pid, math.inf) <= t

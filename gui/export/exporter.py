@@ -16,7 +16,12 @@ from ..plots.plots import Plots
 from ..widgets.controls import label, set_state
 from .saving import Subject, save
 
-_KINDS = {".html": "Report (*.html)", ".png": "Picture of the plots (*.png)", ".csv": "Samples (*.csv)"}
+_KINDS = {
+    ".html": "Report (*.html)",
+    ".png": "Picture of the plots (*.png)",
+    ".csv": "Samples (*.csv)",
+    ".speedscope.json": "Stacks for speedscope (*.speedscope.json)",
+}
 _MESSAGE_MS, _FAILURE_MS = 5000, 12_000
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageWriter
 
 from ...core.errors import FullboreError
-from ...core.export.saving import check_output, drafting, write_report, write_table
+from ...core.export.saving import check_output, drafting, write_report, write_stacks, write_table
 from ...core.results.comparison import compare
 from ...core.results.result import read_recording
 from ...core.results.run_summary import summarize
@@ -21,11 +21,13 @@ class Subject:
 
 
 def save(subject: Subject, path: Path) -> None:
-    check_output(path, subject.run_files, (".html", ".htm", ".png", ".csv"))
+    check_output(path, subject.run_files, (".html", ".htm", ".png", ".csv", ".speedscope.json"))
     if path.suffix.lower() == ".png":
         _write_picture(subject.picture, path)
     elif path.suffix.lower() == ".csv":
         write_table(subject.run_files, path)
+    elif path.suffix.lower() == ".json":
+        write_stacks(subject.run_files, path)
     else:
         summaries = [summarize(read_recording(run_file)) for run_file in subject.run_files]
         write_report(compare(summaries, subject.baseline) if len(summaries) > 1 else summaries[0], path)

@@ -154,8 +154,17 @@ class MainWindow(QMainWindow):
         if inputs:
             self.rail.form.take_inputs(inputs)
 
-    def watch(self, pid: int, duration_s: float | None, failed: Callable[[FullboreError], Any]) -> None:
-        self.queue.start_at_once(lambda: start_watch(pid, duration_s=duration_s).run_file, failed)
+    def watch(
+        self,
+        pid: int,
+        duration_s: float | None,
+        failed: Callable[[FullboreError], Any],
+        *,
+        stacks: bool = True,
+    ) -> None:
+        self.queue.start_at_once(
+            lambda: start_watch(pid, duration_s=duration_s, stacks=stacks).run_file, failed
+        )
 
     def turn_to(self, name: str) -> None:
         self.views.turn_to(name)

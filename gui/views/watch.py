@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QTreeWidget, QTreeWidgetItem
 
 from ...core import units
 from ...core.control.processes import RunningProcess, running_processes
@@ -24,6 +24,8 @@ class WatchView(View):
         describe(self.search, "Search", "Show only the processes whose command or id has this text.")
         self.duration = QLineEdit(placeholderText="Seconds, or until Stop")
         describe(self.duration, "Duration", "Stop watching after this many seconds.")
+        self.stacks = QCheckBox("Stacks", checked=True)
+        describe(self.stacks, "Stacks", "Record where in its code a Python program is (--stacks).")
         self.table = QTreeWidget()
         self.table.setHeaderLabels(["Id", "Cores busy", "Memory", "Command"])
         self.table.setRootIsDecorated(False)
@@ -34,7 +36,7 @@ class WatchView(View):
         )
         self.error = label(role="error", wrap=True)
         refresh = button("Refresh", "List the processes again.", self.refresh)
-        controls = row(self.search, refresh, self.duration, self.watch_button)
+        controls = row(self.search, refresh, self.duration, self.stacks, self.watch_button)
         controls.setStretchFactor(self.search, 3)
         controls.setStretchFactor(self.duration, 1)
         column(
@@ -108,4 +110,4 @@ class WatchView(View):
             self.refuse(FullboreError(f"The duration must be a number of seconds, not {text!r:.40}."))
             return
         if (item := self.table.currentItem()) and not item.isHidden():
-            self._window.watch(int(item.text(_ID)), duration_s, self.refuse)
+            self._window.watch(int(item.text(_ID)), duration_s, self.refuse, stacks=self.stacks.isChecked())

@@ -1,5 +1,5 @@
 """Recording the call stacks of a job's Python processes, from outside.
 
-`py_spy` reads one process, `sampler` decides which and when, `tables` and `source` turn what was read into
-events, and `yama` gets the permission that Ubuntu asks for.
+`py_spy` reads one process, `sampler` decides which and when, `frames`, `tables` and `source` turn what
+was read into events, and `yama` gets the permission that Ubuntu asks for.
 """

@@ -6,12 +6,9 @@ import re
 import subprocess
 import sys
 from importlib import metadata
-from pathlib import Path
 
 import msgspec
 
-from ...runs.events import Frame
-from ...runs.stacks import Stack
 from . import yama
 
 _TIMEOUT_S = 5.0
@@ -19,13 +16,6 @@ _TIMEOUT_S = 5.0
 # check of types turns into a failure, and not into whatever text has taken a freed name's place.
 _OPTIONS = ("dump", "--json", "--full-filenames", "--nonblocking", "--type-check")
 _REFUSED = re.compile("permission denied|not permitted|requires root|access is denied", re.IGNORECASE)
-_LIBRARY = re.compile(r".*/(?:(?:site|dist)-packages|lib(?:64)?/python\d[\d.]*t?|Lib)/(.+)")
-_OUR_FOLDER = Path(__file__).parents[2].as_posix() + "/"
-_MAX_DEPTH, _OUTERMOST_KEPT = 128, 32
-_MAX_CHARS = 500
-_NOT_FUNCTIONS = {"<locals>", "<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>"}
-# A forked worker inherits its parent's stack, which says where the pool was made and nothing of the work.
-_WORKER_ENTRIES = {("multiprocessing/process.py", "_bootstrap"), ("multiprocessing/spawn.py", "spawn_main")}
 
 
 class ReadError(Exception):
@@ -43,23 +33,12 @@ class _Call(msgspec.Struct, frozen=True):
 
 
 class PythonThread(msgspec.Struct, frozen=True):
+    thread_id: int
     os_thread_id: int | None
     thread_name: str | None
     active: bool
     owns_gil: bool
     frames: list[_Call]  # the innermost first
-
-    def stack(self) -> Stack:
-        frames = [_frame(call.filename, call.line, call.name) for call in reversed(self.frames)]
-        entries = [index for index, f in enumerate(frames) if (f.file, f.function) in _WORKER_ENTRIES]
-        frames = frames[entries[-1] if entries else 0 :]
-        # Code in a string is the user's under `python -c`. Elsewhere a library made it, as dataclasses does.
-        if frames and frames[0].file in ("<string>", "<stdin>"):
-            frames = [
-                Frame(f.file, f.line, f.function, None) if f.file == frames[0].file else f for f in frames
-            ]
-        del frames[_OUTERMOST_KEPT : _OUTERMOST_KEPT + max(0, len(frames) - _MAX_DEPTH)]
-        return tuple(frames)
 
 
 _decode = msgspec.json.Decoder(list[PythonThread]).decode
@@ -100,19 +79,3 @@ def _program() -> str:
         return next(str(file.locate()) for file in metadata.files("py-spy") or () if file.stem == "py-spy")
     except (metadata.PackageNotFoundError, StopIteration):
         raise ReadError("py-spy is not installed beside Fullbore.", is_refusal=True) from None
-
-
-@functools.lru_cache(1 << 14)
-def _frame(file: str, line: int, function: str) -> Frame:
-    path, library = file.replace("\\", "/"), None
-    if path.startswith(_OUR_FOLDER):
-        file, library = "fullbore/core/" + path.removeprefix(_OUR_FOLDER), "fullbore"
-    elif match := _LIBRARY.fullmatch(path):
-        file, library = match[1], match[1].partition("/")[0].removesuffix(".py")
-    elif match := re.fullmatch(r"<frozen (\w+).*>", path):
-        library = match[1]
-    elif path.startswith("<") and not path.startswith("<ipython-input"):
-        library = "python"
-    # Only newer Pythons qualify a name. A comprehension is part of the function that it stands in.
-    names = [name for name in function.split(".") if name not in _NOT_FUNCTIONS] or [function]
-    return Frame(file[:_MAX_CHARS], line, names[-1][:_MAX_CHARS], library)

@@ -20,6 +20,7 @@ from ...runs.events import Event, Frame, Sample, StacksFailed
 from ...runs.stacks import own_frame
 from ..names import HELPER
 from ..sampler import Sampler
+from .frames import StackBuilder
 from .py_spy import ReadError, read_threads
 from .source import SourceQuoter
 from .tables import StackTables
@@ -28,7 +29,7 @@ from .tables import StackTables
 _BUSY_SHARE = 0.01  # the job wants every core
 _SPARING_SHARE = 0.05  # other programs have the rest, or a sweep is timing this trial against fuller ones
 _IDLE_SHARE = 0.3
-_FIRST_CREDIT_S = 0.04  # so that even a short job that fills its cores has a few stacks
+_MOST_CREDIT_S = 0.04  # so that even a short job that fills its cores has a few stacks
 _SPARE_CORES = 0.5
 # What is written grows by at most this much each time that the trial's length grows by a factor of e.
 _BYTES_PER_E_FOLD = 1_000_000
@@ -60,7 +61,7 @@ class StackSampler:
         self._share = _BUSY_SHARE
         self._began = self._taken_at = time.monotonic()
         self._targets: dict[int, _Target] = {}
-        self._tables, self._quoter = StackTables(), SourceQuoter()
+        self._builder, self._tables, self._quoter = StackBuilder(), StackTables(), SourceQuoter()
         self._events: deque[tuple[float, Event]] = deque()
         self._sightings: deque[tuple[int, set[Frame]]] = deque()
         self._has_complained = self._is_closed = False
@@ -98,6 +99,8 @@ class StackSampler:
                 target.weight = min(1, busy.get(pid, 0)) + (
                     _PARENT_WEIGHT if pid in parents else _LEAST_WEIGHT
                 )
+        for pid in self._targets.keys() - targets.keys():
+            self._builder.forget(pid)
         self._targets, self._share = targets, min(self._most_share, affordable_share(sample, self._cores))
         self._wake.set()
 
@@ -114,11 +117,10 @@ class StackSampler:
         return seconds
 
     def _read_until_closed(self) -> None:
-        credit_s, credited_at, quiet_until = _FIRST_CREDIT_S, time.monotonic(), 0.0
+        credit_s, credited_at, quiet_until = _MOST_CREDIT_S, time.monotonic(), 0.0
         while not self._is_closed:
             now = time.monotonic()
-            # Credit is not saved up past the first, or readings would come in bursts.
-            credit_s = min(max(credit_s, 0.0), credit_s + (now - credited_at) * self._share)
+            credit_s = min(_MOST_CREDIT_S, credit_s + (now - credited_at) * self._share)
             credited_at = now
             pause_s = max(-credit_s / self._share, quiet_until - now)
             if pause_s > 0 or (pid := self._next_process()) is None:
@@ -152,7 +154,7 @@ class StackSampler:
         if (target := self._targets.get(pid)) is None:
             return 0
         try:
-            threads = [(thread, stack) for thread in read_threads(pid) if (stack := thread.stack())]
+            threads = self._builder.stacks(pid, read_threads(pid))
         except ReadError as error:
             self._fail(target, error)
             return 0

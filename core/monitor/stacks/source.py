@@ -1,8 +1,9 @@
 """Keeping a few lines of the user's source around the places where a job spends its time."""
 
+import contextlib
 import linecache
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...runs.events import Frame, SourceQuoted
@@ -18,14 +19,14 @@ _MAX_FILE_BYTES = 4 << 20
 
 class SourceQuoter:
     def __init__(self) -> None:
-        self._seconds: Counter[tuple[str, int]] = Counter()
+        self._seconds: dict[tuple[str, int], float] = defaultdict(float)
         self._quoted: set[tuple[str, int]] = set()
 
     def add(self, seconds: Mapping[Frame, float], elapsed_s: float) -> Iterator[SourceQuoted]:
         """Count more time at some frames, and quote those that have just come to matter."""
         for frame, more_s in seconds.items():
             place = frame.file, frame.line
-            self._seconds[place] += more_s  # pyright: ignore[reportArgumentType]
+            self._seconds[place] += more_s
             matters = self._seconds[place] >= max(_LEAST_S, _LEAST_SHARE * elapsed_s)
             if matters and place not in self._quoted and len(self._quoted) < _MOST_PLACES:
                 self._quoted.add(place)
@@ -34,12 +35,7 @@ class SourceQuoter:
 
 def quote(file: str, line: int) -> Iterator[SourceQuoted]:
     """The statement that begins at `line`, and the lines around it, if the file can be read."""
-    try:
-        is_source = os.path.isabs(file) and os.path.isfile(file) and os.path.getsize(file) <= _MAX_FILE_BYTES
-        linecache.checkcache(file)
-        lines = linecache.getlines(file) if is_source else []
-    except (OSError, ValueError):
-        return
+    lines = source_lines(file)
     if not 0 < line <= len(lines):
         return
     last, depth = line - 1, 0
@@ -50,6 +46,15 @@ def quote(file: str, line: int) -> Iterator[SourceQuoted]:
     first = max(1, line - _AROUND_LINES)
     kept = lines[first - 1 : max(last, line + _AROUND_LINES)]
     yield SourceQuoted(file=file, first_line=first, lines=[quoted_line(text) for text in kept])
+
+
+def source_lines(file: str) -> list[str]:
+    """As Python reads them, or none if the file cannot be read."""
+    with contextlib.suppress(OSError, ValueError):
+        if os.path.isabs(file) and os.path.isfile(file) and os.path.getsize(file) <= _MAX_FILE_BYTES:
+            linecache.checkcache(file)
+            return linecache.getlines(file)
+    return []
 
 
 def quoted_line(text: str) -> str:
