@@ -8,9 +8,10 @@ import psutil
 from ..runs.events import Named, Process
 from .readings import TreeReading
 
+WORKER = "worker"  # of a pool, until its parent is known
 HELPER = "resource tracker"  # multiprocessing's and loky's, which does no work
 _PYTHON = re.compile(r"python[\d.]*[dtw]*(\.exe)?( \(deleted\))?", re.IGNORECASE)
-_WORKER = re.compile(r"multiprocessing\.(spawn|forkserver)|loky\.backend\.popen|loky\.backend\.spawn")
+_STARTS_WORKER = re.compile(r"multiprocessing\.(spawn|forkserver)|loky\.backend\.popen|loky\.backend\.spawn")
 _TAKES_A_VALUE = ("-W", "-X", "--check-hash-based-pycs")
 _MAX_CHARS = 60
 
@@ -44,14 +45,22 @@ class Names:
         parent = self.processes.get(parent_pid)
         try:
             process = psutil.Process(pid)
-            command, is_python = process.cmdline(), bool(_PYTHON.fullmatch(os.path.basename(process.exe())))
-            name = python_program(command) if is_python else process.name()
+            command, is_python, name = process.cmdline(), _is_python(process), program_name(process)
         except (psutil.Error, OSError):
             command, is_python, name = [], bool(_PYTHON.fullmatch(program)), program
         self._commands[pid] = command
-        if is_python and parent and (name == "worker" or command == self._commands[parent_pid]):
+        if is_python and parent and (name == WORKER or command == self._commands[parent_pid]):
             name = parent.name.removesuffix(" worker") + " worker"
         return Process(name.encode(errors="replace").decode()[:_MAX_CHARS], parent and parent_pid, is_python)
+
+
+def program_name(process: psutil.Process) -> str:
+    """For a Python, the name of what it runs."""
+    return python_program(process.cmdline()) if _is_python(process) else process.name()
+
+
+def _is_python(process: psutil.Process) -> bool:
+    return bool(_PYTHON.fullmatch(os.path.basename(process.exe())))
 
 
 def python_program(command: list[str]) -> str:
@@ -62,8 +71,8 @@ def python_program(command: list[str]) -> str:
             target = mode[2] or next(words, "")
             if "resource_tracker import" in target:
                 return HELPER
-            if _WORKER.search(target):
-                return "worker"
+            if _STARTS_WORKER.search(target):
+                return WORKER
             return "python" if mode[1] == "c" else "fullbore" if target.startswith("fullbore.") else target
         if word in _TAKES_A_VALUE:
             next(words, "")

@@ -60,7 +60,7 @@ def test_the_tree_ends_with_its_supervisor(stubborn, number, status):
 
 def test_the_tree_ends_with_its_keeper(stubborn):
     handle, pids = stubborn
-    [keeper] = psutil.Process(Recording(handle.run_file).header.supervisor_pid).children()
+    keeper = psutil.Process(Recording(handle.run_file).refresh()[0].pid).parent()
     keeper.kill()
     assert handle.wait().error_cause == "killed"
     assert all(map(is_gone, pids))

@@ -23,6 +23,7 @@ def test_stat_is_read_whatever_the_name_holds(name, counts):
         start_ticks=field[22],
         virtual_bytes=field[23],
         core=field[39],
+        name=b"".join(name).decode(errors="replace"),
     )
     assert procfs.is_ending(text) == bool(field[9] & 4)
 
