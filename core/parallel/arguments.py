@@ -2,12 +2,13 @@
 
 import functools
 import time
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
 from numba import _dispatcher, types  # pyright: ignore[reportAttributeAccessIssue]
 from numba.core.errors import NumbaError
+from numba.typed.typedlist import List
 
 from ..errors import FullboreError
 from ..limits import check_workers
@@ -16,24 +17,35 @@ from .plan import Plan
 from .scheduler import SCHEDULES
 from .threads import is_nested
 
+_SEQUENCES = (np.ndarray, List)
 
-def checked_arrays(values: tuple[Any, ...]) -> tuple[np.ndarray, ...]:
-    """The values as numpy arrays of one length. Lists, ranges and pandas columns are converted."""
-    if not values:
+
+class Inputs(NamedTuple):
+    """What a map or a reduction is given. A scalar goes to every item, and the rest have `size` items."""
+
+    values: tuple[Any, ...]
+    are_scalars: tuple[bool, ...]
+    size: int
+
+    def item(self, i: int) -> list[Any]:
+        pairs = zip(self.values, self.are_scalars, strict=True)
+        return [value if is_scalar else value[i] for value, is_scalar in pairs]
+
+
+def checked_inputs(given: tuple[Any, ...]) -> Inputs:
+    """Arrays, typed lists and scalars. Lists, ranges and pandas columns are converted."""
+    values = tuple([v if type(v) is np.ndarray and v.ndim else _converted(v, k) for k, v in enumerate(given)])
+    are_scalars = tuple([not isinstance(value, _SEQUENCES) for value in values])
+    if all(are_scalars):
         raise FullboreError("No array was given: the kernel needs at least one.", field="arrays")
-    arrays = tuple(
-        [value if type(value) is np.ndarray else _as_array(value, k) for k, value in enumerate(values)]
-    )
-    for k, array in enumerate(arrays):
-        if array.ndim == 0:
+    first = are_scalars.index(False)
+    size = len(values[first])
+    for k, value in enumerate(values):
+        if not are_scalars[k] and len(value) != size:
             raise bad_argument(
-                f"arrays[{k}]", f"is a single {type(values[k]).__name__}: pass an array, or use parallel_for"
+                f"arrays[{k}]", f"has length {len(value)}, but arrays[{first}] has length {size}"
             )
-        if len(array) != len(arrays[0]):
-            raise bad_argument(
-                f"arrays[{k}]", f"has length {len(array)}, but arrays[0] has length {len(arrays[0])}"
-            )
-    return arrays
+    return Inputs(values, are_scalars, size)
 
 
 def worker_count(workers: int | None) -> int:
@@ -86,17 +98,30 @@ def _longest_first(costs: np.ndarray, stride: int) -> np.ndarray:
     return np.argsort(-costs, kind="stable").astype(np.int64, copy=False)
 
 
-def _as_array(value: Any, position: int) -> np.ndarray:
+def _converted(value: Any, position: int) -> Any:
+    name = f"arrays[{position}]"
+    if value is None or isinstance(value, int | float | complex | str | np.generic):
+        return value
+    if isinstance(value, List):
+        return value if value._typed else np.empty(0)
     if isinstance(value, np.ma.MaskedArray):
-        raise bad_argument(
-            f"arrays[{position}]", "is a masked array, whose mask would be ignored: fill or compress it"
-        )
+        raise bad_argument(name, "is a masked array, whose mask would be ignored: fill or compress it")
     try:
-        return np.asarray(value)
+        array = np.asarray(value)
     except (TypeError, ValueError):
+        if isinstance(value, list | tuple) and _are_alike(value):
+            return List([np.require(row, requirements="CAW") for row in value])
         raise bad_argument(
-            f"arrays[{position}]", "cannot be made into an array: its rows must be of one length"
+            name, "cannot be made into an array: rows of different lengths must be arrays of one dtype"
         ) from None
+    if array.ndim == 0 and array.dtype.hasobject:
+        raise bad_argument(name, f"is a single {type(value).__name__}: pass an array or a number")
+    return array if array.ndim else array[()]
+
+
+def _are_alike(rows: list[Any] | tuple[Any, ...]) -> bool:
+    are_arrays = all(type(row) is np.ndarray and row.dtype.kind in "biufc" for row in rows)
+    return are_arrays and len({(row.dtype, row.ndim) for row in rows}) == 1
 
 
 def types_key(values: tuple[Any, ...], parameter: str) -> Any:
@@ -111,14 +136,16 @@ def types_of(values: tuple[Any, ...], parameter: str) -> tuple[Any, ...]:
     return tuple(_type_of(value, f"{parameter}[{k}]") for k, value in enumerate(values))
 
 
-def has_contiguous_rows(array: np.ndarray) -> bool:
+def has_contiguous_rows(array: Any) -> bool:
     """True also of some columns of a matrix, which are not contiguous as a whole."""
-    return array.ndim > 1 and array[:1].flags.c_contiguous
+    return type(array) is np.ndarray and array.ndim > 1 and array[:1].flags.c_contiguous
 
 
-def item_type(array: np.ndarray, kind: Any) -> Any:
-    """The type of `array[i]` in a direct call."""
-    if array.ndim == 1:
+def item_type(array: Any, kind: Any) -> Any:
+    """The type of `array[i]` in a direct call, or of a scalar."""
+    if not isinstance(array, _SEQUENCES):
+        return kind
+    if isinstance(array, List) or array.ndim == 1:
         return kind.dtype
     return kind.copy(ndim=array.ndim - 1, layout="C" if has_contiguous_rows(array) else "A")
 

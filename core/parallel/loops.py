@@ -14,6 +14,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from ..progress import reporting
 from . import intrinsics, scheduler
 from .arguments import (
+    Inputs,
     check_fits,
     has_contiguous_rows,
     is_plain_data,
@@ -41,7 +42,7 @@ class Loop:
     """`is_quiet` loops are Fullbore's own: they begin no phase, and leave errors as they are."""
 
     def __init__(self, dispatcher: Any, form: Form, inputs: tuple[Any, ...], *, is_quiet: bool) -> None:
-        self._dispatcher, self._form, self._is_quiet = dispatcher, form, is_quiet
+        self._dispatcher, self.form, self._is_quiet = dispatcher, form, is_quiet
         self._inputs = types_of(inputs, form.parameter)
         if form.is_for:
             given = (types.int64,) * (2 if form.kind == "for-worker" else 1) + self._inputs
@@ -49,6 +50,8 @@ class Loop:
             given = tuple(map(item_type, inputs, self._inputs))
         with self._compiling():
             self.kernel = compile_kernel(dispatcher, given, form.role)
+        # A kernel that is given a container could keep an array in it, beyond the end of the loop.
+        self._may_keep = not all(map(is_plain_data, given))
         self._narrowed = narrowed(given, self.kernel.signature.args)
         self._signatures = list(dispatcher.overloads.items())
         self._traits = traits_of(self.kernel)
@@ -66,7 +69,7 @@ class Loop:
     def check_values(self, inputs: tuple[Any, ...], n: int) -> None:
         """Refuse values that the kernel's explicit signature would change."""
         for k, dtype in self._narrowed:
-            if self._form.is_for:
+            if self.form.is_for:
                 check_fits(inputs[k - 1] if k else max(n - 1, 0), dtype, f"args[{k - 1}]" if k else "n")
             else:
                 check_fits(inputs[k], dtype, f"arrays[{k}]")
@@ -93,11 +96,12 @@ class Loop:
             finally:
                 failures.clear()  # or this frame and the exception would keep each other, and the arrays
 
-    def call(self, arrays: tuple[np.ndarray, ...], item: int) -> Any:
-        """One item of a map, on this thread."""
+    def call(self, inputs: Inputs, item: int) -> tuple[Any, ...]:
+        """The results of one item, done on this thread."""
         try:
             with self.thread_budget():
-                return self.kernel.entry_point(*(array[item] for array in arrays))
+                returned = self.kernel.entry_point(*inputs.item(item))
+                return returned if self.results.is_tuple else (returned,)
         except Exception as error:
             _with_item_index(error, item)
             raise
@@ -131,11 +135,9 @@ class Loop:
             yield
 
     def _compile(self, outputs: tuple[Any, ...]) -> Callable[..., None]:
-        # A body that is given a container could keep an array in it, beyond the end of the loop.
-        may_keep = not all(map(is_plain_data, self._inputs))
-        borrowable = [isinstance(kind, types.Array) and not may_keep for kind in self._inputs]
-        results = None if self._form.is_for else self.results
-        source = loop_source(self._form, borrowable, results, is_even=self._traits.is_even)
+        borrowable = [isinstance(kind, types.Array) and not self._may_keep for kind in self._inputs]
+        results = None if self.form.is_for else self.results
+        source = loop_source(self.form, borrowable, results, is_even=self._traits.is_even)
         signature = (types.int64, types.int64, *self._inputs, *outputs)
         namespace = self.namespace()
         exec(source, namespace)
@@ -143,7 +145,7 @@ class Loop:
         version = digest([self._traits.digest, _VERSION])
         namespace["loop"].__qualname__ = f"loop_{digest([identity, version])}"  # its symbol must be its own
         loop = compiled(namespace["loop"])
-        if self._traits.is_self_contained and not may_keep:
+        if self._traits.is_self_contained and not self._may_keep:
             cache = self._dispatcher._cache
             keep_on_disk(
                 loop, identity, version, beside=cache.beside if isinstance(cache, DiskCache) else None

@@ -7,7 +7,7 @@ from numba import types
 from numba.np.numpy_support import as_dtype
 
 from ..errors import FullboreError
-from .arguments import bad_argument
+from .arguments import Inputs, bad_argument
 
 _SCALARS = (types.Number, types.Boolean, types.NPDatetime, types.NPTimedelta)
 
@@ -31,33 +31,33 @@ class Results(NamedTuple):
         dtypes = tuple(as_dtype(getattr(value, "dtype", value)) for value in values)
         return cls(dtypes, tuple(getattr(value, "ndim", 0) for value in values), is_tuple)
 
-    def checked_outputs(self, out: Any, inputs: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+    def checked_outputs(self, out: Any, inputs: Inputs) -> tuple[np.ndarray, ...]:
         """The arrays of a caller's `out`, if they can take the results of these inputs."""
         outputs = tuple(out) if isinstance(out, tuple | list) else (out,)
+        arrays = [value for value in inputs.values if isinstance(value, np.ndarray)]
         if len(outputs) != len(self.dtypes):
             raise bad_argument("out", f"needs an array for each of the kernel's {len(self.dtypes)} results")
         for k, (output, dtype, ndim) in enumerate(zip(outputs, self.dtypes, self.dimensions, strict=True)):
             if not isinstance(output, np.ndarray) or not output.flags.writeable:
                 raise bad_argument("out", "must be a numpy array that can be written, or a tuple of them")
-            if output.ndim != 1 + ndim or len(output) != len(inputs[0]):
+            if output.ndim != 1 + ndim or len(output) != inputs.size:
                 raise bad_argument(
-                    "out", f"has shape {output.shape}, but must be {1 + ndim}-D, of length {len(inputs[0])}"
+                    "out", f"has shape {output.shape}, but must be {1 + ndim}-D, of length {inputs.size}"
                 )
             are_integers = dtype.kind in "iu" and output.dtype.kind in "iu"
             if not (are_integers or np.can_cast(dtype, output.dtype, "same_kind")):
                 raise bad_argument("out", f"holds {output.dtype}, but the kernel returns {dtype}")
-            if any(_crosses(output, other) for other in (*inputs, *outputs[:k])):
+            if any(_crosses(output, other) for other in (*arrays, *outputs[:k])):
                 raise bad_argument("out", "shares memory with other items of an argument: pass a copy")
         return outputs
 
     def accumulators(self, op: str) -> tuple[np.dtype, ...]:
         """The dtypes in which to reduce. Sums are 64 bits wide, whatever they are sums of."""
         allowed = "biufcm" if op == "sum" else "biufmM"
-        for dtype, ndim in zip(self.dtypes, self.dimensions, strict=True):
-            if ndim or dtype.kind not in allowed:
-                what = "arrays" if ndim else f"{dtype} values"
+        for dtype in self.dtypes:
+            if dtype.kind not in allowed:
                 raise FullboreError(
-                    f"The kernel returns {what}, of which no {op} can be taken.", field="kernel"
+                    f"The kernel returns {dtype} values, of which no {op} can be taken.", field="kernel"
                 )
         wide = {"b": np.int64, "i": np.int64, "u": np.uint64, "f": np.float64, "c": np.complex128}
         return tuple(np.dtype(wide.get(dtype.kind, dtype)) if op == "sum" else dtype for dtype in self.dtypes)

@@ -2,17 +2,20 @@
 a programmer would have written by hand, with the kernel inlined and vectorised where it can be.
 """
 
-import itertools
 from typing import NamedTuple
 
 from .results import Results
 
 
 class Form(NamedTuple):
-    """`kind` is `for`, `for-worker`, `map`, `sum`, `min` or `max`."""
+    """`kind` is `for`, `for-worker`, `map`, `sum`, `min` or `max`.
+
+    `are_scalars` says of each input of a map or a reduction whether every item gets it whole.
+    """
 
     kind: str
     is_ordered: bool = False
+    are_scalars: tuple[bool, ...] = ()
 
     @property
     def is_for(self) -> bool:
@@ -49,7 +52,7 @@ def loop(lane_address, worker, {parameters}):
 # A position of a reduction is a block of `stride` items, which is always folded in the same order.
 _BLOCK = """\
 block, i = i, natural(i * stride)
-end = natural(min(i + stride, len(a0)))
+end = natural(min(i + stride, len({array})))
 result = {call}
 {begin}
 i += 1
@@ -59,17 +62,29 @@ while i < end and not ({is_uneven} and peek(plan, LIMIT) == 0):
     i += 1
 {store}"""
 
+# Arrays are folded where they lie, into blocks that the caller has filled. The caller has done item 0.
+_ARRAY_BLOCK = """\
+block, i = i, natural(i * stride)
+end = natural(min(i + stride, len({array})))
+i = max(i, 1)
+while i < end and peek(plan, LIMIT) != 0:
+    result = {call}
+    {fold}
+    i += 1"""
+
 _FOLDS = {
-    "sum": "total{k} += {value}",
-    "min": "total{k} = {value} if {value} < total{k} or {value} != {value} else total{k}",
-    "max": "total{k} = {value} if {value} > total{k} or {value} != {value} else total{k}",
+    "sum": "{total} += {value}",
+    "min": "{total} = {value} if {value} < {total} or {value} != {value} else {total}",
+    "max": "{total} = {value} if {value} > {total} or {value} != {value} else {total}",
 }
 
-_STORE_ROW = """\
+# numba takes seconds to compile an operation on a whole row, and far less for a loop over it.
+_FOR_ROW = """\
 if {value}.shape != out{k}.shape[1:]:
     lane[FAILED_ITEM] = i
     raise ValueError("The kernel returned an array of another shape than the rows of the output")
-{row}"""
+row{k} = out{k}[{index}]
+for at in ndindex({value}.shape): {statement}"""
 
 
 def loop_source(form: Form, borrowable: list[bool], results: Results | None, *, is_even: bool) -> str:
@@ -79,9 +94,9 @@ def loop_source(form: Form, borrowable: list[bool], results: Results | None, *, 
         leading = ["i", "worker"] if form.kind == "for-worker" else ["i"]
         work = f"call(lane, i, ({', '.join(leading + inputs)},))"
     elif form.kind == "map":
-        work = map_source(inputs, results)
+        work = map_source(form, results)
     else:
-        work = _block(form.kind, _call(inputs), _values(results), is_even)
+        work = _block(form, results, is_even)
     lent = [name for name, can in zip(inputs, borrowable, strict=True) if can] + outputs
     return _LOOP.format(
         parameters=", ".join(inputs + outputs + ["stride"] * (form.kind in _FOLDS)),
@@ -96,36 +111,47 @@ def array_names(inputs: int, results: Results | None) -> tuple[list[str], list[s
     return [f"a{k}" for k in range(inputs)], [f"out{k}" for k in range(len(results.dtypes) if results else 0)]
 
 
-def map_source(inputs: list[str], results: Results) -> str:
+def map_source(form: Form, results: Results) -> str:
     """The statements that do item `i` of a map."""
-    stores = map(_store, itertools.count(), _values(results), results.dimensions)
-    return "\n".join([f"result = {_call(inputs)}", *stores])
+    return f"result = {_call(form)}\n" + _updates("{total} = {value}", "i", results)
 
 
-def _call(inputs: list[str]) -> str:
-    return f"call(lane, i, ({', '.join(f'{name}[i]' for name in inputs)},))"
+def _call(form: Form) -> str:
+    items = (f"a{k}" if is_scalar else f"a{k}[i]" for k, is_scalar in enumerate(form.are_scalars))
+    return f"call(lane, i, ({', '.join(items)},))"
 
 
 def _values(results: Results) -> list[str]:
     return [f"result[{k}]" for k in range(len(results.dtypes))] if results.is_tuple else ["result"]
 
 
-def _store(k: int, value: str, dimensions: int) -> str:
-    if dimensions == 0:
-        return f"out{k}[i] = {value}"
-    # numba takes seconds to compile the assignment of a whole row.
-    row = f"for at in ndindex({value}.shape): out{k}[i][at] = {value}[at]"
-    return _STORE_ROW.format(k=k, value=value, row=row)
+def _updates(statement: str, index: str, results: Results) -> str:
+    """`statement` for each number of a result as `value`, with its place in the outputs as `total`."""
+    lines = []
+    for k, (value, dimensions) in enumerate(zip(_values(results), results.dimensions, strict=True)):
+        if dimensions:
+            each = statement.format(total=f"row{k}[at]", value=f"{value}[at]")
+            lines.append(_FOR_ROW.format(k=k, value=value, index=index, statement=each))
+        else:
+            lines.append(statement.format(total=f"out{k}[{index}]", value=value))
+    return "\n".join(lines)
 
 
-def _block(op: str, call: str, values: list[str], is_even: bool) -> str:
+def _block(form: Form, results: Results, is_even: bool) -> str:
+    call, array = _call(form), f"a{form.are_scalars.index(False)}"
+    if any(results.dimensions):
+        fold = _updates(_FOLDS[form.kind], "block", results).replace("\n", "\n    ")
+        return _ARRAY_BLOCK.format(call=call, array=array, fold=fold)
+
     def for_each(statement: str) -> str:
-        return "; ".join(statement.format(k=k, value=value) for k, value in enumerate(values))
+        values = enumerate(_values(results))
+        return "; ".join(statement.format(k=k, total=f"total{k}", value=value) for k, value in values)
 
     return _BLOCK.format(
         call=call,
-        begin=for_each("out{k}[block] = {value}; total{k} = out{k}[block]"),
-        fold=for_each(_FOLDS[op]),
-        store=for_each("out{k}[block] = total{k}"),
+        array=array,
+        begin=for_each("out{k}[block] = {value}; {total} = out{k}[block]"),
+        fold=for_each(_FOLDS[form.kind]),
+        store=for_each("out{k}[block] = {total}"),
         is_uneven=not is_even,
     )

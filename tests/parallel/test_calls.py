@@ -179,3 +179,54 @@ def test_min_and_max_agree_with_numpy_also_about_nan(op):
 def test_sums_of_narrow_types_do_not_overflow_and_come_as_a_tuple():
     values = np.full(300_000, 200, np.uint8)
     assert parallel_reduce(lambda x: (x, x > 0), values) == (60_000_000, 300_000)
+
+
+def test_a_scalar_goes_to_every_item():
+    def power(base, x, label, shift):
+        return base**x + len(label) + shift
+
+    assert parallel_map(power, 2, np.arange(4), "abc", np.array(0.5)).tolist() == [4.5, 5.5, 7.5, 11.5]
+    assert parallel_reduce(lambda k, x: k * x, 3, np.arange(100_000), workers=3) == 3 * sum(range(100_000))
+
+
+def test_rows_of_different_lengths_come_as_a_typed_list_or_a_list_of_arrays():
+    rows = [np.arange(n % 17, dtype=float) for n in range(500)]
+    expected = [sum(row) * 2 for row in rows]
+
+    @numba.njit
+    def total(row, factor):
+        return row.sum() * factor
+
+    for ragged in (numba.typed.List(rows), rows):
+        assert parallel_map(total, ragged, 2, workers=3).tolist() == expected
+
+
+@numba.njit
+def histogram(row, visits):
+    visits[0] += 1
+    counts = np.zeros((2, 5), np.int32)
+    for value in row:
+        counts[value % 2, value % 5] += 1
+    return counts, row[0] / 7
+
+
+@pytest.mark.parametrize(("op", "expected"), [("sum", np.sum), ("max", np.max)])
+def test_arrays_are_reduced_by_element_with_each_item_done_once(op, expected):
+    rows = np.random.default_rng(0).integers(0, 100, (2500, 30))
+    counts, sevenths = zip(*(histogram(row, np.zeros(1, int)) for row in rows), strict=True)
+    answers = set()
+    for n, workers, schedule in [(1, 2, "dynamic"), (2500, 1, "dynamic"), (2500, 5, "split")]:
+        visits = np.zeros((n, 1), int)
+        matrix, number = parallel_reduce(
+            histogram, rows[:n], visits, op=op, workers=workers, schedule=schedule
+        )
+        assert np.array_equal(matrix, expected(counts[:n], axis=0))
+        assert number == pytest.approx(expected(sevenths[:n]))
+        assert (visits == 1).all()
+        answers.add((n, number))
+    assert len(answers) == 2
+
+
+def test_a_sum_of_arrays_of_different_shapes_names_the_item():
+    with pytest.raises(ValueError, match=r"another shape.*at item 2"):
+        parallel_reduce(lambda n: np.ones(n), [3, 3, 4, 3])

@@ -25,7 +25,9 @@ def nothing(i, value):
     ("arrays", "options", "complaint"),
     [
         ((TEN, TEN[:9]), {}, r"arrays\[1\] has length 9, but arrays\[0\] has length 10"),
-        ((TEN, 3.0), {}, r"arrays\[1\] is a single float"),
+        ((TEN, {1.0}), {}, r"arrays\[1\] is a single set"),
+        ((2.0, 3.0), {}, "No array was given"),
+        (([TEN, np.arange(3)], 1), {}, "must be arrays of one dtype"),
         ((TEN, TEN.astype(object)), {}, r"arrays\[1\] is an array of object"),
         ((TEN, TEN.astype(">f8")), {}, r"arrays\[1\] is an array of >f8"),
         (([[1], [1, 2]], TEN), {}, r"arrays\[0\] cannot be made into an array"),
@@ -84,7 +86,7 @@ def test_a_function_that_cannot_be_compiled_is_refused_with_its_line(kernel, off
         (lambda: parallel_for(nothing, 3, {}), r"args\[0\] is a dict"),
         (lambda: parallel_reduce(add, TEN, TEN, op="mean"), "one of sum, min, max"),
         (lambda: parallel_reduce(add, TEN[:0], TEN[:0], op="min"), "empty, so there is no min"),
-        (lambda: parallel_reduce(lambda row: row, np.eye(2)), "returns arrays, of which no sum"),
+        (lambda: parallel_reduce(lambda row: row, np.empty((0, 2))), "shape of their sum is unknown"),
     ],
 )
 def test_a_call_that_cannot_work_is_refused_in_a_sentence(call, complaint):

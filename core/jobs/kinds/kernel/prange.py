@@ -104,7 +104,7 @@ class PrangeLoop:
         self._rows = np.zeros((threads, ROW_CELLS), np.int64)
         self._rows[:, [LAST_ITEM, FAILED]] = -1
         ends = np.array([end for _, end in fixed_ranges(work.size, self._workers)])
-        self._args = (self._rows.ctypes.data, ends, work.size, *work.inputs, *work.outputs)
+        self._args = (self._rows.ctypes.data, ends, work.size, *work.inputs.values, *work.outputs)
         self._loop = _compile(work).compile(tuple(map(numba.typeof, self._args)))
         self.threading_layer = threading_layer()
 
@@ -137,11 +137,13 @@ class PrangeLoop:
 
 
 def _compile(work: Map) -> Any:
-    inputs, outputs = array_names(len(work.inputs), work.loop.results)
+    inputs, outputs = array_names(len(work.inputs.values), work.loop.results)
+    values = zip(inputs, work.inputs.values, strict=True)
+    lent = [name for name, value in values if isinstance(value, np.ndarray)] + outputs
     source = _SOURCE.format(
         arrays=", ".join(inputs + outputs),
-        borrowing="; ".join(f"{name} = borrowed({name})" for name in inputs + outputs),
-        work=textwrap.indent(map_source(inputs, work.loop.results), " " * 8),
+        borrowing="; ".join(f"{name} = borrowed({name})" for name in lent),
+        work=textwrap.indent(map_source(work.loop.form, work.loop.results), " " * 8),
     )
     from_numba = {name: getattr(numba, name) for name in ("njit", "prange", "get_thread_id", "int64")}
     namespace = {**work.loop.namespace(), **globals(), **from_numba, "claim_slot": _claim_slot}
