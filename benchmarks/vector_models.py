@@ -1,7 +1,8 @@
-"""The generated models that `vectors.py` measures. Each is written once, under `measuring.DATA`.
+"""The models that `vectors.py` and `search.py` measure. Each is written once, under `measuring.DATA`.
 
-Loading time depends on sizes and word lengths, not on what the vectors mean, so none is trained. They have
-gensim's defaults: 100 numbers, n-grams of 3 to 6 characters, and 2 million buckets.
+Loading time depends on sizes and word lengths, not on what the vectors mean, so those for loading are not
+trained. They have gensim's defaults: 100 numbers, n-grams of 3 to 6 characters, and 2 million buckets. Those
+for searching have 300 numbers, which are random, or are trained by CBOW on the dictionary corpus.
 """
 
 import functools
@@ -12,19 +13,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import DATA
+from measuring import DATA, dictionary_corpus
 
-from fullbore.core import convert
+from fullbore.core import Corpus, convert, train
 
 FOLDER = DATA / "vectors"
 USUAL, LARGE = 200_000, 2_000_000
-WIDTH, BUCKETS = 100, 2_000_000
+WIDTH, SEARCH_WIDTH, BUCKETS = 100, 300, 2_000_000
 
 _DISTINCT_ROWS = 20_000
 
 
 def model_file(kind: str, words: int = USUAL) -> Path:
-    """`kind` is `keyed` or `trainable` (gensim's saves), `facebook`, `text`, `binary` or `mapped`."""
+    """`kind` is a name in `_WRITERS`. `keyed` and `trainable` are gensim's saves."""
     folder = FOLDER / f"{kind}-{words}"
     if not folder.exists():
         draft = folder.with_suffix(".draft")
@@ -93,11 +94,27 @@ def _write_text(path: Path, words: int) -> None:
     _write_rows(path, words, WIDTH, lambda vector: " ".join(map(spell, vector)).encode())
 
 
+def _write_for_search(path: Path, words: int, *, trained: bool) -> None:
+    from gensim.models import KeyedVectors, Word2Vec
+
+    if trained:
+        model: Any = Word2Vec(vector_size=SEARCH_WIDTH, min_count=1, epochs=5)
+        train(model, Corpus(dictionary_corpus()))
+        keys, matrix = model.wv.index_to_key[:words], model.wv.vectors[:words]
+    else:
+        keys, matrix = _words(words), np.random.default_rng(0).standard_normal((words, SEARCH_WIDTH), "f4")
+    vectors = KeyedVectors(SEARCH_WIDTH)
+    vectors.add_vectors(keys, matrix)
+    convert(vectors, path)
+
+
 _WRITERS: dict[str, Callable[[Path, int], object]] = {
     "keyed": lambda path, words: _fasttext(words).wv.save(str(path)),
     "trainable": lambda path, words: _fasttext(words).save(str(path)),
     "facebook": _write_facebook,
     "text": _write_text,
     "binary": lambda path, words: _write_rows(path, words, 256, np.ndarray.tobytes),  # wider, to pass 2 GB
+    "trained": functools.partial(_write_for_search, trained=True),
+    "random": functools.partial(_write_for_search, trained=False),
     "mapped": lambda path, words: convert(model_file("facebook", words), path),
 }

@@ -3,8 +3,9 @@
 Usage: python benchmarks/vectors.py [PART...] [--rounds N]; the part `prepare` only writes the models (15 GB).
 
 The models are FastText's, generated with 200,000 and 2,000,000 words (see `vector_models`). Each opening or
-conversion runs in a fresh process, and is timed from the end of its imports, for Fullbore and gensim alike.
-Native code is already in its disk cache. Figures are medians over interleaved rounds, and both sides must
+conversion runs in a fresh process. `whole_process` times that from its start to its end, as a user would. The
+other parts time it from the end of its imports, with native code already in its disk cache.
+Figures are medians over interleaved rounds, and both sides must
 give the same vector. Files are read into the page cache before each measurement, or for cold figures evicted
 from it (a virtual machine's host may still hold them). A conversion includes flushing its output to disk.
 
@@ -71,6 +72,31 @@ def median_ms(values_s: list[float]) -> float:
     return 1000 * statistics.median(values_s)
 
 
+def whole_process(targets: Targets, rounds: int, scratch: Path) -> None:
+    """A program that opens gensim's save of a FastText model and searches once, from an empty cache on."""
+    model = model_file("keyed")
+
+    def run_s(method: str, **variables: str) -> float:
+        environment = {**os.environ, "FULLBORE_HOME": str(scratch / "home"), **variables}
+        command = [*PROBE, method, str(model)]
+        return seconds(lambda: subprocess.run(command, env=environment, capture_output=True, check=True))
+
+    set_page_cache(model, warm=True)
+    compiled = str(scratch / "compiled")
+    ours = {
+        "the first time on a machine, which compiles": run_s("mapped", NUMBA_CACHE_DIR=compiled),
+        "the first time for a model, which converts": run_s(
+            "mapped", NUMBA_CACHE_DIR=compiled, FULLBORE_HOME=str(scratch / "other")
+        ),
+        "every later time": statistics.median(run_s("mapped") for _ in range(5 * rounds)),
+    }
+    theirs_s = statistics.median(run_s("gensim") for _ in range(rounds))
+    targets.figure("Start, open and search: gensim", theirs_s, "s")
+    for when, ours_s in ours.items():
+        targets.figure(f"Start, open and search, {when}", ours_s, "s")
+        targets.figure("  speed-up", theirs_s / ours_s, "x")
+
+
 def opening(targets: Targets, rounds: int, scratch: Path) -> None:
     usual, large = (("mapped", model_file("mapped", words)) for words in (USUAL, LARGE))
     small, big = compare(5 * rounds, usual, large, alike=False)
@@ -80,15 +106,7 @@ def opening(targets: Targets, rounds: int, scratch: Path) -> None:
         "  over the time for 200,000 (1, within noise)", median_ratio(big["lookup"], small["lookup"]), 1.15
     )
     targets.figure("  importing open_vectors and numpy", median_ms(small["imports"]), "ms")
-    mapped = convert(model_file("keyed"), scratch / "mapped")
-    for cache, warm in (("warm", True), ("cold", False)):
-        ours, theirs = compare(
-            rounds if warm else 1, ("mapped", mapped), ("gensim", model_file("keyed")), warm=warm
-        )
-        targets.figure(f"Open and look up, {cache}", median_ms(ours["lookup"]), "ms")
-        targets.figure(f"Open and search, {cache}", median_ms(ours["search"]), "ms")
-        targets.figure(f"Open and search, {cache}: gensim", median_ms(theirs["search"]), "ms")
-        report(targets, "  speed-up", median_ratio(theirs["search"], ours["search"]), 500 if warm else None)
+    targets.figure("Open and look up, cold", 1000 * probe(*usual, warm=False)["lookup"], "ms")
 
 
 def saves(targets: Targets, rounds: int, scratch: Path) -> None:
@@ -170,10 +188,6 @@ def batches(targets: Targets, rounds: int, scratch: Path) -> None:
             lambda n: ours.get_vectors(unknown, workers=n),
             lambda: theirs[unknown],
         ),
-        "Search for 1,000 words": (
-            lambda n: ours.most_similar_batch(known[:1000], workers=n),
-            lambda: list(map(theirs.most_similar, known[:1000])),
-        ),
     }
     for name, (batch, loop) in tasks.items():
         batch(None)
@@ -190,15 +204,9 @@ def prepare(*_: object) -> None:
         model_file(kind, LARGE)
 
 
-def report(targets: Targets, what: str, ratio: float, target: float | None) -> None:
-    if target is None:
-        targets.figure(what, ratio, "x")
-    else:
-        targets.at_least(what, ratio, target)
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (prepare, opening, saves, sharing, converting, memory, batches)}
+    every_part = prepare, whole_process, opening, saves, sharing, converting, memory, batches
+    parts = {part.__name__: part for part in every_part}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

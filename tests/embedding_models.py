@@ -38,14 +38,12 @@ def word2vec_binary(rows, *, count=None, between=b"\n"):
     )
 
 
-def facebook_classifier(words, matrix, *, max_n, quantised=False):
+def facebook_classifier(words, matrix, *, max_n):
     """A supervised model with one label, laid out as fastText's `saveModel` does it."""
     rows, width = matrix.shape
     settings = [width, 5, 5, 1, 5, 2, 3, 3, rows - len(words), 2 if max_n else 0, max_n, 100, 1e-4]
     header = struct.pack("<2i12id3i2q", 793712314, 12, *settings, len(words) + 1, len(words), 1, 99, -1)
     entries = [(word, 0) for word in words] + [("__label__x", 1)]
     dictionary = b"".join(word.encode() + struct.pack("<xqb", 7, kind) for word, kind in entries)
-    layers = [
-        struct.pack("<?2q", quantised, *m.shape) + m.astype("<f4").tobytes() for m in (matrix, matrix[:1])
-    ]
+    layers = [struct.pack("<?2q", False, *m.shape) + m.astype("<f4").tobytes() for m in (matrix, matrix[:1])]
     return header + dictionary + b"".join(layers)

@@ -18,6 +18,7 @@ _LOW = 0xFFFFFFFF
 _CRC_STEPS = np.array([crc32(bytes([byte]), _LOW) ^ _LOW for byte in range(256)], np.int64)
 # A tile of dot products fits a core's own cache.
 _TILE_QUERIES, _TILE_ROWS = 256, 1024
+_RUN = 128
 
 
 def look_up(table: Table, keys: Sequence[Any], workers: int | None) -> tuple[np.ndarray, list[int]]:
@@ -98,12 +99,17 @@ def keep_best(dots: Any, norms: Any, first_row: int, rows: Any, cosines: Any) ->
     last = rows.shape[1] - 1
     for query in range(len(dots)):
         worst = cosines[query, last]
-        for column in range(len(norms)):
-            cosine = dots[query, column] / norms[column]
-            if cosine > worst:
-                at = last
-                while at > 0 and cosines[query, at - 1] < cosine:
-                    rows[query, at], cosines[query, at] = rows[query, at - 1], cosines[query, at - 1]
-                    at -= 1
-                rows[query, at], cosines[query, at] = first_row + column, cosine
-                worst = cosines[query, last]
+        for start in range(0, len(norms), _RUN):
+            some_dots, some_norms = dots[query, start : start + _RUN], norms[start : start + _RUN]
+            better = False
+            for k in range(len(some_norms)):  # vectorised, and most runs end here
+                better |= some_dots[k] / some_norms[k] > worst
+            for k in range(len(some_norms) if better else 0):
+                cosine = some_dots[k] / some_norms[k]
+                if cosine > worst:
+                    at = last
+                    while at > 0 and cosines[query, at - 1] < cosine:
+                        rows[query, at], cosines[query, at] = rows[query, at - 1], cosines[query, at - 1]
+                        at -= 1
+                    rows[query, at], cosines[query, at] = first_row + start + k, cosine
+                    worst = cosines[query, last]

@@ -41,6 +41,11 @@ def write_model(model: Any, writer: Writer, name: str) -> None:
     )
     for table, part in parts.items():
         _write_part(table, part, writer, name)
+    if "documents" in parts:
+        dbow, concat, words = (np.any(field(model, setting)) for setting in ("sg", "dm_concat", "dbow_words"))
+        writer.set_doc2vec_mode(
+            ("dbow+words" if words else "dbow") if dbow else "dm-concat" if concat else "dm"
+        )
 
 
 def parts_of(model: Any, name: str) -> dict[str, Part]:

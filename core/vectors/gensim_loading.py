@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import FullboreError
+from ..progress import reporting
+from .archives import member_at
 from .detection import Format, detect_format, model_path
 from .gensim_format import Part, field, parts_of
 from .keys import encode_keys
@@ -35,7 +37,13 @@ def load_gensim(
     source = model_path(path)
     if (found := detect_format(source)) != Format.GENSIM:
         raise FullboreError(f"{source} is not a gensim save: its format is {found}.", field="model")
+    if member_at(source):
+        raise FullboreError(
+            f"A whole model cannot be loaded from {source}: unpack the archive.", field="model"
+        )
     saved = read_save(source, scratch)
+    for name in saved.left_out:
+        reporting.note(f"{source}: its {name} field holds code, and was left out.", warning=True)
     parts = parts_of(saved, str(source))
     _complete_fasttext(field(saved, "wv") or saved, parts["words"], workers, scratch)
     try:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import FullboreError
 from ..storage.atomic import check_writable, replacing, writing
-from .writer import norms_of
+from .compact import norms_of
 
 _PROTOCOL = 4  # gensim's own
 # gensim would try to unpack a file of such a name, and cannot map one.

@@ -6,7 +6,7 @@ Needs numpy alone. docs/vectors.md specifies the arrays.
 import contextlib
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, overload
 from zlib import crc32
@@ -119,6 +119,16 @@ class KeyIndex(Sequence[Key]):
                 return row
         return -1
 
+    def find_prefix(self, prefix: str) -> int:
+        """The first row whose key starts with `prefix`, or -1. This looks at every key."""
+        raw, text, offsets = encode_key(prefix), self.arrays["text"], self.arrays["offsets"]
+        rows = np.flatnonzero(np.diff(offsets) >= len(raw))
+        for place, byte in enumerate(raw):
+            if not len(rows):
+                break
+            rows = rows[text.take(offsets[rows] + place, mode="clip") == byte]
+        return int(rows[0]) if len(rows) else -1
+
     def repeats(self) -> list[tuple[int, int]]:
         """Each row whose key stands in an earlier row too, with the first such row, in row order."""
         entries = self.arrays["entries"]
@@ -154,6 +164,23 @@ class KeyIndex(Sequence[Key]):
     def __contains__(self, key: object) -> bool:
         return self.find(key) >= 0
 
+    def index(self, value: object, start: int = 0, stop: int | None = None) -> int:
+        if (row := self.find(value)) not in range(self._length)[start:stop]:
+            raise ValueError(f"{value!r} is not in list")
+        return row
+
+    def copy(self) -> list[Key]:
+        return list(self)
+
+    def __add__(self, other: "list[Any] | KeyIndex") -> list[Key]:
+        return [*self, *other] if isinstance(other, list | KeyIndex) else NotImplemented
+
+    def __radd__(self, other: list[Any]) -> list[Key]:
+        return [*other, *self] if isinstance(other, list) else NotImplemented
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (), None, iter(self)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list | KeyIndex):
             return NotImplemented
@@ -171,3 +198,39 @@ class KeyIndex(Sequence[Key]):
 
     def _damage(self, row: int) -> FullboreError:
         return FullboreError(f"{self._origin} is damaged at the key of row {row + 1:,}: make it again.")
+
+
+class KeyRows(Mapping[Key, int]):
+    """The row of each key, as a read-only dict."""
+
+    def __init__(self, keys: KeyIndex) -> None:
+        self._keys = keys
+
+    def __getitem__(self, key: Key) -> int:
+        if (row := self._keys.find(key)) < 0:
+            raise KeyError(key)
+        return row
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def copy(self) -> dict[Key, int]:
+        return dict(zip(self._keys, itertools.count()))
+
+    def __or__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
+        return {**self.copy(), **other}
+
+    def __ror__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
+        return {**other, **self.copy()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (), None, None, zip(self._keys, itertools.count())
+
+
+# `json.dumps` and other code that insists on a real list or dict give only the class's name in their errors.
+# To subclass those would be worse: native code would read their own storage, and find it empty.
+KeyIndex.__name__ = "KeyIndex (pass list(keys) instead)"
+KeyRows.__name__ = "KeyRows (pass dict(key_to_index) instead)"

@@ -14,16 +14,18 @@ from zlib import crc32
 import numpy as np
 
 from ..errors import FullboreError
+from .compact import WIDTHS, Compact, code_width
 from .keys import ARRAYS, KeyIndex
-from .ngrams import Ngrams
+from .ngrams import Ngrams, Pruning
 
 MAGIC = b"\x89FBVEC\r\n"
-VERSION = 1
+# Version 2 adds pruned n-grams. A file without them is marked 1, so that older readers still open it.
+VERSION = 2
 # The magic and the version, then the checksum, offset and length of the table of contents.
 HEADER = struct.Struct("<8sIIQQ")
 ALIGNMENT = 64
 _LONGEST_CONTENTS_BYTES = 1 << 24
-FLOAT, COUNT = "<f4", "<i8"
+FLOAT, COUNT, CODE, BUCKET = "<f4", "<i8", "|i1", "<u4"
 
 
 class Table(NamedTuple):
@@ -36,64 +38,75 @@ class Table(NamedTuple):
     own_vectors: np.ndarray | None
     ngrams: Ngrams | None
     scattered_ngrams: Ngrams | None  # the same, for reading a few rows
+    compact: Compact | None
 
 
-class MappedFile(NamedTuple):
-    path: Path
-    identity: tuple[int, ...]  # differs once the file has been replaced
-    tables: dict[str, Table]
-    warnings: tuple[str, ...]
-    check: Callable[[], None]  # raises if the mapped file has been written to
+class MappedFile:
+    """Opening checks the header and the table of contents, and reads nothing else.
 
-
-class _Watch:
-    """Follows the file itself and not its name, since one that is renamed or removed stays whole."""
-
-    def __init__(self, path: Path, descriptor: int) -> None:
-        self._path, self._descriptor = path, os.dup(descriptor)
-        weakref.finalize(self, os.close, self._descriptor)
-        status = os.fstat(descriptor)
-        self._state = status.st_size, status.st_mtime_ns
-
-    def __call__(self) -> None:
-        status = os.fstat(self._descriptor)
-        if (status.st_size, status.st_mtime_ns) != self._state:
-            raise FullboreError(
-                f"{self._path} has changed since it was opened: open it again. To update a model that is in "
-                "use, write the new one beside it and rename that."
-            )
-
-
-def map_file(path: Path, *, shown_as: Path | None = None, watched: bool = False) -> MappedFile:
-    """Check the header and the table of contents, and read nothing else. Errors name `shown_as`, if given.
-
-    A file that others may write to must be `watched`, because to touch a map that has shrunk is fatal.
+    Errors name `shown_as`, if it is given. A file that others may write to must be `watched`, as to touch
+    a map that has shrunk is fatal. `cache_entry` is held, so that a cached copy is not evicted.
     """
-    shown = shown_as or path
-    with open(path, "rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
-        checksum, offset, length = _read_header(shown, file.read(HEADER.size), status.st_size)
-        check = _Watch(shown, file.fileno()) if watched else lambda: None
-        file.seek(offset)
-        text = file.read(length)
-        memory, scattered = (mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) for _ in range(2))
-    if hasattr(mmap, "MADV_RANDOM"):
-        # One word's n-grams lie in dozens of places, and reading ahead from each would fetch megabytes.
-        scattered.madvise(mmap.MADV_RANDOM)
-    try:
-        if crc32(text) != checksum:
-            raise ValueError("its checksum is wrong")
-        contents = json.loads(text)
-        names = ["words", *(["documents"] if "documents.vectors" in contents["sections"] else [])]
-        tables = {name: _table(shown, memory, scattered, contents, name) for name in names}
-        warnings = tuple(contents["warnings"])
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
-        raise FullboreError(
-            f"{shown} is damaged in its table of contents, at byte {offset:,} ({error}): convert it again."
-        ) from error
-    return MappedFile(
-        path.absolute(), (checksum, status.st_size, status.st_mtime_ns), tables, warnings, check
-    )
+
+    def __init__(
+        self, path: Path, *, shown_as: Path | None = None, watched: bool = False, cache_entry: Any = None
+    ) -> None:
+        self.path, self.cache_entry = path.absolute(), cache_entry
+        self._shown = shown = shown_as or path
+        self._watched: int | None = None
+        self._stop_watching: Callable[[], object] = lambda: None
+        with open(path, "rb", buffering=0) as file:
+            status = os.fstat(file.fileno())
+            checksum, offset, length = _read_header(shown, file.read(HEADER.size), status.st_size)
+            if watched:  # the file itself and not its name, since one that is renamed or removed stays whole
+                self._watched = os.dup(file.fileno())
+                self._stop_watching = weakref.finalize(self, os.close, self._watched)
+            file.seek(offset)
+            text = file.read(length)
+            memory, scattered = (mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) for _ in range(2))
+        self.identity = checksum, status.st_size, status.st_mtime_ns  # differs once the file is replaced
+        if hasattr(mmap, "MADV_RANDOM"):
+            # One word's n-grams lie in dozens of places, and reading ahead from each would fetch megabytes.
+            scattered.madvise(mmap.MADV_RANDOM)
+        try:
+            if crc32(text) != checksum:
+                raise ValueError("its checksum is wrong")
+            self.contents: dict[str, Any] = json.loads(text)
+            names = ["words", *(["documents"] if "documents.vectors" in self.contents["sections"] else [])]
+            self._tables = {name: _table(shown, memory, scattered, self.contents, name) for name in names}
+            self.warnings: tuple[str, ...] = tuple(self.contents["warnings"])
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+            raise FullboreError(
+                f"{shown} is damaged in its table of contents, at byte {offset:,} ({error}): "
+                "convert it again."
+            ) from error
+
+    @property
+    def is_closed(self) -> bool:
+        return not self._tables
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        if not self._tables:
+            raise FullboreError(f"{self._shown} has been closed: open it again.")
+        return self._tables
+
+    def check(self) -> None:
+        """Raise if the file has been closed, or written to."""
+        if self.tables and self._watched is not None:
+            status = os.fstat(self._watched)
+            if (status.st_size, status.st_mtime_ns) != self.identity[1:]:
+                raise FullboreError(
+                    f"{self._shown} has changed since it was opened: open it again. To update a model that "
+                    "is in use, write the new one beside it and rename that."
+                )
+
+    def close(self) -> None:
+        """The maps end with the last array that refers to them."""
+        self._tables = {}
+        self._stop_watching()
+        if self.cache_entry is not None:
+            self.cache_entry.close()
 
 
 def _read_header(path: Path, header: bytes, size_bytes: int) -> tuple[int, int, int]:
@@ -141,6 +154,18 @@ def _table(
         ngrams = Ngrams(section("ngrams", FLOAT, None, width), int(contents["min_n"]), int(contents["max_n"]))
         if not len(ngrams.vectors):
             raise ValueError(f"{table}.ngrams is empty")
+        if has("ngram_buckets"):
+            if not 0 < contents["buckets"] < 2**31:
+                raise ValueError("the number of buckets is wrong")
+            kept = section("ngram_buckets", BUCKET, len(ngrams.vectors))
+            ngrams = ngrams._replace(pruning=Pruning(int(contents["buckets"]), kept))
+    compact = None
+    if has("compact.codes") and width in WIDTHS:
+        compact = Compact(
+            section("compact.axis", FLOAT, width),
+            section("compact.codes", CODE, rows, code_width(width)),
+            section("compact.terms", FLOAT, rows, 4),
+        )
     return Table(
         KeyIndex(keys, origin=path),
         vectors,
@@ -149,4 +174,5 @@ def _table(
         section("own_vectors", FLOAT, rows, width) if ngrams else None,
         ngrams,
         ngrams and ngrams._replace(vectors=section("ngrams", FLOAT, None, width, source=scattered)),
+        compact,
     )

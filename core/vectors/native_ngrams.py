@@ -21,7 +21,7 @@ _LINE_BYTES = 64
 def ngram_rows(words: Packed, ngrams: Ngrams, workers: int | None) -> tuple[np.ndarray, np.ndarray]:
     """Where each word's n-grams start, and the rows of them all."""
     text, offsets = map(_read_only, words)
-    shape, starts = (ngrams.min_n, ngrams.max_n, len(ngrams.vectors)), np.zeros(len(offsets), np.int64)
+    shape, starts = (ngrams.min_n, ngrams.max_n, ngrams.buckets), np.zeros(len(offsets), np.int64)
 
     def fill(rows: np.ndarray) -> np.ndarray:
         library_for(hash_ngrams, len(offsets) - 1, text, offsets, shape, starts, rows, workers=workers)
@@ -29,7 +29,11 @@ def ngram_rows(words: Packed, ngrams: Ngrams, workers: int | None) -> tuple[np.n
 
     fill(np.empty(0, np.uint32))
     np.cumsum(starts, out=starts)
-    return starts, fill(np.empty(starts[-1], np.uint32))
+    rows = fill(np.empty(starts[-1], np.uint32))
+    if ngrams.pruning:
+        rows, is_kept = ngrams.pruning.rows(rows)
+        starts = np.concatenate([[0], is_kept.cumsum()])[starts]
+    return starts, rows
 
 
 def word_vectors(

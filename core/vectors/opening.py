@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from .layout import MAGIC, map_file
+from .layout import MAGIC, MappedFile
 from .mapped import MappedVectors
 
 
@@ -24,16 +24,16 @@ def open_vectors(
     `encoding` is that of its keys, if they are not UTF-8. `delimiter`, `decimal` and `header_lines` describe
     a text file, and are detected if None.
     """
-    if source := _mapped_file(path):
-        return MappedVectors(map_file(source, watched=True))
+    if source := mapped_path(path):
+        return MappedVectors(MappedFile(source, watched=True))
     from ..files.hints import checked_hints
     from .converting import cached_copy
 
     hints = checked_hints(encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines)
-    return MappedVectors(*cached_copy(path, cache_dir=cache_dir, hints=hints, workers=workers))
+    return MappedVectors(cached_copy(path, cache_dir=cache_dir, hints=hints, workers=workers))
 
 
-def _mapped_file(name: str | os.PathLike[str]) -> Path | None:
+def mapped_path(name: str | os.PathLike[str]) -> Path | None:
     """The path, if it is that of a mapped file. Whatever else it is, the converter judges it."""
     with contextlib.suppress(OSError, TypeError, ValueError):
         if (path := Path(os.path.expanduser(name))).is_file():

@@ -78,9 +78,12 @@ class Sidecar:
             yield source
 
 
-def read_save(path: Path, scratch: Path | None = None) -> Saved:
-    """A gensim save, checked throughout, with a `Sidecar` in each field that is kept in a file."""
-    saved = unpickle(path)
+def read_save(path: Path, scratch: Path | None = None, *, strict: bool = False) -> Saved:
+    """A gensim save, checked throughout, with a `Sidecar` in each field that is kept in a file.
+
+    Only a save that passes the `strict` check may be given to gensim's own loader.
+    """
+    saved = unpickle(path, strict=strict)
     _attach(saved, path, (), scratch)
     return saved
 

@@ -3,6 +3,9 @@
 Every global that a pickle may name is replaced by a stand-in, which checks how it is used. gensim's objects
 become inert `Saved` records, and arrays are built only from bytes of a plain type. The checks are strict
 enough that a file which passes them is also fit for gensim's own loader.
+
+A model may also hold its user's callbacks or hash function, which have no bearing on its vectors. Those are
+read as `_Foreign` objects that do nothing, and are left out. Such a file is not fit for gensim's loader.
 """
 
 import math
@@ -70,16 +73,31 @@ class Global:
         _misuse(self.name)
 
 
+class _Foreign:
+    """Stands for any class, function or object outside the allow-list, and keeps nothing that it is given."""
+
+    __slots__ = ()
+
+    def __new__(cls, *_: object, **__: object) -> "_Foreign":
+        return super().__new__(cls)
+
+    def _ignore(self, *_: object) -> "_Foreign":
+        return _Foreign()
+
+    __call__ = __setstate__ = __setitem__ = append = extend = add = _ignore
+
+
 class Saved:
     """One of gensim's objects, as the name of its class and its fields."""
 
-    __slots__ = ("fields",)
+    __slots__ = ("fields", "left_out")
     module: ClassVar[str]
     fields: dict[str, Any]
+    left_out: list[str]  # the fields that held the user's code
 
     def __new__(cls, *_: object) -> "Saved":
         saved = super().__new__(cls)
-        saved.fields = {}
+        saved.fields, saved.left_out = {}, []
         return saved
 
     def __init__(self, *_: object) -> None:
@@ -88,7 +106,8 @@ class Saved:
     def __setstate__(self, state: Any) -> None:
         for name, value in state.items():
             # A function among the fields could stand in for a method that gensim calls.
-            if isinstance(value, type) or (isinstance(value, Global) and value.name not in FUNCTION_FIELDS):
+            is_class = isinstance(value, type) and not issubclass(value, _Foreign)
+            if is_class or (isinstance(value, Global) and value.name not in FUNCTION_FIELDS):
                 _misuse(f"the field {name!r:.40}")
         self.fields.update(state)  # as for a real object, whose state may come in several pieces
 
@@ -211,12 +230,68 @@ class _Unpickler(pickle.Unpickler):
         return Global(name, _ACTIONS[name])
 
 
-def unpickle(path: Path) -> Saved:
+class _LenientUnpickler(_Unpickler):
+    def find_class(self, module_name: str, global_name: str, /) -> Any:
+        if global_name == "defaultdict":  # callbacks often keep their history in one of lists
+            return Global(global_name, _counter_or_foreign)
+        try:
+            return super().find_class(module_name, global_name)
+        except _Refused:
+            return type("Foreign", (_Foreign,), {"__slots__": ()})
+
+
+def _counter_or_foreign(factory: Any = None) -> Any:
+    try:
+        return _counter(factory)
+    except (_Refused, AttributeError):
+        return _Foreign()
+
+
+def _without_users_code(path: Path) -> Saved | None:
+    """The model, if nothing but the fields for its user's code is outside the allow-list."""
+    with open_binary(path) as file:
+        try:
+            saved = _LenientUnpickler(file, encoding="latin1").load()
+        except Exception:  # noqa: BLE001 - the caller has a refusal to raise
+            return None
+    if not isinstance(saved, Saved):
+        return None
+    for name, stock in {"callbacks": (), "hashfxn": Global("builtins.hash")}.items():
+        if _holds_foreign(saved.fields.get(name)):
+            saved.fields[name] = stock
+            saved.left_out.append(name)
+    return saved if saved.left_out and not _holds_foreign(saved) else None
+
+
+def _holds_foreign(value: Any) -> bool:
+    pending, seen = [value], set()
+    while pending:
+        value = pending.pop()
+        if type(value) in (str, int) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        if issubclass(value if isinstance(value, type) else type(value), _Foreign):
+            return True
+        if isinstance(value, Saved):
+            pending.append(value.fields)
+        elif isinstance(value, dict):
+            pending += [*value, *value.values()]
+        elif isinstance(value, list | tuple | set | frozenset):
+            pending += value
+        elif isinstance(value, np.ndarray) and value.dtype.hasobject:
+            pending.extend(value.flat)
+    return False
+
+
+def unpickle(path: Path, *, strict: bool = False) -> Saved:
+    """`strict` refuses callbacks and hash functions too."""
     check_memo(path)
     with open_binary(path) as file:
         try:
             saved = _Unpickler(file, encoding="latin1").load()
         except _Refused as refusal:
+            if not strict and (saved := _without_users_code(path)):
+                return saved
             raise FullboreError(
                 f"{path} is refused, as a pickle can run code and this one {refusal}. "
                 "If you trust it, load it with gensim and pass the model to fullbore.core.convert.",

@@ -2,21 +2,26 @@
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, BinaryIO
 from zlib import crc32
 
 import numpy as np
 
+from ..files import open_binary
+from .compact import axis_of, code_width, compact, is_worth_compacting, norms_of
 from .keys import KeyIndex, Packed, pack_keys, unpack_keys
-from .layout import ALIGNMENT, COUNT, FLOAT, HEADER, MAGIC, VERSION
+from .layout import ALIGNMENT, BUCKET, CODE, COUNT, FLOAT, HEADER, MAGIC, VERSION, MappedFile
 from .meter import Meter
 from .ngrams import Ngrams
 
 Locate = Callable[[int], str]  # says where a row stood in the source
 
 _BLOCK_BYTES, _COPY_BYTES = 4 << 20, 16 << 20
+_CACHED_BYTES = 512 << 10  # a block that is worked on many times stays in a core's cache
 _ROWS_NAMED = 5
 
 
@@ -41,6 +46,9 @@ class Writer:
 
     def warn(self, message: str) -> None:
         self._contents["warnings"].append(message)
+
+    def set_doc2vec_mode(self, mode: str) -> None:
+        self._contents["doc2vec_mode"] = mode
 
     def warn_of_rows(
         self, problem: str, rows: Sequence[Any] | np.ndarray, describe: Callable[[Any], str]
@@ -70,6 +78,19 @@ class Writer:
             self._begin(f"{table}.{name}", FLOAT, list(matrix.shape))
             self._copies.append(self._copier.submit(self._copy_at, self._end, matrix))
             self._end += 4 * matrix.size
+        if ngrams.pruning:
+            self._contents["buckets"] = ngrams.pruning.buckets
+            self._add_array(f"{table}.ngram_buckets", ngrams.pruning.kept.astype(BUCKET))
+
+    def copy_mapped(self, source: Path) -> None:
+        """Begin with all of a mapped file, which `finish` brings up to date."""
+        with open_binary(source) as original:
+            shutil.copyfileobj(original, self._file, 1 << 20)
+        self._file.flush()
+        self._contents = MappedFile(Path(self._file.name), shown_as=source).contents
+        self._sections = self._contents["sections"]
+        self._file.seek(0)
+        self._end = HEADER.unpack(self._file.read(HEADER.size))[3]
 
     def end_table(
         self,
@@ -105,16 +126,20 @@ class Writer:
         if counts is not None:
             arrays["counts"] = counts.astype(COUNT)
         for name, array in arrays.items():
-            self._begin(f"{table}.{name}", array.dtype.str, [len(array)])
-            self._end += self._file.write(array.data)
+            self._add_array(f"{table}.{name}", array)
 
     def finish(self) -> None:
+        for table in ("words", "documents"):
+            if f"{table}.vectors" in self._sections and f"{table}.compact.codes" not in self._sections:
+                self._add_compact(table)
         self._await_copies()
         text = json.dumps(self._contents).encode()
         self._file.seek(self._end)
         self._file.write(text)
+        self._file.truncate()
+        version = VERSION if "buckets" in self._contents else 1
         self._file.seek(0)
-        self._file.write(HEADER.pack(MAGIC, VERSION, crc32(text), self._end, len(text)))
+        self._file.write(HEADER.pack(MAGIC, version, crc32(text), self._end, len(text)))
 
     def close(self) -> None:
         """Stop any copying, so that a failed conversion's file can be removed."""
@@ -124,6 +149,39 @@ class Writer:
     def _begin(self, name: str, dtype: str, shape: list[int]) -> None:
         self._end = self._file.seek(self._end + -self._end % ALIGNMENT)
         self._sections[name] = {"offset": self._end, "dtype": dtype, "shape": shape}
+
+    def _add_array(self, name: str, array: np.ndarray) -> None:
+        self._begin(name, array.dtype.str, list(array.shape))
+        self._end += self._file.write(array.data)
+
+    def _map(self, name: str) -> np.ndarray:
+        """A section that has been written."""
+        self._file.flush()
+        offset, dtype, shape = (self._sections[name][fact] for fact in ("offset", "dtype", "shape"))
+        return np.asarray(np.memmap(self._file, dtype, "r", offset, tuple(shape)))
+
+    def _add_compact(self, table: str) -> None:
+        if not all(self._sections[f"{table}.vectors"]["shape"]):
+            return
+        vectors, norms = self._map(f"{table}.vectors"), self._map(f"{table}.norms")
+        if not is_worth_compacting(vectors, norms):
+            return
+        axis, terms = axis_of(vectors, norms), np.empty((len(vectors), 4), FLOAT)
+        step = max(1, _CACHED_BYTES // vectors[0].nbytes)
+
+        def codes_at(first: int) -> np.ndarray:
+            rows = slice(first, first + step)
+            _, codes, terms[rows] = compact(vectors[rows], norms[rows], axis)
+            return codes
+
+        self._begin(f"{table}.compact.codes", CODE, [len(vectors), code_width(len(axis))])
+        with ThreadPoolExecutor(self.workers) as pool:
+            starts = range(0, len(vectors), step)
+            for k in range(0, len(starts), 32 * self.workers):  # only so many blocks wait in memory
+                for codes in pool.map(codes_at, starts[k : k + 32 * self.workers]):
+                    self._end += self._file.write(codes.data)
+        self._add_array(f"{table}.compact.axis", axis)
+        self._add_array(f"{table}.compact.terms", terms)
 
     def _copy_at(self, offset: int, matrix: np.ndarray) -> None:
         with open(self._file.name, "r+b") as file:
@@ -144,9 +202,7 @@ class Writer:
     def _keep_rows(self, name: str, kept: np.ndarray) -> None:
         """Close up a section where it lies. No row is overwritten before it has been moved."""
         self._await_copies()
-        self._file.flush()
-        section = self._sections[name]
-        matrix = np.memmap(self._file, FLOAT, "r", section["offset"], tuple(section["shape"]))
+        section, matrix = self._sections[name], self._map(name)
         row_bytes, first_gap = 4 * matrix.shape[1], int(kept.argmin())
         step = max(1, _BLOCK_BYTES // row_bytes)
         self._file.seek(section["offset"] + first_gap * row_bytes)
@@ -158,9 +214,3 @@ class Writer:
 def _blocks(matrix: np.ndarray, size_bytes: int) -> Iterator[np.ndarray]:
     step = max(1, size_bytes // (4 * matrix.shape[1]))
     return (matrix[first : first + step] for first in range(0, len(matrix), step))
-
-
-def norms_of(vectors: np.ndarray) -> np.ndarray:
-    """Unlike `numpy.linalg.norm`, this needs no temporary as large as the matrix."""
-    with np.errstate(all="ignore"):
-        return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import zipfile
 
 import numpy as np
 import pytest
@@ -78,12 +77,6 @@ def test_a_facebook_model_cut_anywhere_is_refused_with_its_byte(read, pack):
             read(pack(content[:length]))
 
 
-def zipped():
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr(zipfile.ZipInfo("model.vec"), "a 1 2\n")
-    return file.getvalue()
-
-
 @pytest.mark.parametrize(
     ("content", "what"),
     [
@@ -91,13 +84,11 @@ def zipped():
         (b"<html>\n<head><title>403</title>", "an HTML page"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "a Git LFS pointer"),
         (b'{"error": "not found"}', "JSON"),
-        (zipped(), "a zip archive"),
         (b"", "empty"),
         (bytes(range(256)) * 9, "no model format"),
-        (facebook_classifier(["a"], MATRIX, max_n=0, quantised=True), "quantised"),
         (facebook_classifier(["a"], MATRIX, max_n=0) + b"more", "the file goes on"),
     ],
-    ids=range(9),
+    ids=range(7),
 )
 def test_a_file_that_is_something_else_is_named_for_what_it_is(read, content, what):
     with pytest.raises(FullboreError, match=what):

@@ -12,6 +12,7 @@ from pathlib import Path
 from zlib import crc32
 
 import numpy as np
+import psutil
 import pytest
 from embedding_models import assert_same_vectors
 
@@ -148,7 +149,7 @@ def test_a_model_with_no_rows_opens(read):
     [
         (lambda content: content[:20], "truncated at byte 20"),
         (lambda content: content[:500], "truncated: it ends at byte 500"),
-        (lambda content: content[:8] + b"\x02" + content[9:], "version 2.*upgrade"),
+        (lambda content: content[:8] + b"\x03" + content[9:], "version 3.*upgrade"),
         (lambda content: content.replace(b'"min_n": 2', b'"min_n": 3'), "damaged.*at byte"),
     ],
 )
@@ -157,7 +158,7 @@ def test_a_damaged_or_newer_mapped_file_is_refused(read, change, message):
         read(change(SAMPLE.read_bytes()))
 
 
-@pytest.mark.parametrize("to", ["mapped", "gensim"])
+@pytest.mark.parametrize("to", ["mapped", "gensim", "word2vec-text"])
 def test_a_failed_conversion_leaves_the_old_output_and_no_litter(text, tmp_path, to):
     (output := tmp_path / "out").write_text("old")
     text.write_text("a 1 2\nb 3 4\nc 5\n")
@@ -199,3 +200,31 @@ def test_ngrams_that_are_copied_in_many_blocks_arrive_whole(fasttext, tmp_path, 
     copy = open_vectors(convert(fasttext, tmp_path / "out")).to_gensim()
     assert np.array_equal(copy.vectors_ngrams, fasttext.wv.vectors_ngrams)
     assert np.array_equal(copy.vectors_vocab, fasttext.wv.vectors_vocab)
+
+
+def test_closing_lets_go_of_the_file_and_the_cached_copy(doc2vec, tmp_path):
+    doc2vec.save(str(tmp_path / "model"))
+    with open_vectors(tmp_path / "model") as vectors:
+        documents, kept = vectors.dv, vectors["a"].copy()
+    for ask in (lambda: vectors["a"], lambda: documents.most_similar(0), lambda: len(vectors)):
+        with pytest.raises(FullboreError, match="has been closed"):
+            ask()
+    assert np.array_equal(kept, doc2vec.wv["a"])
+    assert "closed" in repr(vectors)
+    vectors.close()
+    Cache().clear()
+    assert not vectors.path.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it lists the process's maps")
+def test_a_closed_file_stays_mapped_only_for_the_arrays_that_were_taken_from_it(text, tmp_path):
+    def uses():
+        process = psutil.Process()
+        return [use for use in (*process.memory_maps(), *process.open_files()) if use.path == str(path)]
+
+    with open_vectors(path := convert(text, tmp_path / "model")) as vectors:
+        row = vectors["b"]
+    assert uses()
+    assert row.tolist() == [3, 4]
+    del row
+    assert not uses()

@@ -1,15 +1,20 @@
 """The allow-list. Each pickle here is harmless: at worst it would make a file in the test's own folder."""
 
+import copy
 import os
 import pickle
+import zlib
+from collections import defaultdict, deque
 
 import numpy as np
 import pytest
 from embedding_models import assert_same_vectors
 from gensim.models import KeyedVectors, Word2Vec
+from gensim.models.callbacks import CallbackAny2Vec
 
 from fullbore.core import FullboreError, convert, open_vectors
 from fullbore.core.vectors.gensim_loading import load_gensim
+from fullbore.core.vectors.sidecars import read_save
 
 
 class Call:
@@ -158,3 +163,24 @@ def test_the_spare_row_of_a_repeated_key_is_left_out(tmp_path):
     KeyedVectors.load_word2vec_format(tmp_path / "text").save(str(tmp_path / "model"))
     vectors = open_vectors(tmp_path / "model")
     assert (vectors.index_to_key, vectors.vectors.tolist()) == (["a", "b"], [[1, 2], [5, 6]])
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_a_save_that_holds_callbacks_and_a_hash_function_opens_and_runs_neither(fasttext, tmp_path, protocol):
+    model = copy.copy(fasttext)
+    logger = CallbackAny2Vec()
+    logger.model, logger.losses, logger.folder = model, defaultdict(list, a=[1.5]), tmp_path
+    logger.recent, logger.trap = deque([1]), Call(os.mkdir, (str(tmp_path / "ran"),))
+    model.callbacks, model.hashfxn = [logger], zlib.crc32
+    (path := tmp_path / "model").write_bytes(pickle.dumps(model, protocol))
+    assert_same_vectors(open_vectors(path), fasttext.wv)
+    restored = load_gensim(path)
+    assert (restored.callbacks, restored.hashfxn) == ((), hash)
+    with pytest.raises(FullboreError, match="is refused"):
+        read_save(path, strict=True)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_callback_excuses_no_code_elsewhere_in_the_save(tmp_path):
+    trap = Call(os.mkdir, (str(tmp_path / "ran"),))
+    assert_refused(tmp_path, keyed_vectors(callbacks=[CallbackAny2Vec()], extra={"deep": [trap]}))

@@ -7,14 +7,13 @@ import msgspec
 
 from ...progress import reporting
 from ..options import option
-from ..spec import check_readable
 from ..text_options import RowReadingJob
 
 
 class ConvertJob(RowReadingJob, frozen=True, kw_only=True, tag="convert"):
     """Convert an embedding model, so that it opens at once and is shared between processes.
 
-    It reads gensim saves, fastText .bin and .vec, word2vec text and binary, and GloVe, compressed or not.
+    It reads gensim saves, fastText's .bin, .ftz and .vec, word2vec and GloVe files, packed or not.
     """
 
     title = "Convert a model"
@@ -23,16 +22,20 @@ class ConvertJob(RowReadingJob, frozen=True, kw_only=True, tag="convert"):
     model: Annotated[str, option("The model's file.", positional=True, path="input")]
     output: Annotated[str, option("Where to write the converted model.", main=True, path="output")]
     to: Annotated[
-        Literal["mapped", "gensim"],
-        option("mapped is for open_vectors, and gensim for stock gensim's load with mmap.", main=True),
+        Literal["mapped", "gensim", "word2vec-text", "word2vec-binary"],
+        option(
+            "mapped is for open_vectors, gensim for stock gensim's load with mmap, and word2vec's "
+            "formats for other programs.",
+            main=True,
+        ),
     ] = "mapped"
 
     def check(self) -> None:
         from ...vectors.converting import check_conversion
+        from ...vectors.detection import model_path
 
-        check_readable(self.model, field="model")
         self.hints()
-        check_conversion(Path(self.model), Path(self.output), self.to)
+        check_conversion(model_path(self.model), Path(self.output), self.to)
 
     def for_trial(self, scratch: Path) -> Self:
         return msgspec.structs.replace(self, output=str(scratch / "model"))

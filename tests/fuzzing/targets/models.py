@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+from pathlib import Path
 
 from embedding_models import train
 from gensim.models.fasttext import save_facebook_model
@@ -17,6 +18,7 @@ def seeds(folder):
     doc2vec.save(str(folder / "whole"))
     convert(fasttext, folder / "mapped")
     files = [path.read_bytes() for path in sorted(folder.iterdir())]
+    files.append((Path(__file__).parents[2] / "vectors" / "quantised" / "pruned.ftz").read_bytes())
     return [*files, pickle.dumps(doc2vec.wv, 2), gzip.compress(files[0], mtime=0)]
 
 

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from ....errors import FullboreError, mention
 from ...options import option
-from ...spec import check_readable
 from ...text_options import RowReadingJob
 
 
@@ -27,9 +26,9 @@ class LoadJob(RowReadingJob, frozen=True, kw_only=True, tag="load"):
 
     def check(self) -> None:
         from ....files import compression_of
-        from ....vectors.detection import Format, detect_format
+        from ....vectors.archives import member_at
+        from ....vectors.detection import Format, detect_format, model_path
 
-        check_readable(self.model, field="model")
         self.hints()
         for name in ("delimiter", "decimal", "header_lines"):
             if self.method != "mapped" and getattr(self, name) is not None:
@@ -37,12 +36,14 @@ class LoadJob(RowReadingJob, frozen=True, kw_only=True, tag="load"):
                     f"gensim has no such option as {mention(name)}: use {mention('method', 'mapped')}.",
                     field=name,
                 )
-        path = Path(self.model)
+        path = model_path(self.model)
         found = detect_format(path)
         if self.method != "mapped" and found == Format.MAPPED:
             raise FullboreError(
                 f"gensim cannot open {path}, which is in Fullbore's mapped format.", field="method"
             )
+        if self.method != "mapped" and member_at(path):
+            raise FullboreError(f"gensim cannot open {path}, as it reads no zip archive.", field="method")
         if self.method == "gensim-mmap" and (found != Format.GENSIM or compression_of(path)):
             raise FullboreError(
                 f"gensim maps only its own uncompressed saves: convert {path} with "

@@ -74,11 +74,12 @@ def _steps(settings: ServerSettings) -> Iterator[Any]:
     key = vectors.index_to_key[0]
     vectors[key].sum()  # a view alone would read nothing
     first_lookup_s = time.perf_counter() - began
-    vectors.most_similar([key])
+    threads = {"workers": settings.threads} if settings.method == "mapped" else {}
+    vectors.most_similar([key], **threads)
     yield Times(open_s, first_lookup_s, time.perf_counter() - began)
     choose = random.Random(0).choice
     for _ in range(settings.queries):
-        vectors.most_similar([choose(vectors.index_to_key) or key])  # gensim may hold the key None
+        vectors.most_similar([choose(vectors.index_to_key) or key], **threads)  # gensim may hold None
         reporting.advance()
     cells[STATE] = DONE
     yield None

@@ -85,7 +85,7 @@ def _prepared(path: Path, method: str, hints: dict[str, Any]) -> Iterator[Path]:
         return
     if detect_format(path) == Format.GENSIM:
         reporting.phase("reading")
-        read_save(path)
+        read_save(path, strict=True)
     yield path
 
 
