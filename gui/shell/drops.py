@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 class Drops(QObject):
     runs_chosen = Signal(object)  # run files
+    model_chosen = Signal(object)  # its path
 
     def __init__(self, window: QWidget, views: QWidget, rail: Rail, notices: Notices) -> None:
         super().__init__(window)
@@ -99,6 +100,9 @@ class Drops(QObject):
             for index, other in enumerate(proposal.jobs)
             if index != chosen
         ]
+        if model := job.get("model"):
+            try_it = partial(self.model_chosen.emit, Path(model))
+            others.insert(0, Choice("Try the model", "See its nearest words as you type.", try_it))
         self._notices.tell("drop", text, others)
 
     def _fail(self, error: FullboreError) -> None:

@@ -134,6 +134,11 @@ class MainWindow(QMainWindow):
         self.compare.show_runs(run_files)
         self.turn_to("compare")
 
+    def open_model(self, path: Path) -> None:
+        self.notices.withdraw("drop")
+        self.view("model").open_model(path)
+        self.turn_to("model")
+
     def submit(self, order: Order) -> None:
         for topic in ("drop", "run", "preset"):
             self.notices.withdraw(topic)
@@ -282,6 +287,7 @@ class MainWindow(QMainWindow):
         rail, queue = self.rail, self.queue
         self.appearance.changed.connect(self.views.set_theme)
         self.drops.runs_chosen.connect(self.open_runs)
+        self.drops.model_chosen.connect(self.open_model)
         self.presenter.changed.connect(self.appearance.set_presenting)
         self.presenter.moved.connect(self._step)
 

@@ -27,6 +27,7 @@ _ENTRIES = (
     ViewEntry("compare", "compare.compare_view:CompareView", "Ctrl+3", "Runs or sweeps side by side"),
     ViewEntry("history", "history.history_view:HistoryView", "Ctrl+4", "Every run so far"),
     ViewEntry("code", "code.code_view:CodeView", "Ctrl+5", "The lines that leave the cores idle"),
+    ViewEntry("model", "model.model_view:ModelView", "Ctrl+6", "Nearest words and documents of a model"),
     ViewEntry("demos", "demos.demo_view:DemoView", "Ctrl+D", "The first screen", True, placeholder="welcome"),
     ViewEntry("watch", "watch:WatchView", "Ctrl+P", "Diagnose a process that is already running", True),
     ViewEntry("machine", "machine:MachineView", "Ctrl+M", "Cores, memory and the cache", True),
