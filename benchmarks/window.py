@@ -11,11 +11,15 @@ long        A simulated run of 12 hours on 128 cores, at the size and pace of th
             It is open when its verdict and plots are painted. Then it is zoomed, dragged and replayed.
 follow      The same run, written in 20 s while the window follows it.
 sweep       A simulated sweep of 36 trials on 128 cores, opened and replayed.
+cost        A real job runs for 30 s while the window follows it: one that fills the cores, and one whose
+            threads take turns at the GIL, so that it has stacks to diagnose. The figure is the CPU time of
+            the window and its own processes over the last 20 s. A simulated job on 128 cores follows.
 slowdown    A job keeps every core busy. The window that watches it is suspended and let go for 3 s by turns,
             and the job's rate in each watched turn is set against the turns on either side.
 """
 
 import itertools
+import json
 import os
 import resource
 import signal
@@ -44,6 +48,7 @@ from fullbore.gui.shell.preloading import Preloader
 
 LONG_RUN = DATA / "simulated-12h-128.jsonl"
 TURNS, TURN_S = 8, 3
+SETTLING_S, MEASURED_S = 10, 20
 FLOOD = """
 import sys, time
 began = time.monotonic()
@@ -60,6 +65,14 @@ for _ in range(int(sys.argv[1]) - 1):
 while True:
     sum(range(100_000))
     progress.advance()
+"""
+TAKING_TURNS = """
+import threading
+def count():
+    while True:
+        sum(number * number for number in range(1000))
+for _ in range(4):
+    threading.Thread(target=count).start()
 """
 
 
@@ -201,8 +214,57 @@ def sweep(targets: Targets) -> None:
     watched.until(lambda: tune.verdict.text().startswith("Use"))
     tune.start_replay()
     tune.bar.speed.setCurrentText("30x")
-    watched.until(lambda: not tune.bar.is_playing and not tune.analysis.is_busy)
+    watched.until(lambda: not tune.bar.is_playing and not tune.analyser.is_busy)
     targets.at_most("Stall while a sweep on 128 cores opens and is replayed", watched.stall_ms(), 100, "ms")
+
+
+def share_of_a_core(run_file: Path) -> float:
+    """In percent: what a window takes while it follows a run, once it has settled."""
+    with subprocess.Popen([Path(sys.executable).with_name("fullbore"), "open", run_file]) as window:
+        process = psutil.Process(window.pid)
+
+        def cpu_s() -> float:
+            return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
+
+        try:
+            time.sleep(SETTLING_S)
+            before_s = cpu_s()
+            time.sleep(MEASURED_S)
+            return 100 * (cpu_s() - before_s) / MEASURED_S
+        finally:
+            window.kill()
+
+
+def cost(targets: Targets) -> None:
+    for name, source in (("fills the cores", BUSY), ("is bound by the GIL", TAKING_TURNS)):
+        (script := Path(os.environ["FULLBORE_HOME"], "job.py")).write_text(source)
+        handle = start(job("command", sys.executable, str(script), "{workers}"))
+        try:
+            targets.at_most(
+                f"The window, on a job that {name}", share_of_a_core(handle.run_file), 4, "% of a core"
+            )
+        finally:
+            handle.stop()
+
+    path = Path(os.environ["FULLBORE_HOME"], "growing.jsonl")
+    lines = simulated_training.write(path, 128, 300).read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(lines[: len(lines) // 2]))
+    timed = [(json.loads(line)["t"], line) for line in lines[len(lines) // 2 :]]
+    is_over = threading.Event()
+
+    def write() -> None:
+        for (before_s, _), (t, line) in itertools.pairwise(timed[:1] + timed):
+            if not is_over.wait(t - before_s):
+                held.write(line)
+
+    with locks.acquire(path) as held:
+        held.seek(0, os.SEEK_END)
+        (writer := threading.Thread(target=write)).start()
+        targets.at_most(
+            "The window, on a simulated job on 128 cores", share_of_a_core(path), 4, "% of a core"
+        )
+        is_over.set()
+        writer.join()
 
 
 def slowdown(targets: Targets) -> None:
@@ -233,7 +295,7 @@ def slowdown(targets: Targets) -> None:
     targets.figure("The window meanwhile, of one core", 100 * cpu_s / (TURNS * TURN_S), "%")
 
 
-PARTS = {part.__name__: part for part in (flood, long, follow, sweep, slowdown)}
+PARTS = {part.__name__: part for part in (flood, long, follow, sweep, cost, slowdown)}
 
 
 def main(names: list[str]) -> None:

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 RESOURCES = Path(str(resources.files("fullbore.resources")))
 
 SCALES = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5)
-# Sizes of type, as multiples of the body's. Presenting makes them 14, 24 and 36 pt.
-TICKS, VERDICT, HEADLINE = 0.875, 1.5, 2.25
+# Sizes of type, as multiples of the body's. Presenting makes them 14, 24, 28 and 36 pt.
+TICKS, VERDICT, FIGURE, HEADLINE = 0.875, 1.5, 1.75, 2.25
 _PRESENTING_PT = 16
 _WORDS = {"before": "muted", "rival": "text", "waste": "waste_text"}  # for roles too pale to be read
 

@@ -101,7 +101,8 @@ def _add(chart: Chart, comparison: Comparison, own: ComparedRun, line: Line) -> 
     if np.isfinite(line.y).any():
         role = comparison.role_of(own)
         stroke = "thin" if role == "rival" else "solid"
-        chart.lines.append(replace(line, role=role, key=own.key, name=own.name, stroke=stroke))
+        name = "" if own.name in (f"run {own.key}", f"sweep {own.key}") else own.name
+        chart.lines.append(replace(line, role=role, key=own.key, name=name, stroke=stroke))
 
 
 def _points_within(

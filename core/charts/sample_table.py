@@ -3,7 +3,7 @@
 import itertools
 import math
 import operator
-from collections import defaultdict
+from collections import defaultdict, deque
 
 import numpy as np
 
@@ -19,6 +19,11 @@ _figures_of = operator.attrgetter("t", "interval_s", "items", "memory_bytes", "s
 
 # A thread that counts no items earns a lane by running this long. BLAS threads spin for less when they start.
 _LANE_AFTER_S = 0.2
+# Where many threads share a core, as under the GIL, each runs rarely. If the working threads usually get less
+# than this share, it stands for a whole core in earning a lane.
+_SMALL_SHARE = 0.2
+_WORKING_CORES = 0.5  # a job that uses fewer has no working threads to go by
+_MOST_BACKDATED = 8  # samples, in which a thread was seen before it earned its lane
 
 
 def core_rows(machine: Machine) -> list[list[int]]:
@@ -52,6 +57,7 @@ class SampleTable:
         self._row_of_core = np.array([row_of[core] for core in machine.allowed_cores], int)
         self._cores_in_row = np.bincount(self._row_of_core)
         self._ran_s: dict[int, float] = defaultdict(float)
+        self._recent: deque[tuple[int, Sample]] = deque(maxlen=_MOST_BACKDATED)  # the last to be filled
 
     def extend(self, samples: list[Sample]) -> None:
         """Take in the single figures of those of the trial's samples that are new."""
@@ -77,26 +83,39 @@ class SampleTable:
         """Work out one sample's loads and states."""
         sample = whole(sample)
         self.is_filled[index] = True
-        self._fill_states(index, sample)
+        self._recent.append((index, sample))
+        for earlier, seen in self._give_lanes(sample) or [(index, sample)]:
+            self._fill_states(earlier, seen)
         load, own = sample.core_load, sample.job_load or sample.core_load
         if load and own and len(load) == len(own) == len(self._row_of_core):
             sums = [np.bincount(self._row_of_core, np.array(each, float)) for each in (own, load)]
             sums[1] -= sums[0]
             self.loads[index] = np.rint(np.clip(sums / self._cores_in_row, 0, 100)).T
 
+    def _give_lanes(self, sample: Sample) -> list[tuple[int, Sample]]:
+        """To threads that earn one now, from when they were first seen. Returns the samples to redo."""
+        threads, holders = sample.threads or [], self.lanes.holders(sample.t)
+        strangers = [thread for thread in threads if thread.tid not in holders]
+        if not strangers:
+            return []
+        shares = [thread.running_share for thread in threads]
+        usual = sum(share**2 for share in shares) / sum(shares) if sum(shares) >= _WORKING_CORES else 1
+        for thread in strangers:
+            share = min(1, thread.running_share / usual) if usual < _SMALL_SHARE else thread.running_share
+            self._ran_s[thread.tid] += share * sample.interval_s
+        workers = {self._started.pid, *(worker.tid for worker in sample.workers)}
+        earned = {t.tid for t in strangers if t.tid in workers or self._ran_s[t.tid] >= _LANE_AFTER_S}
+        if not earned:
+            return []
+        since = sorted((pair for pair in self._recent if pair[1].t <= sample.t), key=lambda pair: pair[0])
+        for _, seen in since:
+            held = self.lanes.holders(seen.t)
+            tids = {t.tid: None for t in seen.threads or () if t.tid in earned and t.tid not in held}
+            self.lanes.admit(list(tids), seen.t)
+        return since
+
     def _fill_states(self, index: int, sample: Sample) -> None:
-        threads = sample.threads or []
-        holders = self.lanes.holders(sample.t)
-        if strangers := [thread for thread in threads if thread.tid not in holders]:
-            workers = {self._started.pid, *(worker.tid for worker in sample.workers)}
-            for thread in strangers:
-                self._ran_s[thread.tid] += thread.running_share * sample.interval_s
-            earned = {
-                t.tid: None for t in strangers if t.tid in workers or self._ran_s[t.tid] >= _LANE_AFTER_S
-            }
-            if earned:
-                self.lanes.admit(list(earned), sample.t)
-                holders = self.lanes.holders(sample.t)
+        threads, holders = sample.threads or [], self.lanes.holders(sample.t)
         if len(self.lanes.names) > self.states.shape[1]:
             room = len(self.states), len(self.lanes.names) * 9 // 8 + 3
             self.states = _grown(self.states, np.flatnonzero(self.is_filled), *room)

@@ -19,6 +19,7 @@ MAX_METRICS = 2
 
 _STATE_ROLES = ("cpu", "waste", "idle", "band")
 _MAX_BANDS = 200
+_MAX_RATES = 25  # beside the threads' lanes. More could not be read.
 _MAX_MEAN_SAMPLES = 200
 _NEAR_LIMIT_SHARE = 0.5  # from here on, memory is plotted against its limit
 
@@ -114,7 +115,9 @@ def _threads(timeline: Timeline, *, brief: bool) -> Iterator[Chart]:
     chart = Chart("Threads", legend=legend[1:3] if brief else legend, rank=2)
     chart.height = min(4.0, 1.2 + 0.5 * len(names))
     chart.lanes = _lanes(timeline, timeline.lanes(), _STATE_ROLES, names)
-    if trial.status == "running" and not brief:  # what each worker counts a second
+    if (
+        trial.status == "running" and len(names) <= _MAX_RATES and not brief
+    ):  # what each worker counts a second
         lanes = timeline.table.lanes.holders(trial.samples[-1].t)
         name = units.size if trial.spans and trial.spans[-1].unit == "bytes" else units.count
         rates = worker_rates(trial, len(trial.samples) - 1).items()

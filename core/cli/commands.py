@@ -1,5 +1,6 @@
 """The commands that take no job spec."""
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import click
 from .. import units
 from ..errors import FullboreError
 from .outcome import conclude, host_option, json_option, print_json, print_result
+
+_FIGURES_BUDGET_S = 0.5  # of each listing, for runs that were not listed before
 
 
 @click.command("open")
@@ -88,16 +91,25 @@ def resume(run: str, budget_s: float | None, as_json: bool) -> int:
 @json_option
 def runs(as_json: bool) -> None:
     """List the history, newest first."""
-    from ..results.history import RUN_HEADINGS, list_runs, run_row
-    from .summary import print_table
+    from ..results.history import RUN_HEADINGS, History, run_row
+    from .summary import print_rows
 
-    entries = list_runs(warn=lambda message: click.echo(message, err=True))
+    entries = (history := History()).entries()
+    if history.problem:
+        click.echo(history.problem, err=True)
+    if any(entry.lacks_figures for entry in entries):
+        from ..results.analysis import add_figures
+
+        with contextlib.suppress(FullboreError):  # a history that cannot be written to is still listed
+            if left := add_figures(_FIGURES_BUDGET_S, history):
+                click.echo(f"The figures of {left:,} older runs are yet to be worked out.", err=True)
+        entries = history.entries()
     if as_json:
         print_json({"runs": entries})
     elif not entries:
         click.echo("No runs yet. Start one with `fullbore run`.")
     else:
-        print_table([run_row(entry) for entry in entries], headings=RUN_HEADINGS)
+        print_rows(RUN_HEADINGS, [run_row(entry) for entry in entries])
 
 
 @click.command()

@@ -3,17 +3,20 @@
 import textwrap
 from collections.abc import Sequence
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..results.answer import discard_warning
+from ..results.change import Change, change_since_last
 from ..results.comparison import Comparison
+from ..results.evidence import describe_evidence
 from ..results.profile import excerpt, place_cost, place_title, top_places
 from ..results.result import RunResult, SweepResult
 from ..results.wording import (
     SIMULATED,
     curve_table,
-    describe_evidence,
     describe_finding,
     describe_machine,
     printable,
@@ -38,6 +41,15 @@ def print_table(rows: Sequence[Sequence[str]], *, headings: Sequence[str] = ()) 
     Console().print(table)
 
 
+def print_rows(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """A line for each row, however wide, and without the columns that are empty."""
+    columns = [column for column in zip(headings, *rows, strict=True) if any(column[1:])]
+    widths = [max(map(cell_len, column)) for column in columns]
+    lines = ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in zip(*columns, strict=True)]
+    Console().out(lines[0], style="dim", highlight=False)
+    print("\n".join(lines[1:]))
+
+
 def print_summary(result: RunResult) -> None:
     if result.error_cause == "bad-input":
         Console(stderr=True, soft_wrap=True).print(_text(verdict(result), "bold red"))
@@ -46,11 +58,13 @@ def print_summary(result: RunResult) -> None:
     if result.simulated:
         console.print(_text(SIMULATED, "yellow"))
     console.print(_text(verdict(result), "bold red" if result.error else "bold"), end="\n\n")
+    if change := change_since_last(result):
+        _print_change(console, change)
     if isinstance(result, SweepResult):
         _print_curve(result)
     else:
         print_table(summary_rows(result))
-    for note in result.notes:
+    for note in filter(None, [discard_warning(result), *result.notes]):
         console.print(_text(f"\n{note}"))
     for finding in result.findings:
         colour = "green" if finding.cause == Cause.SCALES else "yellow"
@@ -79,6 +93,17 @@ def print_comparison(comparison: Comparison) -> None:
     _print_columns(rows, names)
     if len(comparison.machine_keys) > 1:
         _print_columns([(label, *values) for label, values in comparison.machines], comparison.machine_keys)
+
+
+def _print_change(console: Console, change: Change) -> None:
+    console.print(
+        _text(change.sentence, {True: "bold green", False: "bold yellow", None: "bold"}[change.is_better])
+    )
+    for line in change.edits:
+        console.print(_text(f"  {line}", "green" if line.startswith("+ ") else "dim"))
+    for caution in change.cautions:
+        console.print(_text(caution, "yellow"))
+    console.print()
 
 
 def _print_columns(rows: Sequence[Sequence[str]], headings: Sequence[str]) -> None:

@@ -18,6 +18,7 @@ from ..launch.watch import WatchedProcess
 from ..machine.description import this_machine, thread_settings
 from ..results.history import find_run
 from ..results.result import RunResult, SweepResult, read_run
+from ..results.script_copies import keep_scripts
 from ..runs.recording import Recording
 from .handle import RunHandle, attach
 
@@ -126,9 +127,13 @@ def _start(spec: JobSpec, options: SweepOptions | None, host: str | None, folder
         order = Start.of(spec, options, folder or parse_host(host).folder)
         return RunHandle(RelayRequest(host, order).submit())
     if folder is None:
-        return RunHandle(begin(Start.of(spec, options)), spec=spec)
-    _check_folder(folder)
-    return RunHandle(submit(Start.of(spec, options), to="starting", folder=folder), spec=spec)
+        run_file = begin(order := Start.of(spec, options))
+    else:
+        _check_folder(folder)
+        run_file = submit(order := Start.of(spec, options), to="starting", folder=folder)
+    if order.spec.get("stacks", True):
+        keep_scripts(run_file, order.spec, os.path.abspath(folder or os.curdir))
+    return RunHandle(run_file, spec=spec)
 
 
 def _check_folder(folder: str) -> None:

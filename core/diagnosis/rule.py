@@ -43,6 +43,7 @@ class Rule:
     """The tests for one cause, on one trial. A subclass overrides those that apply to it."""
 
     cause: ClassVar[Cause]
+    name: ClassVar[str] = ""  # as in "the GIL is gone", if "the" before the cause would not do
     # Settings of the built-in jobs that are known to have this fault: the name, its faulty values, the cure.
     cures: ClassVar[tuple[tuple[str, tuple[str, ...], str], ...]] = ()
     matters_if_it_scales: ClassVar[bool] = True  # whether it is told of a sweep whose workers pay off

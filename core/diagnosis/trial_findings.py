@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
-from ..runs.causes import Cause
+from ..runs.causes import NO_FAULT, Cause
 from ..runs.events import Finding, Header
 from ..runs.trial import Trial
 from .activity import BUSY_ENOUGH, Activity
@@ -19,7 +19,6 @@ from .sentences import finding_of
 
 _WORTH_TELLING = 0.15  # of the cores' time
 _BETTER_THAN_NOTHING = _WORTH_TELLING / 2  # for the heaviest cause, when cores are idle and none reaches that
-_NO_FAULT = (Cause.SCALES, Cause.UNKNOWN)
 
 
 def diagnose_trial(trial: Trial, header: Header) -> list[Finding]:
@@ -92,6 +91,6 @@ def merged(reported: list[Finding], diagnosed: list[Finding]) -> list[Finding]:
     if Cause.SCALES in known:
         known |= {rule.cause for rule in RULES if rule.can_be_meant}
     if reported:
-        known |= set(_NO_FAULT)
+        known |= NO_FAULT
     findings = reported + [found for found in diagnosed if found.cause not in known]
-    return sorted(findings, key=lambda found: (found.cause != Cause.WRONG_DATA, found.cause in _NO_FAULT))
+    return sorted(findings, key=lambda found: (found.cause != Cause.WRONG_DATA, found.cause in NO_FAULT))

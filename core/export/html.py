@@ -17,16 +17,15 @@ from ..charts.sweep import sweep_charts
 from ..charts.timeline import Timeline
 from ..charts.trial import trial_charts
 from ..results import profile, wording
+from ..results.answer import last_output, main_fault
 from ..results.comparison import Comparison, saved_name
+from ..results.evidence import describe_evidence
 from ..results.live import headline_figures, trial_name
 from ..results.repeat import repeat_command
-from ..results.result import SweepResult, trial_result
+from ..results.result import SweepResult, measured_result
 from ..results.run_summary import RunSummary
 from ..runs.trial import Trial
 from .svg import Figure, figures
-
-_LOG_LINES = 40
-_LONGEST_LINE = 500
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class _Part:
         own = self.own
         if isinstance(own.result, SweepResult):
             return wording.sweep_rows(own.result)
-        return wording.summary_rows(trial_result(own.recording, own.trial, []))
+        return wording.summary_rows(measured_result(own.recording, own.trial))
 
     def timeline(self, *, brief: bool = False) -> list[Figure]:
         """`brief` leaves out the lines, which a comparison has drawn already."""
@@ -90,8 +89,7 @@ class _Part:
     def last_output(self) -> list[str]:
         """Of the last trial that failed or was cut off, if one was."""
         ended_badly = [trial for trial in self.own.recording.trials if self._ended_badly(trial)]
-        lines = ended_badly[-1].log[-_LOG_LINES:] if ended_badly else []
-        return [line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE) for line in lines]
+        return last_output(ended_badly[-1]) if ended_badly else []
 
     def _ended_badly(self, trial: Trial) -> bool:
         return trial.status == "failed" or trial.status == self.own.result.status == "interrupted"
@@ -140,6 +138,8 @@ def _template() -> jinja2.Template:
         globals={
             "wording": wording,
             "profile": profile,
+            "describe_evidence": describe_evidence,
+            "main_fault": main_fault,
             "themes": _themes(),
             "version": metadata.version("fullbore"),
         },

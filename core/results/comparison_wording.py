@@ -1,13 +1,14 @@
 """A comparison in words: its one verdict, and the cautions that must be read with it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from .. import units
 from ..runs.causes import Cause
 from ..tuning.curve import TOLERANCE
-from .compared_run import ComparedRun, counts_differ
-from .differences import have_same_inputs
+from .compared_run import ComparedRun, are_alike, counts_differ
+from .differences import inputs_of
 from .result import SweepResult
 from .run_summary import Measure
 
@@ -36,9 +37,10 @@ def comparison_verdict(runs: Sequence[ComparedRun], base: ComparedRun) -> tuple[
     if not ranked:
         sentence = f"Speeds cannot be compared: {_obstacle(best, base)}"
     else:
-        sentence = _speed(best, base, measure) + _memory(best) + _quality(best, base)
+        sentence = _speed(best, base, measure) + _memory(best) + describe_quality(best, base)
         if len(ranked) > 1:
             sentence = _ranking(best.speedups[measure], len(ranked) + 1, len(runs)) + sentence
+    sentence = re.sub(r"^the ", "The ", sentence)
     simulated = any(own.header.simulated for own in runs)
     return best, f"{sentence}{' (simulated)' if simulated else ''}."
 
@@ -73,7 +75,7 @@ def _memory(own: ComparedRun) -> str:
     return f", using {describe_ratio(ratio)} the memory" if max(ratio, 1 / ratio) >= _NOTABLE_RATIO else ""
 
 
-def _quality(own: ComparedRun, base: ComparedRun) -> str:
+def describe_quality(own: ComparedRun, base: ComparedRun) -> str:
     """Names the worst loss if there is one, so that a gain elsewhere cannot hide it."""
     changes = {
         test: score - base.quality[test] for test, score in own.quality.items() if test in base.quality
@@ -90,6 +92,8 @@ def _obstacle(own: ComparedRun, base: ComparedRun) -> str:
     for each in (base, own):
         if not each.is_sound:
             return f"{each.name} {_fault(each)}"
+    if not are_alike(own, base):
+        return f"{own.name} and {base.name} are different jobs"
     if counts_differ(own, base) or (own.unit and base.unit):
         return f"{own.name} and {base.name} count different things"
     cut = next((each for each in (base, own) if not each.is_whole), None)
@@ -166,14 +170,16 @@ def _against(own: ComparedRun, base: ComparedRun) -> Iterator[tuple[int, str]]:
     if not (own.is_sound and base.is_sound and own.trial and base.trial):
         return
     unit, base_unit = own.trial.item_unit(), base.trial.item_unit()
-    if unit and base_unit and unit != base_unit:
+    if not are_alike(own, base):
+        yield 1, "a different job from the baseline, so it is not ranked, and has no ratios."
+    elif unit and base_unit and unit != base_unit:
         yield 2, f"counted {unit}, and the baseline {base_unit}, so throughput is not compared."
     elif counts_differ(own, base):
         counts = f"{own.items:,} {unit} against the baseline's {base.items:,}"
         yield 2, f"did a different amount of work, {counts}, so time and CPU time are not compared."
     elif own.header.spec.get("kind") != base.header.spec.get("kind"):
         yield 2, "a different kind of job from the baseline."
-    elif not (unit and base_unit) and not have_same_inputs(own, base):
+    elif not (unit and base_unit) and inputs_of(own.header.spec) != inputs_of(base.header.spec):
         yield (
             2,
             "the command or input differs from the baseline's, and no count shows that the work was equal.",

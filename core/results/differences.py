@@ -54,9 +54,9 @@ def differing_settings(summaries: Sequence[RunSummary]) -> list[Row]:
     return [row for row in rows if row.differs]
 
 
-def have_same_inputs(first: RunSummary, second: RunSummary) -> bool:
-    inputs = [[s.text for s in _settings(summary).values() if s.is_input] for summary in (first, second)]
-    return inputs[0] == inputs[1]
+def inputs_of(spec: dict[str, Any]) -> dict[str, str]:
+    """What a job works on, as against how: its command, or its files."""
+    return {name: each.text for name, each in _spec_settings(spec).items() if each.is_input}
 
 
 def machines_side_by_side(headers: Sequence[Header]) -> tuple[list[list[int]], list[Row]]:
@@ -88,6 +88,10 @@ def short_names(summaries: Sequence[RunSummary], given: Sequence[str | None]) ->
         if len(set(longer)) > len(set(phrases)):
             phrases = longer
     made = [_shortened(name or _joined(own)) for name, own in zip(_untitled(given), phrases, strict=True)]
+    if not any(made) and len(made) == 2 and summaries[0].header.created != summaries[1].header.created:
+        is_first = summaries[0].header.created < summaries[1].header.created
+        form = "sweep" if summaries[0].header.sweep else "run"
+        return [f"the earlier {form}", f"the later {form}"][:: 1 if is_first else -1]
     uses = Counter(made)
     return [
         f"{'sweep' if summary.header.sweep else 'run'} {key_of(index)}"
@@ -146,21 +150,10 @@ def _words(value: Any) -> list[str]:
 def _settings(summary: RunSummary) -> dict[str, _Setting]:
     """In the order in which they are tried for a name."""
     header, result = summary.header, summary.result
-    kind = str(header.spec.get("kind"))
-    options: dict[str, Option] = {}
-    with contextlib.suppress(FullboreError):  # a watched process, or a kind from a later version
-        options = {option.name: option for option in options_of(spec_type(kind))}
-    # A run from before an option existed had its default.
-    values = {name: option.default for name, option in options.items()} | header.spec
-    if isinstance(result, SweepResult):
-        values |= result.recommended_changes or {}
-    if values.get("engine") == "auto":
-        values["engine"] = (summary.trial.details if summary.trial else {}).get("engine", "auto")
-    settings = {"kind": _Setting("Job", kind, kind, is_input=True)}
-    for name, value in values.items():
-        if name not in ("kind", "workers"):
-            is_default = name in options and _words(value) == _words(options[name].default)
-            settings[name] = _setting(name, value, options.get(name))._replace(is_default=is_default)
+    values = header.spec | (result.recommended_changes or {} if isinstance(result, SweepResult) else {})
+    if values.get("engine", "auto") == "auto" and summary.trial and "engine" in summary.trial.details:
+        values["engine"] = summary.trial.details["engine"]
+    settings = _spec_settings(values)
     form = "sweep" if header.sweep else "run"
     settings["sweep"] = _Setting("Started as", form, form)
     if (workers := summary.trial and summary.trial.workers) is not None:
@@ -171,6 +164,20 @@ def _settings(summary: RunSummary) -> dict[str, _Setting]:
     for name, value in header.thread_settings.items():
         settings[name] = _Setting(name, value, f"{name}={value}")
     return settings | {"folder": _Setting("Folder", header.folder)}
+
+
+def _spec_settings(spec: dict[str, Any]) -> dict[str, _Setting]:
+    kind = str(spec.get("kind"))
+    options: dict[str, Option] = {}
+    with contextlib.suppress(FullboreError):  # a watched process, or a kind from a later version
+        options = {option.name: option for option in options_of(spec_type(kind))}
+    settings = {"kind": _Setting("Job", kind, kind, is_input=True)}
+    # A run from before an option existed had its default.
+    for name, value in ({name: option.default for name, option in options.items()} | spec).items():
+        if name not in ("kind", "workers"):
+            is_default = name in options and _words(value) == _words(options[name].default)
+            settings[name] = _setting(name, value, options.get(name))._replace(is_default=is_default)
+    return settings
 
 
 def _setting(name: str, value: Any, option: Option | None) -> _Setting:

@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import re
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,19 +13,22 @@ import msgspec
 
 from .. import units
 from ..errors import FullboreError
-from ..runs.events import RunEnded, Status
+from ..runs.events import RunEnded, Status, TrialEnded, TrialStarted
 from ..runs.file import SUFFIX, RunReader
 from ..storage import locks
 from ..storage.folders import runs_folder
+from .run_figures import RunFigures, read_figures
 from .run_names import names_file, one_line, set_run_name
+from .script_copies import forget_scripts
 
-RUN_HEADINGS = ("Id", "Name", "Job", "Status", "Time")
+RUN_HEADINGS = ("Id", "Name", "Job", "Status", "Time", "Speed", "Cores busy", "Cause", "Use")
 
 _INPUT_FIELDS = ("model", "corpus", "paths", "file", "factory")
 _WAY_FIELDS = ("engine", "method", "schedule", "reader")
 _SUMMARY_LENGTH = 200
-_LAST_LINE_BYTES = 512
-_decode_ending = msgspec.json.Decoder(RunEnded).decode
+_END_BYTES = 1024  # of a file's start and of its end, in which its trial nearly always starts and ends
+_MILESTONE = re.compile(rb'\{"event":"(?:trial-started|trial-ended|run-ended)".*')
+_decode_milestone = msgspec.json.Decoder(TrialStarted | TrialEnded | RunEnded).decode
 
 
 class HistoryEntry(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,10 +41,16 @@ class HistoryEntry(msgspec.Struct, frozen=True, kw_only=True):
     summary: str  # the job in a few words
     is_sweep: bool
     workers: int | None  # None for a sweep or a watch
-    wall_s: float | None
+    wall_s: float | None  # of the job, as in its result
     hostname: str
     host: str | None  # as it was given to --host
     simulated: bool
+    usable_cores: int
+    figures: RunFigures | None = None  # None until `analysis.add_figures` has come to the run
+
+    @property
+    def lacks_figures(self) -> bool:
+        return self.figures is None and self.status != "running"
 
 
 class History:
@@ -51,17 +61,21 @@ class History:
         self._known: dict[str, tuple[tuple[int, int], float, HistoryEntry]] = {}
 
     def entries(self) -> list[HistoryEntry]:
-        """Newest first. Only the first and last line of each file are read."""
-        known = {}
+        """Newest first. Only the first and last lines of each file are read."""
+        known, figures = {}, read_figures()
         for file in _run_files():
             try:
                 status = file.stat()
                 stamp, before = (status.st_size, status.st_mtime_ns), self._known.get(file.name)
                 if before and before[0] == stamp and before[2].wall_s is not None:
-                    known[file.name] = before
+                    _, created_s, entry = before
                 else:
                     entry = entry_of(Path(file.path))
-                    known[file.name] = (stamp, datetime.fromisoformat(entry.created).timestamp(), entry)
+                    created_s = datetime.fromisoformat(entry.created).timestamp()
+                own = figures.get(file.name)
+                if own and own != entry.figures and own.file_bytes == status.st_size:
+                    entry = msgspec.structs.replace(entry, figures=own)
+                known[file.name] = stamp, created_s, entry
             except (FullboreError, OSError, ValueError, OverflowError):
                 continue  # foreign, deleted meanwhile, or so new that it has no header yet
         self._known = known
@@ -75,19 +89,25 @@ class History:
         ]
 
 
-def list_runs(*, warn: Callable[[str], object] | None = None) -> list[HistoryEntry]:
-    """Newest first. `warn` is told if the runs' names cannot be read."""
-    history = History()
-    entries = history.entries()
-    if warn and history.problem:
-        warn(history.problem)
-    return entries
+def list_runs() -> list[HistoryEntry]:
+    """Newest first."""
+    return History().entries()
+
+
+def run_files() -> list[Path]:
+    """The history's files, unread, with the one that was written to last coming first."""
+    times = {}
+    for file in _run_files():
+        with contextlib.suppress(OSError):
+            times[file.path] = file.stat().st_mtime_ns
+    return [Path(path) for path in sorted(times, key=lambda path: (times[path], path), reverse=True)]
 
 
 def entry_of(run_file: Path) -> HistoryEntry:
     """One run, without its name."""
     reader = RunReader(run_file)
-    header, ending, is_live = reader.header, _plain_ending(run_file), False
+    header, milestones, is_live = reader.header, _milestones(run_file), False
+    ending = milestones.get(RunEnded)
     if ending is None:
         is_live = reader.is_live()  # asked first: a writer that is gone by then has written all it will
         ending = reader.ending()
@@ -96,19 +116,25 @@ def entry_of(run_file: Path) -> HistoryEntry:
         workers = None
     elif not isinstance(workers, int):
         workers = header.machine.usable_cores
+    status = ending.status if ending else "running" if is_live else "interrupted"
+    wall_s = ending.t if ending else None
+    if ending and not header.sweep and {TrialStarted, TrialEnded} <= milestones.keys():
+        wall_s = round(milestones[TrialEnded].t - milestones[TrialStarted].t, 6)
     return HistoryEntry(
         id=header.id,
-        status=ending.status if ending else "running" if is_live else "interrupted",
+        # Stopping a watch is how it usually ends, and cuts nothing short.
+        status="finished" if header.is_watch and status == "cancelled" else status,
         run_file=str(run_file),
         created=header.created,
         kind=kind,
         summary=job_summary(header.spec, is_sweep=header.sweep is not None),
         is_sweep=header.sweep is not None,
         workers=workers,
-        wall_s=ending.t if ending else None,
+        wall_s=wall_s,
         hostname=header.machine.hostname,
         host=header.host,
         simulated=header.simulated,
+        usable_cores=header.machine.usable_cores,
     )
 
 
@@ -131,7 +157,30 @@ def run_row(entry: HistoryEntry) -> tuple[str, ...]:
     """The cells under `RUN_HEADINGS`."""
     place = f" on {one_line(entry.host)}" if entry.host else ""
     job = _shortened(entry.summary, 50) + place + (", simulated" if entry.simulated else "")
-    return one_line(entry.id), entry.name or "", job, entry.status, units.duration(entry.wall_s)
+    return (
+        one_line(entry.id),
+        entry.name or "",
+        job,
+        entry.status,
+        units.duration(entry.wall_s),
+        *figure_cells(entry),
+    )
+
+
+def figure_cells(entry: HistoryEntry) -> tuple[str, str, str, str]:
+    """The speed, the busy cores, the cause and the recommended count. What a run lacks is empty."""
+    own = entry.figures or RunFigures(file_bytes=0)
+    return (
+        one_line(units.rate(own.items_per_s, own.item_unit or "items")) if own.items_per_s else "",
+        "" if own.busy_cores is None else busy_of(own.busy_cores, entry.usable_cores),
+        one_line(own.cause or ""),
+        "" if own.recommended_workers is None else units.plural(own.recommended_workers, "worker"),
+    )
+
+
+def busy_of(busy_cores: float | None, usable_cores: int) -> str:
+    """Such as "1.9 of 2", to stand under a heading that names the cores."""
+    return units.cores(busy_cores, usable_cores).removesuffix("s").removesuffix(" core")
 
 
 def find_run(run: str | os.PathLike[str]) -> Path:
@@ -165,9 +214,9 @@ def delete_run(run_file: Path) -> None:
     delete_runs([run_file])
 
 
-def delete_runs(run_files: Iterable[Path]) -> None:
+def delete_runs(paths: Iterable[Path]) -> None:
     """Remove runs from the history, but not what their jobs wrote. If one is still going, none goes."""
-    ids = {path: RunReader(path).header.id for path in run_files if path.exists()}
+    ids = {path: RunReader(path).header.id for path in paths if path.exists()}
     for path, run_id in ids.items():
         if path.parent.resolve() != runs_folder().resolve():
             raise FullboreError(f"{path} is not in the history, so it is left alone.")
@@ -179,6 +228,7 @@ def delete_runs(run_files: Iterable[Path]) -> None:
     except OSError as error:
         raise FullboreError(f"Cannot delete {error.filename}: {error.strerror}.") from error
     _remove_companions({path.stem for path in ids})
+    forget_scripts(path.stem for path in ids)
     with contextlib.suppress(FullboreError):  # a name that is left over does no harm
         if not names_file().read().names.keys().isdisjoint(ids.values()):
             with names_file().changing() as record:
@@ -203,15 +253,20 @@ def _run_files() -> list[os.DirEntry[str]]:
         return []
 
 
-def _plain_ending(run_file: Path) -> RunEnded | None:
-    """The ending as nearly every run has it: a short, whole last line."""
-    with open(run_file, "rb", buffering=0) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_LINE_BYTES))
-        line = file.read().rstrip().rpartition(b"\n")[2]
-    try:
-        return _decode_ending(line) if line.startswith(b'{"event":"run-ended"') else None
-    except ValueError:
-        return None
+def _milestones(run_file: Path) -> dict[type, Any]:
+    """The trial's start and end and the run's end, by their types, if they are in their usual places."""
+    with open(run_file, "rb") as file:
+        file.readline()
+        head = file.read(_END_BYTES)
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))
+        tail = file.read().rstrip()
+    found = {}
+    for line in _MILESTONE.findall(head + b"\n" + tail):
+        with contextlib.suppress(ValueError):
+            event = _decode_milestone(line)
+            if not isinstance(event, RunEnded) or tail.endswith(line):  # a sweep may have gone on since
+                found[type(event)] = event
+    return found
 
 
 def _texts(value: object) -> list[str]:

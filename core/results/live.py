@@ -14,6 +14,7 @@ from ..runs.events import Finding, Header
 from ..runs.recording import Recording
 from ..runs.trial import Span, Trial
 from ..tuning.observations import Candidate, describe_candidate
+from .history import busy_of
 from .result import RunResult, SweepResult
 from .wording import machine_name, verdict
 
@@ -21,7 +22,7 @@ from .wording import machine_name, verdict
 _RECENT_S = 1.5
 _FORECAST_S = 30.0
 _DIAGNOSIS_S = 3.0
-_DIAGNOSIS_SLOWING = 0.02  # the share of the time so far that is added to that
+_DIAGNOSIS_SLOWING = 0.1  # the share of the time so far that is added to that
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class LiveDiagnosis:
         if trial is None:
             return []
         if (this_round := (trial.started, diagnosis_round(trial))) != self._round:
-            self._round, self._findings = this_round, findings_so_far(trial, recording.header)
+            self._round = this_round
+            self._findings = diagnose_trial(trial, recording.header) if is_worth_diagnosing(trial) else []
         return self._findings
 
 
@@ -63,9 +65,9 @@ def diagnosis_round(trial: Trial) -> int | None:
     return int(math.log1p(trial.wall_s / _DIAGNOSIS_S * _DIAGNOSIS_SLOWING) / _DIAGNOSIS_SLOWING)
 
 
-def findings_so_far(trial: Trial, header: Header) -> list[Finding]:
+def is_worth_diagnosing(trial: Trial) -> bool:
     has_worked = sum(span.duration_s for span in trial.main_spans()) >= _DIAGNOSIS_S / 2
-    return diagnose_trial(trial, header) if has_worked or trial.status != "running" else []
+    return has_worked or trial.status != "running"
 
 
 def provenance(header: Header) -> list[str]:
@@ -182,7 +184,7 @@ def headline_figures(recording: Recording, trial: Trial | None, result: RunResul
         caption = "no work counted yet"
     return [
         Figure(name(speed), caption),
-        Figure(units.cores(busy, usable).removesuffix("s").removesuffix(" core"), "cores busy"),
+        Figure(busy_of(busy, usable), "cores busy"),
         memory,
         time,
     ]

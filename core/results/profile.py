@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from .. import units
 from ..monitor.stacks.source import quoted_line, source_lines
@@ -53,7 +54,7 @@ class Profile:
         charges = places.charge(trial, self.cores, [(trial.started.t + start_s, trial.started.t + end_s)])
         self.total_s = sum(getattr(each, by) for each in charges)
         self.places = places.costed_places(charges, by)
-        self.lines: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        self.lines: dict[str, dict[int, float]] = defaultdict(partial(defaultdict, float))
         for place, seconds in self.places:
             if place.file is not None and place.line is not None:
                 self.lines[place.file][place.line] += seconds

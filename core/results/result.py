@@ -61,6 +61,7 @@ class RunResult(Measurements, frozen=True, kw_only=True):
     findings: list[Finding] = []
     places: list[Place] = []  # those that leave the most cores idle, once the job has ended
     source: dict[str, dict[int, str]] = {}  # the lines around those places, by file and number
+    ceiling_cores: float | None = None  # a forecast: the most that the job as written could keep busy
     notes: list[str] = []
 
 
@@ -106,19 +107,16 @@ def has_wrong_data(result: RunResult) -> bool:
     return failed_audit or any(finding.cause == Cause.WRONG_DATA for finding in result.findings)
 
 
-def trial_result(
-    recording: Recording, trial: Trial | None, findings: list[Finding] | None = None
-) -> RunResult:
-    """One trial as a run of its own. A live view may pass earlier `findings`, to save diagnosing it again."""
+def measured_result(recording: Recording, trial: Trial | None) -> RunResult:
+    """One trial as a run of its own, without its diagnosis. It is quick enough for every frame."""
     own = structs.asdict(_measurements(trial)) if trial else {}
     shared = _shared_fields(recording, [trial] if trial else [])
-    if findings is None:
-        findings = diagnose_trial(trial, recording.header) if trial else []
-    return RunResult(
-        **(shared | own if recording.header.sweep else own | shared),
-        findings=_spelled(findings),
-        **_places(recording, trial),
-    )
+    return RunResult(**(shared | own if recording.header.sweep else own | shared))
+
+
+def trial_result(recording: Recording, trial: Trial | None) -> RunResult:
+    findings = _spelled(diagnose_trial(trial, recording.header)) if trial else []
+    return structs.replace(measured_result(recording, trial), findings=findings, **_places(recording, trial))
 
 
 def result_of(recording: Recording) -> RunResult:

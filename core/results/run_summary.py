@@ -9,6 +9,7 @@ from ..runs.events import Header
 from ..runs.recording import Recording
 from ..runs.trial import Trial
 from ..tuning.observations import WHOLE_RUNS
+from .history import busy_of
 from .result import RunResult, SweepResult, has_wrong_data, quality_of, result_of
 
 Measure = Literal["first_search", "time", "throughput", "cpu_time", "busy_cores", "memory"]
@@ -59,14 +60,13 @@ class RunSummary:
         if measure == "throughput":
             return units.rate(value, self.unit or "items")
         if measure == "busy_cores":
-            return (
-                units.cores(value, self.header.machine.usable_cores).removesuffix("s").removesuffix(" core")
-            )
+            return busy_of(value, self.header.machine.usable_cores)
         return units.size(value) if measure == "memory" else units.duration(value)
 
 
-def summarize(recording: Recording) -> RunSummary:
-    result = result_of(recording)
+def summarize(recording: Recording, result: RunResult | None = None) -> RunSummary:
+    """`result` saves working it out again."""
+    result = result or result_of(recording)
     if isinstance(result, SweepResult):
         return _of_sweep(recording, result)
     figures: dict[Measure, float | None] = {

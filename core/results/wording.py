@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import units
 from ..machine.description import Machine
-from ..runs.events import Finding
+from ..runs.events import Audit, Finding
 from ..tuning.curve import Curve
 from ..tuning.observations import WHOLE_RUNS, Candidate, describe_candidate
 from .result import RunResult, SweepResult, has_wrong_data, quality_of
@@ -52,8 +52,7 @@ def summary_rows(result: RunResult) -> list[tuple[str, str]]:
     if len(result.phases) > 1:
         rows.append(("Phases", ", ".join(f"{name} {units.duration(s)}" for name, s in result.phases.items())))
     if audit := result.audit:
-        counts = f"{audit.missed:,} missed, {audit.repeated:,} repeated"
-        rows.append(("Audit", f"{audit.expected:,} {audit.unit} expected, {counts}"))
+        rows.append(("Audit", describe_audit(audit)))
     curves = {name: values for name, values in result.metrics.items() if values}
     quality = quality_of(result)
     told = {*curves, *(["quality"] if quality else [])}
@@ -62,6 +61,10 @@ def summary_rows(result: RunResult) -> list[tuple[str, str]]:
     if quality:
         rows.append(("Quality", ", ".join(f"{name} {score:.3f}" for name, score in quality.items())))
     return rows
+
+
+def describe_audit(audit: Audit) -> str:
+    return f"{audit.expected:,} {audit.unit} expected, {audit.missed:,} missed, {audit.repeated:,} repeated"
 
 
 def machine_name(machine: Machine, host: str | None) -> str:
@@ -131,9 +134,11 @@ def describe_finding(finding: Finding) -> str:
     return " ".join(filter(None, (finding.message, finding.cost, finding.advice)))
 
 
-def describe_evidence(finding: Finding) -> str:
-    facts = (describe_fact(name, value) for name, value in finding.evidence.items())
-    return "  ·  ".join(f"{name}: {text}" for name, text in facts)
+def describe_ceiling(result: RunResult) -> str | None:
+    if result.ceiling_cores is None:
+        return None
+    most = f"{result.ceiling_cores:.{1 if result.ceiling_cores < 9.95 else 0}f}"
+    return f"Forecast, not measured: as it is written, this job could keep at most {most} cores busy."
 
 
 def describe_action(changes: dict[str, Any]) -> str:

@@ -25,3 +25,6 @@ class Cause(StrEnum):
     WAITING = "waiting"
     CONTENTION = "contention"
     SCALES = "scales"
+
+
+NO_FAULT = frozenset({Cause.SCALES, Cause.UNKNOWN})  # these leave nothing to fix

@@ -82,6 +82,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     end_s: float | None = None
     trial: int | None = None
     snippet: str | None = None  # code that shows the fix
+    where: list[Place] = []  # the costliest first
+    gain: float | None = None  # the most that fixing it could speed the run up, as a factor
 
 
 class Steady(Struct, frozen=True, kw_only=True):

@@ -20,6 +20,12 @@ _FAINT = 0.15  # a swatch this close to the panel in lightness gets an edge
 _SMALLEST_NOTE = 0.65  # of the body's type
 
 
+class _Curve(pg.PlotCurveItem):
+    def boundingRect(self) -> QRectF:
+        """All of its panel. pyqtgraph would go through the points for it, several times a frame."""
+        return QRectF(self.viewRect() or QRectF())
+
+
 class Panel:
     """It keeps its plot items from one chart to the next, since making them is slow."""
 
@@ -104,7 +110,7 @@ class Panel:
 
     def _draw_curves(self, lines: list[Line], smooth: bool) -> None:
         while len(self._curves) < len(lines):
-            self._curves.append((pg.PlotCurveItem(), None))
+            self._curves.append((_Curve(), None))
             self.box.addItem(self._curves[-1][0], ignoreBounds=True)
         for index, (curve, look) in enumerate(self._curves):
             curve.setVisible(index < len(lines))

@@ -1,7 +1,7 @@
 """A stack of charts on one horizontal axis, with one crosshair. All words are painted as plain text."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QImage, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QGraphicsView, QSizePolicy
 
@@ -16,6 +16,7 @@ from .panel import Panel
 _CAPTION_LINES = 1.6  # above each chart
 _AXIS_LINES = 1.4
 _BAND_LINES = 1.0
+_PREFERRED_LINES = 12  # of height, below which a page scrolls
 _LONGEST_TICK_LINES = 9
 _NAME_SHARE = 0.3  # of the width. Longer names give way to the runs' letters.
 _SMOOTH_POINTS = 3000  # more are drawn without antialiasing, or the crosshair would lag
@@ -123,6 +124,14 @@ class Plots(pg.GraphicsView):
                 painter.translate(0, rect.height())
         self.crosshair_x, self._has_focus_ring = marks
         return image
+
+    def height_for(self, roominess: float) -> int:
+        """The height at which every chart has so many times the least that it needs."""
+        charts = self.stack.charts
+        return round(self.line_px * (self._frame_lines(charts) + roominess * sum(c.height for c in charts)))
+
+    def sizeHint(self) -> QSize:
+        return QSize(20 * self.line_px, _PREFERRED_LINES * self.line_px)
 
     def resizeEvent(self, ev: QResizeEvent | None) -> None:
         super().resizeEvent(ev)

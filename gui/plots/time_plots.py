@@ -86,6 +86,10 @@ class TimePlots(Plots):
         """Go to the latest moment at the present zoom, and stay with it."""
         self.show_range(self._latest_s - self._span_s, self._latest_s)
 
+    def keep_up(self) -> None:
+        """Stay with the latest moment from now on, whatever the zoom."""
+        self.is_following = True
+
     def zoom(self, factor: float, about_s: float | None = None) -> None:
         if about_s is None:
             is_at_edge = self.is_following and self._end_s > self._latest_s
@@ -125,6 +129,9 @@ class TimePlots(Plots):
         across, along = ev.angleDelta().x() / _NOTCH, ev.angleDelta().y() / _NOTCH
         if abs(across) > abs(along) or ev.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.pan(-(across or along) * _PAN_SHARE * self._span_s)
+        elif along < 0 and not self._zoom:  # there is no zooming out, so the page may scroll
+            ev.ignore()
+            return
         elif self.panels:
             about_s = self.panels[-1].value_at(ev.position()).x()
             self.zoom(_ZOOM_STEP**along, max(self.shown[0], min(about_s, self.shown[1], self._latest_s)))

@@ -10,7 +10,7 @@ from ...core.runs.recording import Recording
 
 _MIN_FRAME_MS = 250
 _MAX_FRAME_MS = 1500
-_BUDGET_SHARE = 0.05  # of one core. The window competes with the job, so slow frames come less often.
+_BUDGET_SHARE = 0.025  # of one core. The window competes with the job, so slow frames come less often.
 _READ_BYTES = 1 << 20  # at a time, so that a long run opens without freezing the window
 
 

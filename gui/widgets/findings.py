@@ -1,25 +1,24 @@
-"""What a run has to tell besides its numbers: findings, notes, and the last output of a failure."""
+"""A run's findings, each with its evidence folded away, and its notes."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QWidget
 
-from ...core.results.wording import describe_action, describe_evidence, describe_finding, printable
-from ...core.runs.causes import Cause
+from ...core.results.evidence import describe_evidence
+from ...core.results.wording import describe_action, describe_finding, printable
+from ...core.runs.causes import NO_FAULT, Cause
 from ...core.runs.events import Finding
-from ..theme import fixed_font
-from .controls import button, card, column, describe, label, row, set_state
+from .cautions import Cautions
+from .code_lines import CodeLines
+from .controls import button, column, describe, label, row, set_state
 
-_MAX_LINES = 12
-_MAX_HEIGHT_SHARE = 0.22  # of the window
 _MAX_NOTES = 30
-_LAST_OUTPUT_LINES = 4
 _UNBROKEN = str.maketrans({" ": "\N{NO-BREAK SPACE}", "/": "/\N{WORD JOINER}", "-": "-\N{WORD JOINER}"})
 
 
 def wrap_between_facts(facts: list[str]) -> str:
     """One line of facts, which a label breaks only between two of them, unless one is long."""
-    whole = (fact.translate(_UNBROKEN) if len(fact) < 70 else fact for fact in facts)
+    whole = (fact.translate(_UNBROKEN) if len(fact) < 50 else fact for fact in facts)
     return printable("  ·  ".join(whole))
 
 
@@ -27,33 +26,37 @@ class FindingCard(QFrame):
     clicked = Signal()
     action_chosen = Signal(object)
 
-    def __init__(self, finding: Finding) -> None:
+    def __init__(self, finding: Finding, *, leads: bool) -> None:
+        """The words of a finding that `leads` are at the top of the view already."""
         super().__init__()
-        self.finding = finding
+        self.finding, self._leads = finding, leads
         self.setProperty("role", "finding")
-        self._words, self._evidence = label(wrap=True), label(role="muted", wrap=True)
-        cause = label(
-            printable(finding.cause), role="good" if finding.cause == Cause.SCALES else "finding-cause"
+        self._words, self.evidence, self._snippet = (
+            label(wrap=True),
+            label(role="muted", wrap=True),
+            CodeLines(),
         )
+        cause = label(printable(finding.cause), role="good" if finding.cause in NO_FAULT else "finding-cause")
         set_state(cause, "wrong", finding.cause == Cause.WRONG_DATA)
-        box = row(cause, on=self, spacing=12)
-        box.setContentsMargins(12, 5, 8, 5)
-        box.addLayout(column(self._words, self._evidence, spacing=1), 1)
-        if changes := finding.action:
+        self._unfold = button("Evidence", "Show or hide what was measured.", self._write, role="quiet")
+        self._unfold.setCheckable(True)
+        top = row(cause, self._words, spacing=12)
+        top.setStretch(1, 1)
+        if (changes := finding.action) and not leads:
             tip = "Run the job again with this change."
-            box.addWidget(button(describe_action(changes), tip, lambda: self.action_chosen.emit(changes)))
+            top.addWidget(button(describe_action(changes), tip, lambda: self.action_chosen.emit(changes)))
+        top.addWidget(self._unfold)
+        column(top, self.evidence, self._snippet, on=self, spacing=2).setContentsMargins(12, 3, 6, 3)
         if finding.start_s is not None and finding.end_s is not None:
             describe(self, f"Finding: {finding.cause}", "Click to mark in the plots when this happened.")
             self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.show_finding(finding)
+        self._write()
 
     def show_finding(self, finding: Finding) -> None:
-        self.finding = finding
-        self._words.setText(printable(describe_finding(finding)))
-        self._evidence.setText(wrap_between_facts(describe_evidence(finding).split("  ·  ")))
-        self._evidence.setVisible(bool(finding.evidence))
-        self.setAccessibleDescription(self._words.text())
+        if finding != self.finding:
+            self.finding = finding
+            self._write()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.finding.start_s is not None:
@@ -65,38 +68,47 @@ class FindingCard(QFrame):
         else:
             event.ignore()
 
+    def _write(self) -> None:
+        finding, is_unfolded = self.finding, self._unfold.isChecked()
+        when = "Click here to see when it happened." if finding.start_s is not None else None
+        brief = " ".join(filter(None, (finding.cost, when)))
+        self._words.setText(printable(brief if self._leads else describe_finding(finding)))
+        self.evidence.setText(printable(describe_evidence(finding)))
+        self.evidence.setVisible(is_unfolded)
+        snippet = finding.snippet if is_unfolded and not self._leads else None
+        self._snippet.show_lines([(line, "") for line in (snippet or "").splitlines()])
+        self._unfold.setEnabled(bool(self.evidence.text() or finding.snippet))
+        self.setAccessibleDescription(printable(describe_finding(finding)))
 
-class Findings(QScrollArea):
-    """Takes the height that its content needs, up to a few lines, and hides when there is nothing to say."""
 
+class Findings(QWidget):
     action_chosen = Signal(object)  # changes to the spec
     chosen = Signal(object)  # a finding, or None
 
     def __init__(self) -> None:
         super().__init__()
-        self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.cards: list[FindingCard] = []
+        self.notes = Cautions(in_sight=2)
         self.chosen_cause: str | None = None
-        self._built_for: tuple[object, ...] = ([], [], [])
+        self._built_for: list[object] = []
+        self._box = column(self.notes, on=self, spacing=4)
         self.hide()
 
     @property
     def chosen_finding(self) -> Finding | None:
         return next((each.finding for each in self.cards if each.finding.cause == self.chosen_cause), None)
 
-    def show_all(self, findings: list[Finding], notes: list[str], output: list[str]) -> None:
-        last_output = output[-_LAST_OUTPUT_LINES:]
-        shape = ([(finding.cause, finding.action) for finding in findings], notes, last_output)
+    def show_all(self, findings: list[Finding], notes: list[str], lead: Finding | None = None) -> None:
+        shape: list[object] = [(finding.cause, finding.action, finding is lead) for finding in findings]
         if shape != self._built_for:
             self._built_for = shape
-            self._build(findings, notes, last_output)
-        elif [each.finding for each in self.cards] != findings:  # only their figures have moved
-            for each, finding in zip(self.cards, findings, strict=True):
-                each.show_finding(finding)
-            self._fit()
+            self._build(findings, lead)
+        for each, finding in zip(self.cards, findings, strict=True):
+            each.show_finding(finding)
+        if (more := len(notes) - _MAX_NOTES) > 0:
+            notes = [*notes[:_MAX_NOTES], f"And {more:,} more, which `fullbore show` lists."]
+        self.notes.show_all(notes)
+        self.setVisible(bool(findings or notes))
 
     def choose(self, finding: Finding | None) -> None:
         self.chosen_cause = finding and finding.cause
@@ -104,31 +116,16 @@ class Findings(QScrollArea):
             set_state(each, "chosen", each.finding.cause == self.chosen_cause)
         self.chosen.emit(finding)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit()
-
-    def _build(self, findings: list[Finding], notes: list[str], last_output: list[str]) -> None:
-        self.cards = [FindingCard(finding) for finding in findings]
-        for each in self.cards:
+    def _build(self, findings: list[Finding], lead: Finding | None) -> None:
+        for old in self.cards:
+            old.hide()
+            old.deleteLater()  # not now: one of its buttons may be what led here
+        self.cards = [FindingCard(finding, leads=finding is lead) for finding in findings]
+        for index, each in enumerate(self.cards):
             each.setProperty("chosen", each.finding.cause == self.chosen_cause)
             each.action_chosen.connect(self.action_chosen)
             each.clicked.connect(self._toggle)
-        if len(notes) > _MAX_NOTES:
-            notes = [
-                *notes[:_MAX_NOTES],
-                f"And {len(notes) - _MAX_NOTES:,} more, which `fullbore show` lists.",
-            ]
-        parts = [_output_card(last_output)] if last_output else []
-        parts += [*self.cards, *(label(printable(note), role="muted", wrap=True) for note in notes)]
-        content = QWidget()
-        column(*parts, on=content, spacing=4)
-        if old := self.takeWidget():
-            old.deleteLater()  # not now: one of its buttons may be what led here
-        self.setWidget(content)
-        content.show()
-        self.setVisible(bool(parts))
-        self._fit()
+            self._box.insertWidget(index, each)
         if self.chosen_cause and not self.chosen_finding:
             self.choose(None)
 
@@ -136,20 +133,3 @@ class Findings(QScrollArea):
         clicked = self.sender()
         assert isinstance(clicked, FindingCard)
         self.choose(None if clicked.finding.cause == self.chosen_cause else clicked.finding)
-
-    def _fit(self) -> None:
-        if content := self.widget():
-            needed_px = max(content.heightForWidth(self.width()), 0) or content.sizeHint().height()
-            line_px = self.fontMetrics().height()
-            most_px = max(4 * line_px, min(_MAX_LINES * line_px, _MAX_HEIGHT_SHARE * self.window().height()))
-            self.setFixedHeight(min(needed_px, round(most_px)))
-
-
-def _output_card(lines: list[str]) -> QWidget:
-    frame = card()
-    text = label("\n".join(map(printable, lines)))
-    text.setFont(fixed_font())
-    text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    column(label("Last output", role="muted"), text, on=frame, margin=8, spacing=2)
-    return frame

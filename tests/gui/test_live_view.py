@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from driving import click
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QWheelEvent
 from PySide6.QtWidgets import QApplication, QLabel
@@ -37,7 +38,7 @@ def show(qtbot):
             recording = Recording(path)
             recording.refresh()
             view.show_run(recording)
-            qtbot.waitUntil(lambda: not view.analysis.is_busy, timeout=60_000)
+            qtbot.waitUntil(lambda: not view.analyser.is_busy, timeout=60_000)
             qtbot.waitUntil(lambda: view_type is TuneView or not view.plots.is_unfinished, timeout=60_000)
             qtbot.wait(10)
         return view
@@ -88,7 +89,7 @@ def wheel(plots, x, notches):
 
 
 def figures(view):
-    return [value.text() for value in view.headline.values]
+    return [value.text() for value in view.tiles.values]
 
 
 def colour_at(plots, panel, x, y):
@@ -224,8 +225,10 @@ def test_a_new_theme_and_size_keep_the_zoom_and_the_moment(show, serial_start):
     new = show(None, theme="dark", presenting=True)
     new.take_over(old)
     assert (new.plots.shown, figures(new)) == ((5, 15), figures(old))
-    sizes = [each.font().pointSizeF() for each in (new.verdict, new.headline.values[0], old.verdict)]
-    assert (sizes, new.plots.tick_font.pointSizeF()) == ([24, 36, 24], 14)
+    sizes = [
+        each.font().pointSizeF() for each in (new.answer.headline, new.tiles.values[0], old.answer.headline)
+    ]
+    assert (sizes, new.plots.tick_font.pointSizeF()) == ([24, 28, 24], 14)
 
 
 @pytest.mark.parametrize(
@@ -260,7 +263,7 @@ def test_a_sweep_is_replayed_and_read_by_keyboard(qtbot, show, tmp_path):
     view = show(busy_sweep(tmp_path, machine(4), {1: 100, 2: 200, 4: 390}), TuneView)
     view.bar.seek(4.5)
     assert view.verdict.text().startswith("Best so far is 2 workers")
-    assert not view.apply_button.isVisible()
+    assert not view.answer.button.isVisible()
     view.bar.leave()
     assert view.verdict.text().startswith("Use 4 workers")
     for _ in range(2):
@@ -310,3 +313,46 @@ def test_a_deleted_view_leaves_no_widget_to_the_garbage_collector(qtbot):
     for _ in range(2):
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert set(QApplication.allWidgets()) <= before
+
+
+def test_a_replay_that_starts_while_zoomed_in_follows_the_run(show, serial_start):
+    view = show(serial_start)
+    view.plots.show_range(2, 6)
+    view.start_replay()
+    view.bar.pause()
+    view.bar.seek(20)
+    assert view.plots.shown == (16, 20)
+
+
+def test_dragging_over_the_whole_run_selects_a_stretch(qtbot, show, serial_start):
+    plots = show(serial_start).plots
+    start, end = (place(plots.panel("Cores"), t) for t in (20, 5))
+    qtbot.mousePress(plots.viewport(), LEFT, pos=start)
+    with qtbot.waitSignal(plots.stretch_selected) as selected:
+        qtbot.mouseRelease(plots.viewport(), LEFT, pos=end)
+    assert selected.args[0] == pytest.approx((5, 20), abs=0.1) == plots.highlighted[0]
+
+
+def test_what_a_job_lacks_gives_its_room_away(show, tmp_path):
+    view = show(run_file(tmp_path, trial([BOTH] * 8)))
+    assert [value.isVisible() for value in view.tiles.values] == [False, True, True, True]
+    assert [panel.chart.title for panel in view.plots.panels] == ["Cores", "Threads", "Memory"]
+
+
+def test_large_type_wraps_and_scrolls_and_cuts_no_number_or_plot(qtbot, show, serial_start):
+    view = show(serial_start, scale=2.5)
+    qtbot.waitUntil(lambda: view.page.verticalScrollBar().maximum() > 0)
+    assert view.page.horizontalScrollBar().maximum() == 0
+    assert all(value.width() >= value.sizeHint().width() for value in view.tiles.values)
+    assert [panel.chart.title for panel in view.plots.panels][:2] == ["Cores", "Threads"]
+    assert view.plots.panels[-1].rect.bottom() + view.plots.line_px <= view.plots.height()
+
+
+def test_a_fault_leads_and_its_evidence_is_folded(qtbot, show, tmp_path):
+    view = show(run_file(tmp_path, trial([ALONE] * 40)))
+    [card] = view.findings.cards
+    assert view.answer.headline.text() == card.finding.message
+    assert view.answer.headline.font().pointSizeF() > view.verdict.font().pointSizeF()
+    assert not card.evidence.isVisible()
+    click(card, "Evidence")
+    assert card.evidence.isVisible() and card.evidence.text().startswith("Over 10.0 s, the job kept 1 of")

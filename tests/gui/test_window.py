@@ -31,7 +31,7 @@ def test_a_dropped_corpus_trains_a_model_that_stock_gensim_opens(qtbot, window, 
     until_idle(qtbot, window)
 
     assert window.live.verdict.text().startswith("Finished in")
-    assert window.live.headline.captions[0].text() == "words a second"
+    assert window.live.tiles.captions[0].text() == "words a second"
     assert window.live.plots.panel("Cores").image.image.size > 0
     assert np.nanmax(window.live.plots.panel("Memory").chart.lines[0].y) > 50e6
     model = Doc2Vec.load(str(tmp_path / "my model"))
@@ -102,7 +102,7 @@ def test_a_failure_shows_its_cause_and_last_output_as_plain_text(qtbot, window):
     until_idle(qtbot, window)
     click(window, "Log")
     assert "SIGABRT" in window.live.verdict.text()
-    assert "<b>last words</b>" in visible_text(window.live.findings)
+    assert "<b>last words</b>" in visible_text(window.live.answer)
     assert window.log.toPlainText() == "<b>last words</b>"
     assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
 
@@ -136,7 +136,7 @@ def test_a_strangers_run_starts_nothing_until_its_command_has_been_shown(qtbot, 
     assert shlex.split(window.notices.findChild(type(window.rail.command_line)).toPlainText())[-4:] == command
     press(window, "Return")  # once too often
     assert not window.notices.isVisible()
-    click(window.live.findings, "Run with 2 workers")
+    click(window.live, "Run with 2 workers")
     assert (window.is_busy, list_runs(), mark.exists()) == (False, [], False)
 
     click(window.notices, "Run")
@@ -186,7 +186,7 @@ def test_views_fit_a_small_screen_on_any_machine_in_either_theme(qtbot, window, 
         "Threads",
         "Throughput",
     ]
-    assert (plots.panel("Cores").image.image.shape[0] == cores) == (cores > 8)
+    assert plots.panel("Cores").chart.lanes.is_heatmap == (cores > 8)
 
 
 def test_the_next_window_has_the_size_theme_scale_and_job_of_the_last(new_window):

@@ -185,7 +185,10 @@ def test_a_sweep_with_counts_left_to_try_says_so(tmp_path):
 
 def test_a_run_is_a_point_beside_a_sweeps_curve(tmp_path):
     tuned = cut_short(sweep(tmp_path, {1: 100, 2: 200}))
-    single = run(tmp_path, workers=3, items=2400, unit="items", phase="running", on=simulated.machine(4))
+    spec = {"kind": "command", "command": ["simulated", "3"]}
+    single = run(
+        tmp_path, workers=3, items=2400, unit="items", phase="running", on=simulated.machine(4), spec=spec
+    )
     comparison = compared(tuned, single)
     assert comparison.runs[1].speedup == pytest.approx(1.5)
     point = scaling_charts(comparison).charts[0].lines[-1]

@@ -133,3 +133,16 @@ def test_memory_is_plotted_against_the_limit_of_its_cgroup(tmp_path):
     [chart] = trial_charts(timeline_of(tmp_path, samples, on=machine(memory_bytes=10**9)), ["Memory"]).charts
     assert (list(chart.lines[-1].y), chart.notes[0].text) == ([10**9] * 2, "limit")
     assert chart.scale(10)[1] >= 10**9
+
+
+@pytest.mark.parametrize("threads", [4, 128])
+def test_lanes_start_with_their_threads_however_many_share_a_core(tmp_path, threads):
+    taking_turns = sample([thread(101 + i, 1 / threads) for i in range(threads)], cores=128)
+    lanes = timeline_of(tmp_path, [taking_turns] * 8, on=machine(128)).lanes()
+    assert lanes[0].sum(axis=1) == pytest.approx([1] * threads, abs=0.02)
+
+
+def test_threads_that_only_spin_as_they_start_get_no_lane(tmp_path):
+    starting = sample([thread(100, 1), *(thread(101 + i, 0.4) for i in range(23))], cores=24)
+    alone = sample([thread(100, 1)], cores=24)
+    assert timeline_of(tmp_path, [starting, alone, alone], on=machine(24)).lane_names == ["main"]

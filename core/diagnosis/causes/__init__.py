@@ -18,3 +18,8 @@ RULES = [_rule_of(cause) for cause in Cause]
 
 def rules_for(activity: Activity) -> list[Rule]:
     return [rule(activity) for rule in RULES]
+
+
+def name_of(cause: str) -> str:
+    """A cause as the subject of a sentence."""
+    return next((rule.name for rule in RULES if rule.cause == cause), "") or f"the {cause.replace('-', ' ')}"

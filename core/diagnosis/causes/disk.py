@@ -18,6 +18,7 @@ DISK_WAIT = Verdict(
 
 class Disk(Rule):
     cause = Cause.DISK
+    name = "the wait for the disk"
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
         fits = _is_in_disk_wait(interval) or (interval.disk_bytes_per_s and not interval.saturated)

@@ -24,6 +24,7 @@ TAKING_TURNS = Verdict(
 
 class Gil(Rule):
     cause = Cause.GIL
+    name = "the GIL"
     cures = (("engine", ("iterable",), "auto"), ("reader", ("rows",), "batches"))
 
     def explain_idle(self, interval: Interval) -> Verdict | None:

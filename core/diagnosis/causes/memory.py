@@ -51,6 +51,7 @@ SHM = Verdict(
 
 class Memory(Rule):
     cause = Cause.MEMORY
+    name = "the shortage of memory"
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
         sample = interval.sample

@@ -30,6 +30,7 @@ SPREAD = Verdict(
 
 class Noise(Rule):
     cause = Cause.NOISE
+    name = "the load of other programs"
     matters_if_it_scales = False
 
     def explain_idle(self, interval: Interval) -> Verdict | None:

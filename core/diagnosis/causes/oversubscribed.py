@@ -28,6 +28,7 @@ PINNED = Verdict(
 
 class Oversubscribed(Rule):
     cause = Cause.OVERSUBSCRIBED
+    name = "the excess of threads"
     matters_if_it_scales = False
 
     def explain_idle(self, interval: Interval) -> Verdict | None:

@@ -22,6 +22,7 @@ BETWEEN_ROUNDS = Verdict(
 
 class Serial(Rule):
     cause = Cause.SERIAL
+    name = "the serial stretch"
     can_be_meant = True
 
     def explain_idle(self, interval: Interval) -> Verdict | None:

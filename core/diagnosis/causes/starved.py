@@ -14,6 +14,7 @@ SLOW_PRODUCER = Verdict(
 
 class Starved(Rule):
     cause = Cause.STARVED
+    name = "the shortage of input"
     cures = (("engine", ("iterable",), "auto"),)
     can_be_meant = True
 

@@ -23,6 +23,7 @@ def is_throttled(interval: Interval) -> bool:
 
 class Throttled(Rule):
     cause = Cause.THROTTLED
+    name = "the throttling"
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
         return QUOTA if is_throttled(interval) else None

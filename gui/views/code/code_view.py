@@ -1,8 +1,6 @@
 """The Code view: a timeline to choose a stretch on, the places, their source, and a flame chart."""
 
 import functools
-import math
-from collections.abc import Callable
 
 from PySide6.QtCore import QProcess
 from PySide6.QtGui import QShowEvent
@@ -10,6 +8,7 @@ from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from ....core.control.editor import editor_command
 from ....core.errors import FullboreError
+from ....core.results.analysis import profile_of
 from ....core.results.live import diagnosis_round, trial_name
 from ....core.results.profile import Call, Profile, file_name, whole_file
 from ....core.results.result import widest_trial
@@ -19,9 +18,9 @@ from ....core.runs.places import Measure
 from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
 from ...plots.trial_plots import TrialPlots
+from ...runs.analyser import Analyser
 from ...theme import VERDICT, Theme
 from ...widgets.controls import ShortLabel, button, card, column, label, row, scrolling
-from ..live.analysis import Analysis, is_slow
 from ..live.origin import Origin
 from ..view import View, Window
 from .flame_chart import FlameChart
@@ -48,7 +47,7 @@ class CodeView(View):
         self.place: Place | None = None  # whose source is shown
         self._is_chosen = False  # by the user, so that it stays while the run goes on
         self._trial: Trial | None = None
-        self.analysis = Analysis(self)
+        self.analyser = Analyser(self)
         self.origin = Origin()
         self.verdict = label("No run is open.", role="verdict", scale=VERDICT, wrap=True)
         self.hint = ShortLabel(role="muted")
@@ -70,7 +69,7 @@ class CodeView(View):
             group.addButton(toggle)
         self._body = self._lay_out()
         self.first_control = self.places
-        self.analysis.answered.connect(self.redraw)
+        self.analyser.answered.connect(self.redraw)
         self.plots.stretch_selected.connect(self.select)
         self.places.currentRowChanged.connect(self._choose_row)
         self.places.itemActivated.connect(lambda: self.open_editor())
@@ -134,17 +133,12 @@ class CodeView(View):
         self.hint.setText(
             printable(trial.stacks.problem or f"{which}Drag across the cores to look at one stretch.")
         )
-
-        def prepare() -> Callable[[], Profile]:
-            still = trial.until(math.inf) if trial.status == "running" else trial
-            return functools.partial(
-                Profile, still, recording.header.machine.usable_cores, self.stretch, self.by
-            )
-
+        work = functools.partial(profile_of, stretch=self.stretch, by=self.by)
+        index = next(index for index, own in enumerate(recording.trials) if own is trial)
         state = trial.status, diagnosis_round(trial), self.stretch, self.by
-        profile = self.analysis.answer((recording, trial.started), state, prepare, is_slow([trial]))
+        profile = self.analyser.answer(recording, recording, index, state, work)
         if profile is None:
-            self.verdict.setText("Reading the stacks…")
+            self.verdict.setText(self.analyser.problem or "Reading the stacks…")
             self._show_body(False)
         elif profile is not self.profile:
             self._show_profile(profile)
@@ -156,7 +150,7 @@ class CodeView(View):
         self.redraw()
 
     def shut_down(self) -> None:
-        self.analysis.shut_down()
+        self.analyser.shut_down()
         self.plots.shut_down()
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -15,9 +15,9 @@ from ....core.runs.file import SUFFIX
 from ...plots.time_plots import TimePlots
 from ...plots.worker_plots import WorkerPlots
 from ...theme import VERDICT, Theme
-from ...widgets.controls import button, card, column, describe, label, row
+from ...widgets.cautions import Cautions
+from ...widgets.controls import button, card, column, describe, label, row, scrolling
 from ..view import View, Window
-from .cautions import Cautions
 from .loading import Choice, Loaded, Loader
 from .picker import RunPicker
 from .table import ComparisonTable
@@ -99,6 +99,10 @@ class CompareView(View):
             )
         )
 
+    def show_with_previous(self, run_file: Path) -> None:
+        """Beside the last run of the same job. If there is none, the user is asked to choose."""
+        self._choose(Choice((Path(run_file).absolute(),), adds_previous=True))
+
     def add_runs(self, run_files: Sequence[Path]) -> None:
         self._use([*self._choice.run_files, *(Path(path).absolute() for path in run_files)])
 
@@ -121,14 +125,15 @@ class CompareView(View):
         self._arrange()
 
     def _lay_out(self) -> None:
-        self._table_card, plots_card, self._results = card(), card(), QWidget()
+        self._table_card, plots_card, results = card(), card(), QWidget()
         column(self.table, on=self._table_card, margin=6)
         column(row(self.axes, None), self.plots, on=plots_card, margin=6, spacing=0)
         self._body = row(self._table_card)
         self._body.addWidget(plots_card, 1)
         top = row(self.verdict, column(self.add, None), spacing=16)
         top.setStretch(0, 1)
-        column(top, self.cautions, on=self._results).addLayout(self._body, 1)
+        column(top, self.cautions, on=results).addLayout(self._body, 1)
+        self._results = scrolling(results)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.picker)
         self._pages.addWidget(self._results)
@@ -161,7 +166,7 @@ class CompareView(View):
                 f"Only the first {MAX_RUNS} of {len(paths)} runs fit here: `fullbore report` takes more."
             )
         self._choice = replace(choice, run_files=paths[:MAX_RUNS])
-        if self._choice.run_files != self._loaded.run_files:
+        if self._choice.run_files != self._loaded.run_files or choice.adds_previous:
             self.status.setText("Reading the runs…")
             self.status.show()
             self._pages.setEnabled(False)  # what it shows is about to go
@@ -169,7 +174,7 @@ class CompareView(View):
 
     def _show(self, loaded: Loaded) -> None:
         self._loaded, self.comparison = loaded, loaded.comparison
-        self._choice = replace(self._choice, run_files=loaded.run_files)
+        self._choice = replace(self._choice, run_files=loaded.run_files, adds_previous=False)
         self.status.hide()
         self._pages.setEnabled(True)
         self.problem.setText(printable(" ".join([*loaded.problems, self._refusal]).strip()))
@@ -182,7 +187,7 @@ class CompareView(View):
             self._watch.start()
         self.verdict.setText(printable(self.comparison.verdict))
         self.cautions.show_all(self.comparison.cautions)
-        self.table.fill(self.comparison)
+        self.table.fill(self.comparison, loaded.edits)
         self._offer_axes([_AXES[stack.axis] for stack in loaded.stacks])
         self._pages.setCurrentWidget(self._results)
         self._arrange()

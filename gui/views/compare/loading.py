@@ -1,5 +1,7 @@
 """Reading and comparing runs on a thread, so that long ones never hold the window up."""
 
+import contextlib
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +11,12 @@ from PySide6.QtCore import QObject, Signal
 from ....core.charts.comparison import comparison_charts
 from ....core.charts.model import Stack
 from ....core.errors import FullboreError
+from ....core.results.change import previous_runs
 from ....core.results.comparison import Comparison, compare, saved_name
 from ....core.results.result import read_recording
 from ....core.results.run_summary import RunSummary, summarize
+from ....core.results.script_copies import script_edits
+from ....core.runs.file import RunReader
 from ...background import Tasks
 
 
@@ -21,6 +26,7 @@ class Choice:
     baseline: Path | None = None  # the first, if it is none of them
     featured: Path | None = None
     names: Mapping[Path, str | None] | None = None
+    adds_previous: bool = False  # the last run of the first one's job is to be the baseline
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class Loaded:
     problems: list[str]
     comparison: Comparison | None = None
     stacks: tuple[Stack, ...] = ()  # the one to show first comes first
+    edits: tuple[str, ...] = ()  # to the script, from the baseline to the run that is featured
 
 
 class Loader(QObject):
@@ -66,8 +73,11 @@ class Loader(QObject):
             self.loaded.emit(loaded)
 
     def _load(self, choice: Choice) -> Loaded:
-        known, problems = {}, []
-        for path in choice.run_files:
+        known, problems, wanted = {}, [], choice.run_files
+        with contextlib.suppress(FullboreError):  # which reading it will tell
+            if choice.adds_previous:
+                wanted = (*itertools.islice(previous_runs(RunReader(wanted[0]).header), 1), *wanted)
+        for path in wanted:
             try:
                 known[path] = self._read(path)
             except FullboreError as error:
@@ -84,7 +94,8 @@ class Loader(QObject):
         )
         if choice.featured in paths:
             comparison = comparison.featuring(paths.index(choice.featured))
-        return Loaded(paths, problems, comparison, tuple(comparison_charts(comparison)))
+        edits = script_edits(comparison.baseline.recording.path, comparison.featured.recording.path)
+        return Loaded(paths, problems, comparison, tuple(comparison_charts(comparison)), tuple(edits))
 
     def _read(self, path: Path) -> tuple[int, RunSummary]:
         size_bytes, before = path.stat().st_size, self._known.get(path)

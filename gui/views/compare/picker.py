@@ -49,6 +49,7 @@ class RunPicker(QWidget):
         self.list.setHeaderLabels(["Run", "Workers", "Status", "Time", "Id"])
         self.list.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         describe(self.list, "Runs to compare", "Click a run, or press Enter on it, to tick it.")
         self.count = label(role="muted")
@@ -91,7 +92,7 @@ class RunPicker(QWidget):
         for entry in self._entries:
             about = f"{entry.name or ''} {entry.summary} {entry.id} {entry.status} {entry.host or ''}".lower()
             if len(rows) < _MOST_LISTED and all(word in about for word in words):
-                run_id, name, job, status, time = run_row(entry)
+                run_id, name, job, status, time, *_ = run_row(entry)
                 workers = "" if entry.workers is None else str(entry.workers)
                 rows.append(
                     (entry.run_file, [f"{name}  ·  {job}" if name else job, workers, status, time, run_id])
@@ -103,8 +104,6 @@ class RunPicker(QWidget):
             item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             self._mark(item)
         self.list.addTopLevelItems(items)
-        for index in range(1, self.list.columnCount()):
-            self.list.resizeColumnToContents(index)
         self._count()
 
     def _toggle(self, item: QTreeWidgetItem) -> None:

@@ -20,6 +20,7 @@ from ....core.results.comparison import Comparison
 from ....core.results.wording import describe_finding, printable
 from ....core.runs.causes import Cause
 from ...theme import Theme
+from ...widgets.code_lines import CodeLines
 from ...widgets.controls import button, describe, label, row
 
 _MOST_IN_LARGE_TYPE = 3
@@ -53,7 +54,7 @@ class ComparisonTable(QScrollArea):
         width_px = max(width_px or 0, least_px)
         return QSize(least_px, max(content.heightForWidth(width_px), content.minimumSizeHint().height()))
 
-    def fill(self, comparison: Comparison) -> None:
+    def fill(self, comparison: Comparison, edits: Sequence[str]) -> None:
         focused = self.focusWidget()
         focused_name = focused.objectName() if focused and focused.hasFocus() else ""
         content, runs = QWidget(), comparison.runs
@@ -73,6 +74,10 @@ class ComparisonTable(QScrollArea):
         self._add_rule("Settings that differ" if comparison.settings else "The settings are the same")
         for name, values in comparison.settings:
             self._add_row(name, [_words(value) for value in values])
+        if edits:
+            self._add_rule(f"Edited from {comparison.baseline.key} to {comparison.featured.key}")
+            self._grid.addWidget(lines := CodeLines(wraps=False), self._grid.rowCount(), 0, 1, -1)
+            lines.show_edits(list(edits))
         self._add_machines(comparison)
         if any(own.result.findings for own in runs):
             self._add_rule("Diagnosis")

@@ -8,8 +8,11 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from ....core import units
 from ....core.errors import FullboreError
+from ....core.jobs.mentions import as_label
+from ....core.results.analysis import add_figures
 from ....core.results.history import HistoryEntry, delete_runs
 from ....core.results.run_names import set_run_name
+from ....core.results.worker import Worker
 from ...background import Tasks
 from ...theme import VERDICT, Theme
 from ...widgets.controls import ChoiceBox, ShortLabel, button, column, describe, label, row
@@ -19,6 +22,7 @@ from .rows import COLUMNS, STARTED, arranged
 from .table import RunTable
 
 _MAX_COMPARED = 12
+_BATCH_S = 1.0
 _ORDERS = (
     ("Newest first", "Started", True),
     ("Oldest first", "Started", False),
@@ -35,8 +39,9 @@ class HistoryView(View):
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
         self._tasks = Tasks(self, in_order=True)
+        self._worker, self._figuring = Worker(as_label), Tasks(self)
         self.heading = label(role="verdict", scale=VERDICT, wrap=True)
-        self.search = QLineEdit(placeholderText="Search by name, job, status, date or machine")
+        self.search = QLineEdit(placeholderText="Search by name, job, status, cause, date or machine")
         self.search.setAcceptDrops(False)
         describe(self.search, "Search", "Show only the runs that have all of these words (Ctrl+F).")
         self.order = ChoiceBox()
@@ -68,9 +73,12 @@ class HistoryView(View):
 
     def shut_down(self) -> None:
         self._tasks.finish()
+        self._figuring.forget()
+        self._worker.close()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._arrange()
+        self._add_figures()
         self._watcher.refresh()
 
     def _add_buttons(self) -> None:
@@ -91,6 +99,7 @@ class HistoryView(View):
 
     def _connect(self) -> None:
         self._watcher.changed.connect(self._arrange)
+        self._watcher.changed.connect(self._add_figures)
         self.search.textChanged.connect(self._rearrange)
         self.search.returnPressed.connect(self.table.setFocus)
         self.order.currentIndexChanged.connect(self._sort_as_chosen)
@@ -100,6 +109,23 @@ class HistoryView(View):
         self.table.chosen.connect(self._open)
         self.table.delete_requested.connect(self._ask_to_delete)
         self.table.runs.renamed.connect(self._rename)
+
+    def _add_figures(self) -> None:
+        """A batch at a time, while the view is in sight and there is no job to take the cores from."""
+        if self._figuring.is_busy:
+            return
+        watcher = self._watcher
+        if self.isVisible() and not watcher.running and any(entry.lacks_figures for entry in watcher.entries):
+            self._figuring.run(
+                lambda: self._worker.call(add_figures, _BATCH_S), self._take_figures, self._fail
+            )
+        else:
+            self._worker.rest()
+
+    def _take_figures(self, left: int) -> None:
+        self._watcher.refresh()
+        if not left:
+            self._worker.rest()
 
     def _rearrange(self) -> None:
         self._arrange()

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ....core import units
-from ....core.results.history import HistoryEntry
+from ....core.results.history import HistoryEntry, figure_cells
 
 
 class Column(NamedTuple):
@@ -14,6 +14,7 @@ class Column(NamedTuple):
     key: Callable[[HistoryEntry], Any]  # to sort by; None goes last either way
     widest: str = ""  # a text to size the column by; none takes what room is left
     is_number: bool = False
+    rank: int = 0  # in a narrow window, the columns of the highest rank give way
 
 
 def title(entry: HistoryEntry) -> str:
@@ -36,7 +37,13 @@ def _machine(entry: HistoryEntry) -> str:
 
 
 def _workers(entry: HistoryEntry) -> str:
+    if best := _figure(entry, "recommended_workers"):
+        return f"use {best:,}"
     return "sweep" if entry.is_sweep else "" if entry.workers is None else f"{entry.workers:,}"
+
+
+def _figure(entry: HistoryEntry, name: str) -> Any:
+    return entry.figures and getattr(entry.figures, name)
 
 
 def _time(entry: HistoryEntry) -> str:
@@ -50,13 +57,28 @@ COLUMNS = (
         lambda entry: started(entry.created),
         lambda entry: datetime.fromisoformat(entry.created).timestamp(),
         "2026-12-28 20:00",
+        rank=3,
     ),
-    Column("Status", lambda entry: entry.status, lambda entry: entry.status, "interrupted"),
-    Column("Workers", _workers, lambda entry: entry.workers, "Workers ▾", is_number=True),
-    Column("Time", _time, lambda entry: entry.wall_s, "59 min 59 s", is_number=True),
-    Column("Machine", _machine, lambda entry: _machine(entry).casefold(), "workstation-12"),
+    Column("Status", lambda entry: entry.status, lambda entry: entry.status, "interrupted", rank=1),
+    Column(
+        "Workers", _workers, lambda e: e.workers or _figure(e, "recommended_workers"), "Workers ▾", True, 2
+    ),
+    Column("Time", _time, lambda entry: entry.wall_s, "59 min 59 s", True),
+    Column(
+        "Speed", lambda e: figure_cells(e)[0], lambda e: _figure(e, "items_per_s"), "8.88 M words/s", True, 4
+    ),
+    Column(
+        "Cores busy",
+        lambda e: figure_cells(e)[1],
+        lambda e: _figure(e, "busy_cores"),
+        "Cores busy ▾",
+        True,
+        1,
+    ),
+    Column("Cause", lambda e: figure_cells(e)[2], lambda e: _figure(e, "cause"), "oversubscribed"),
+    Column("Machine", _machine, lambda entry: _machine(entry).casefold(), "workstation-12", rank=5),
 )
-RUN, STARTED, STATUS = range(3)
+RUN, STARTED, STATUS, CAUSE = 0, 1, 2, 7
 
 
 def arranged(
@@ -71,5 +93,13 @@ def arranged(
 
 
 def _searched(entry: HistoryEntry) -> str:
-    facts = (title(entry), entry.kind, entry.status, entry.id, entry.created[:10], _machine(entry))
+    facts = (
+        title(entry),
+        entry.kind,
+        entry.status,
+        entry.id,
+        entry.created[:10],
+        _machine(entry),
+        _figure(entry, "cause") or "",
+    )
     return f"{' '.join(facts)}{' sweep' if entry.is_sweep else ''}".casefold()

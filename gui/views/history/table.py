@@ -12,18 +12,21 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 
 from ....core.results.history import HistoryEntry
 from ....core.results.run_names import MAX_NAME_LENGTH
+from ....core.runs.causes import NO_FAULT, Cause
 from ...theme import Theme
 from ...widgets.controls import describe, plain_tip
-from .rows import COLUMNS, RUN, STARTED, STATUS
+from .rows import CAUSE, COLUMNS, RUN, STARTED, STATUS
 
 Index = QModelIndex | QPersistentModelIndex
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 _TOP = QModelIndex()
+_PADDING_PX = 18
+_LEAST_RUN_LINES = 12  # of the first column's width
 _CHOOSABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
 
 
@@ -70,6 +73,10 @@ class _Runs(QAbstractTableModel):
                 theme = self.theme
                 colours = {"running": theme.cpu, "failed": theme.failure, "interrupted": theme.waste_text}
                 return QColor(colours.get(entry.status, theme.muted))
+            case _Role.ForegroundRole if column == CAUSE and entry.figures:
+                roles: dict[str | None, str] = {Cause.SCALES: "cpu", Cause.WRONG_DATA: "failure"}
+                cause = entry.figures.cause
+                return self.theme.words(roles.get(cause, "muted" if cause in NO_FAULT else "waste"))
         return None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
@@ -151,6 +158,10 @@ class RunTable(QTableView):
         if event.type() == QEvent.Type.FontChange:
             self._fit()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
     def _point(self, column: int, order: Qt.SortOrder) -> None:
         self.runs.arrows = {column: " ▴" if order == Qt.SortOrder.AscendingOrder else " ▾"}
         self.horizontalHeader().viewport().update()
@@ -169,9 +180,12 @@ class RunTable(QTableView):
     def _fit(self) -> None:
         metrics = self.fontMetrics()
         self.verticalHeader().setDefaultSectionSize(round(metrics.height() * 2))
-        for index, column in enumerate(COLUMNS):
+        room_px = self.viewport().width() - _LEAST_RUN_LINES * metrics.height()
+        for index, column in sorted(enumerate(COLUMNS), key=lambda pair: pair[1].rank):
             if column.widest:
-                self.setColumnWidth(index, metrics.horizontalAdvance(column.widest) + 28)
+                room_px -= (width_px := metrics.horizontalAdvance(column.widest) + _PADDING_PX)
+                self.setColumnHidden(index, room_px < 0 < column.rank)
+                self.setColumnWidth(index, width_px)
 
 
 def _alignment(column: int) -> int:

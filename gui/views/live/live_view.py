@@ -1,27 +1,21 @@
-"""The Live view: a verdict, four numbers, and the plots of one trial."""
+"""The Live view: the answer, the large numbers, and the plots of one trial."""
 
-import functools
-import math
-from collections.abc import Callable
+from msgspec import structs
 
-from ....core.results.live import (
-    diagnosis_round,
-    findings_so_far,
-    headline_figures,
-    trial_verdict,
-)
-from ....core.results.result import trial_result
-from ....core.results.wording import printable
+from ....core.control.models import model_saved_by
+from ....core.results.answer import main_fault
+from ....core.results.live import diagnosis_round, headline_figures, trial_verdict
+from ....core.results.result import measured_result
 from ....core.runs.events import Finding
 from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
 from ...plots.trial_plots import TrialPlots
 from ...theme import Theme
-from ...widgets.controls import button, card, column, set_state
+from ...widgets.answer import AnswerPanel
+from ...widgets.controls import button
 from ..view import Window
-from .analysis import is_slow
-from .headline import Headline
 from .run_view import RunView
+from .tiles import Tiles
 
 
 class LiveView(RunView):
@@ -31,18 +25,13 @@ class LiveView(RunView):
             "Follow", "Go to the latest moment, and stay with it (End).", plots.follow, role="follow"
         )
         show_all = button("Show all", "Zoom out to the whole run (0).", plots.show_all, role="bar")
-        super().__init__(theme, show_all, follow)
+        super().__init__(theme, AnswerPanel(), show_all, follow)
         self.plots, self.follow_button, self.show_all_button = plots, follow, show_all
-        self.headline = Headline()
+        self.tiles = Tiles()
         self._chosen: Trial | None = None
         self._drawn: tuple[object, ...] = ()
-        self._frame = card()
-        column(self.plots, self.bar, on=self._frame, margin=5, spacing=0)
-        box = column(self.origin, self.verdict, self.headline, self._frame, self.findings, on=self, spacing=6)
-        box.setStretchFactor(self._frame, 1)
-        policy = self._frame.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self._frame.setSizePolicy(policy)
+        self._lay_out(plots, self.tiles)
+        self.bar.played.connect(plots.keep_up)
         self.plots.view_changed.connect(self._show_zoom_buttons)
         self.findings.chosen.connect(self._mark)
         self._show_zoom_buttons()
@@ -96,33 +85,36 @@ class LiveView(RunView):
 
     def _draw(self, recording: Recording) -> None:
         trial = self.trial
-        findings = self._findings(recording, trial) if trial else []
+        analysis = None
+        if trial and self.recording:
+            index = next(index for index, own in enumerate(recording.trials) if own is trial)
+            analysis = self.analyser.answer(
+                self.recording, recording, index, (trial.status, diagnosis_round(trial))
+            )
         progress = trial and (trial.started, trial.status, trial.wall_s, len(trial.spans), len(trial.notes))
-        state = (self.recording, recording.status, self.bar.label, progress, findings)
+        state = (self.recording, recording.status, self.bar.label, progress, analysis, self.analyser.problem)
         if state == self._drawn:
             if self.plots.is_unfinished:
                 self.plots.redraw_range()
             return
         self._drawn = state
-        result = trial_result(recording, trial, findings)
-        self.verdict.setText(printable(trial_verdict(recording, trial, result)))
-        set_state(self.verdict, "failed", result.error is not None)
-        self.headline.show_figures(headline_figures(recording, trial, result))
-        self.findings.show_all(result.findings, result.notes, trial.log if trial and result.error else [])
-        self._frame.setVisible(trial is not None)
+        result = measured_result(recording, trial)
+        if analysis:  # which may be a few seconds old
+            diagnosed = analysis.result
+            result = structs.replace(
+                result, findings=diagnosed.findings, ceiling_cores=diagnosed.ceiling_cores
+            )
+        change = analysis.change if analysis and self.bar.at_s is None else None
+        verdict = trial_verdict(recording, trial, result)
+        self.answer.show_result(result, verdict, trial, change, model_saved_by(recording))
+        self.tiles.show_figures(headline_figures(recording, trial, result))
+        self.findings.show_all(result.findings, self._notes(result.notes), main_fault(result))
+        self._frame.setVisible(bool(trial and (trial.samples or trial.status == "running")))
         if trial is not None:
             self.plots.show_trial(trial, recording.header.machine, end_s=self._replayed_s(trial))
             if self.findings.chosen_finding:
                 self._mark(self.findings.chosen_finding, bring_into_view=False)
         self._show_zoom_buttons()
-
-    def _findings(self, recording: Recording, trial: Trial) -> list[Finding]:
-        def prepare() -> Callable[[], list[Finding]]:
-            still = trial.until(math.inf) if trial.status == "running" else trial
-            return functools.partial(findings_so_far, still, recording.header)
-
-        subject, state = (self.recording, trial.started), (trial.status, diagnosis_round(trial))
-        return self.analysis.answer(subject, state, prepare, is_slow([trial])) or trial.findings
 
     def _replayed_s(self, trial: Trial) -> float | None:
         """The whole length of a trial that is being played again, so that its axis holds still."""
@@ -135,11 +127,7 @@ class LiveView(RunView):
         if finding is None or trial is None or finding.start_s is None or finding.end_s is None:
             self.plots.highlight([])
         else:
-            stretches, began_s = (
-                getattr(finding, "stretches_s", None) or [(finding.start_s, finding.end_s)],
-                trial.started.t,
-            )
-            marked = [(start_s - began_s, end_s - began_s) for start_s, end_s in stretches]
+            marked = [(finding.start_s - trial.started.t, finding.end_s - trial.started.t)]
             self.plots.highlight(marked, bring_into_view=bring_into_view)
 
     def _show_zoom_buttons(self) -> None:

@@ -26,6 +26,7 @@ class _Scrubber(QSlider):
 
 class PlayBar(QWidget):
     moved = Signal()
+    played = Signal()  # the replay starts, or goes on
 
     def __init__(self, *extras: QWidget, only_when_needed: bool = False) -> None:
         """`extras` stand at the right. With `only_when_needed`, there is no Replay or Freeze button."""
@@ -122,6 +123,7 @@ class PlayBar(QWidget):
     def _play(self) -> None:
         self._ticked_at = time.monotonic()
         self._timer.start()
+        self.played.emit()
 
     def _toggle_play(self) -> None:
         assert self.at_s is not None

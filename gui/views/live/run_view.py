@@ -1,18 +1,19 @@
 """What Live and Tune share: a run, shown as it is now or as it was at some moment."""
 
-import math
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from ....core.runs.events import Place
 from ....core.runs.recording import Recording
-from ...theme import VERDICT, Theme
-from ...widgets.controls import label
+from ...runs.analyser import Analyser
+from ...theme import Theme
+from ...widgets.answer import AnswerPanel
+from ...widgets.controls import Part, card, column, scrolling
 from ...widgets.findings import Findings
 from ..view import View, Window
-from .analysis import Analysis
 from .origin import Origin
 from .play_bar import PlayBar
 
@@ -21,18 +22,19 @@ class RunView(View):
     rebuilt_for_theme = True
     moment_changed = Signal()
 
-    def __init__(self, theme: Theme, *bar_extras: QWidget) -> None:
+    def __init__(self, theme: Theme, answer: AnswerPanel, *bar_extras: QWidget) -> None:
         super().__init__(theme)
         self.origin = Origin()
-        self.verdict = label(role="verdict", scale=VERDICT, wrap=True)
+        self.answer, self.verdict = answer, answer.verdict
+        self._frame = card()
         self.findings = Findings()
         self.bar = PlayBar(*bar_extras, only_when_needed=theme.presenting)
-        self.analysis = Analysis(self)
+        self.analyser = Analyser(self)
         self._replay_wanted = False
         self._past: tuple[float, Recording] | None = None
-        self.bar.moved.connect(self._move)
+        self.bar.moved.connect(self.redraw)
         self.bar.moved.connect(self.moment_changed)
-        self.analysis.answered.connect(self.redraw)
+        self.analyser.answered.connect(self.redraw)
 
     @property
     def run_files(self) -> list[Path]:
@@ -49,7 +51,19 @@ class RunView(View):
         return self._past[1]
 
     def attach(self, window: Window) -> None:
-        self.findings.action_chosen.connect(lambda changes: window.run_again(self.run_files[0], changes))
+        def show_place(place: Place) -> None:
+            window.turn_to("code")
+            window.view("code").show_place(place)
+
+        def show_model(path: Path) -> None:
+            window.view("model").open_model(path)
+            window.turn_to("model")
+
+        for part in (self.answer, self.findings):
+            part.action_chosen.connect(lambda changes: window.run_again(self.run_files[0], changes))
+        self.answer.place_chosen.connect(show_place)
+        self.answer.model_chosen.connect(show_model)
+        self.answer.comparison_chosen.connect(lambda last: window.compare_runs([last, *self.run_files]))
         self.moment_changed.connect(window.show_log)
 
     def redraw(self) -> None:
@@ -78,20 +92,27 @@ class RunView(View):
         """Show what `other` shows, which is about to go, as after a change of theme."""
         self.recording, self._replay_wanted, self._past = other.recording, other._replay_wanted, other._past
         self.bar.take_over(other.bar)
+        self.analyser.take_over(other.analyser)
         other.shut_down()
 
     def shut_down(self) -> None:
-        """Stop every timer, and wait for any thread."""
+        """Stop every timer, and the process that diagnoses."""
         self.bar.pause()
-        self.analysis.shut_down()
+        self.analyser.shut_down()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.redraw()
 
-    def _move(self) -> None:
-        if self.bar.scrubber.isSliderDown() or not self.bar.is_playing:
-            self.analysis.put_off()  # until the scrubber rests
-        self.redraw()
+    def _lay_out(self, plots: QWidget, *above_plots: Part) -> None:
+        """At large type or in a low window, the page scrolls."""
+        column(plots, self.bar, on=self._frame, margin=5, spacing=0)
+        parts = (self.origin, self.answer, *above_plots, self._frame, self.findings, None)
+        column(*parts, on=(page := QWidget()), spacing=6).setStretchFactor(self._frame, 1000)
+        self.page = scrolling(page)
+        column(self.page, on=self)
+
+    def _notes(self, notes: list[str]) -> list[str]:
+        return [self.analyser.problem, *notes] if self.analyser.problem else notes
 
     def _set_recording(self, recording: Recording | None) -> None:
         self.recording, self._past, self._replay_wanted = None, None, False
@@ -102,10 +123,6 @@ class RunView(View):
         """The first and last moment that can be shown, and whether there will be no more."""
         first_s = recording.trials[0].started.t if recording.trials else 0.0
         return first_s, recording.elapsed_s, recording.is_over
-
-    def _held_still(self, recording: Recording) -> Recording:
-        """For another thread to read."""
-        return recording.until(math.inf) if recording is self.recording else recording
 
     def _draw(self, recording: Recording) -> None:
         raise NotImplementedError

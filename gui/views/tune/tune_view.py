@@ -1,26 +1,26 @@
 """The Tune view: the recommendation, the curve behind it, and a button that runs the job that way."""
 
-import functools
-from collections.abc import Callable
-
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar
 
 from ....core.charts.sweep import sweep_charts
+from ....core.results.answer import main_fault
 from ....core.results.live import sweep_done_share, sweep_position, trial_of_point
-from ....core.results.result import RunResult, SweepResult, result_of
-from ....core.results.wording import describe_action, printable, sweep_rows, trial_failures, verdict
+from ....core.results.result import RunResult, SweepResult
+from ....core.results.wording import printable, sweep_rows, trial_failures, verdict
 from ....core.runs.events import Finding
 from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
 from ...plots.worker_plots import WorkerPlots
 from ...theme import Theme
-from ...widgets.controls import button, card, column, describe, label, row, set_state
+from ...widgets.answer import AnswerPanel
+from ...widgets.controls import button, describe, label
 from ...widgets.findings import wrap_between_facts
-from ..live.analysis import is_slow
 from ..live.run_view import RunView
 from ..view import Window
+
+_ROOMINESS = 2.0  # the plots' greatest height, over their least. Two points do not need the whole screen.
 
 
 class TuneView(RunView):
@@ -30,36 +30,29 @@ class TuneView(RunView):
     resume_requested = Signal(object, str)  # a run file, and the budget as it was typed
 
     def __init__(self, theme: Theme) -> None:
-        super().__init__(theme)
+        resume = button(
+            "Resume", "Go on with this sweep, keeping its finished trials.", lambda: self._resume()
+        )
+        budget = QLineEdit(placeholderText="Budget in seconds")
+        super().__init__(theme, AnswerPanel(budget, resume))
+        self.resume_button, self.budget = resume, budget
         self._drawn: tuple[object, ...] = ()
         self._result: SweepResult | None = None
-        self._recommended: dict[str, object] = {}
         self.verdict.setText("Find the right number of workers.")
         self.status = label(
             "Fill in a job and press Tune. It runs a few short trials at each count.", role="muted", wrap=True
         )
-        self.apply_button = button("Run", "Run the job as recommended.", self._apply, role="primary")
-        self.resume_button = button(
-            "Resume", "Go on with this sweep, keeping its finished trials.", self._resume
-        )
-        self.budget = QLineEdit(placeholderText="Budget in seconds")
-        self.budget.setFixedWidth(self.budget.fontMetrics().horizontalAdvance("Budget in seconds") + 32)
-        self.budget.returnPressed.connect(self._resume)
-        describe(
-            self.budget, "Budget", "How much longer the sweep may take. Empty gives it its budget again."
-        )
+        self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        budget.setFixedWidth(budget.fontMetrics().horizontalAdvance("Budget in seconds") + 32)
+        budget.returnPressed.connect(self._resume)
+        describe(budget, "Budget", "How much longer the sweep may take. Empty gives it its budget again.")
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Trials done")
         self.plots = WorkerPlots(theme, opens_trials=True)
         self.plots.point_chosen.connect(self._choose_trial)
         self.findings.chosen.connect(self._choose_finding)
-        self._frame = card()
-        column(self.plots, self.bar, on=self._frame, margin=5, spacing=0)
-        top = row(self.budget, self.resume_button, self.apply_button)
-        top.insertLayout(0, column(self.verdict), 1)
-        parts = (self.origin, top, self.status, self._progress, self._frame, self.findings, None)
-        column(*parts, on=self, spacing=6).setStretchFactor(self._frame, 1000)
-        for widget in (self.apply_button, self.budget, self.resume_button, self._progress, self._frame):
+        self._lay_out(self.plots, self.status, self._progress)
+        for widget in (budget, resume, self._progress, self._frame):
             widget.hide()
 
     def attach(self, window: Window) -> None:
@@ -92,49 +85,39 @@ class TuneView(RunView):
         self.redraw()
 
     def _draw(self, recording: Recording) -> None:
-        def prepare() -> Callable[[], RunResult]:
-            return functools.partial(result_of, self._held_still(recording))
-
-        sweep, last = recording.header.sweep, recording.trials[-1] if recording.trials else None
-        if sweep is None:
-            return
+        assert self.recording
+        last = recording.trials[-1] if recording.trials else None
         state = (recording.status, len(recording.trials), last and last.status)
-        result = self.analysis.answer(self.recording, state, prepare, is_slow(recording.trials))
-        if (self.recording, state, id(result), self.bar.label) == self._drawn:
+        analysis = self.analyser.answer(self.recording, recording, None, state)
+        if (drawn := (self.recording, state, analysis, self.bar.label, self.analyser.problem)) == self._drawn:
             return
-        self._drawn = (self.recording, state, id(result), self.bar.label)
-        self._frame.setVisible(result is not None or self.bar.at_s is not None)
-        if result is None:
-            self.verdict.setText("Reading the sweep…")
+        self._drawn = drawn
+        self._frame.setVisible(analysis is not None or self.bar.at_s is not None)
+        if analysis is None or not isinstance(result := analysis.result, SweepResult):
+            words = self.analyser.problem or "Reading the sweep…"
+            self.answer.show_result(RunResult(status="running"), words, None, None)
             self.status.clear()
-            self.findings.show_all([], [], [])
-            for widget in (self.apply_button, self.budget, self.resume_button):
+            self.findings.show_all([], [])
+            for widget in (self.budget, self.resume_button):
                 widget.hide()
             return
-        self._show_words(recording, result)
-        output = last.log if last and result.status == "failed" else []
-        self.findings.show_all(result.findings, trial_failures(result) + result.notes, output)
-        self._result = result
+        self._result, fault = result, main_fault(result)
+        quoted = self._trial_of(fault) if fault else last
+        self.answer.show_result(result, verdict(result), quoted, analysis.change)
+        self._show_progress(recording, result)
+        self.findings.show_all(result.findings, self._notes(trial_failures(result) + result.notes), fault)
         self.plots.draw(sweep_charts(result, recording.header))
+        self._frame.setMaximumHeight(self.plots.height_for(_ROOMINESS) + 3 * self.plots.line_px)
 
-    def _show_words(self, recording: Recording, result: SweepResult) -> None:
+    def _show_progress(self, recording: Recording, result: SweepResult) -> None:
         is_over, last = result.status != "running", recording.trials[-1] if recording.trials else None
-        self.verdict.setText(printable(verdict(result)))
-        set_state(self.verdict, "failed", result.error is not None)
         beside = wrap_between_facts([f"{name}: {text}" for name, text in sweep_rows(result)])
         self.status.setText(printable(beside if is_over else sweep_position(recording, last)))
         self._progress.setVisible(not is_over)
         self._progress.setValue(round(100 * sweep_done_share(recording)))
-        self._recommended = result.recommended_changes or {}
-        self.apply_button.setVisible(is_over and bool(self._recommended))
-        self.apply_button.setText(describe_action(self._recommended).replace("&", "&&"))
-        self.apply_button.setAccessibleName(describe_action(self._recommended))
         can_go_on = not (result.complete or result.error_cause == "bad-input" or recording.header.simulated)
         for widget in (self.budget, self.resume_button):
             widget.setVisible(is_over and can_go_on)
-
-    def _apply(self) -> None:
-        self.findings.action_chosen.emit(self._recommended)
 
     def _resume(self) -> None:
         assert self.recording
@@ -146,8 +129,11 @@ class TuneView(RunView):
 
     def _choose_finding(self, finding: Finding | None) -> None:
         """A sweep has no time axis, so the finding is shown in the trial in which it was seen."""
-        trials = self.recording.trials if self.recording and finding else []
-        if trial := next((each for each in trials if finding and each.started.trial == finding.trial), None):
+        if finding and (trial := self._trial_of(finding)):
             self.findings.choose(None)
             self.trial_chosen.emit(trial)
             self.finding_chosen.emit(finding)
+
+    def _trial_of(self, finding: Finding) -> Trial | None:
+        trials = self.recording.trials if self.recording else []
+        return next((trial for trial in trials if trial.started.trial == finding.trial), None)
