@@ -100,7 +100,7 @@ def place_labels(
             beneath = heights[:, (across >= left) & (across <= left + width)].reshape(-1, 1)
             hidden_px = _STEP_PX * ((beneath > tops) & (beneath < tops + height)).sum(axis=0)
             costs = abs(tops + height / 2 - end_y) + abs(gap) + np.minimum(hidden_px, 3 * height)
-            costs += end_x + gap - left  # it was pushed back from the edge
+            costs += 4 * abs(end_x + gap - left)  # it was pushed back from the edge
             for others, penalty in ((boxes.values(), 1e5), (dots, 1e3)):
                 for other in others:
                     if left < other.left + other.width and other.left < left + width:

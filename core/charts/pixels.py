@@ -15,11 +15,19 @@ _MIN_STACKED_PX = 4
 def lane_pixels(lanes: Lanes, height_px: int, colours: Sequence[Colour], backdrop: Colour) -> np.ndarray:
     """RGBA, with a pixel across for each column. `colours` are those of the layers."""
     if lanes.is_heatmap or height_px < _MIN_STACKED_PX * len(lanes.names):
-        behind = np.array(backdrop, np.float32)
-        mixed = _fit_rows(lanes.shares, height_px) @ (np.array(colours, np.float32) - behind) + behind
-        return (mixed + 0.5).clip(0, 255).astype(np.uint8).transpose(1, 0, 2).copy()
+        return _mixed(_fit_rows(lanes.shares, height_px), colours, backdrop)
     table = np.array([*colours, (0, 0, 0, 0)], np.uint8).view(np.uint32)[:, 0]
     return table.take(_stacked(lanes.shares, height_px))[..., None].view(np.uint8)
+
+
+def _mixed(shares: np.ndarray, colours: Sequence[Colour], backdrop: Colour) -> np.ndarray:
+    columns, rows, _ = shares.shape
+    behind = np.array(backdrop, np.float32)
+    # In place, and along whole columns: numpy is several times slower over an axis of four channels.
+    mixed = (shares @ (np.array(colours, np.float32) - behind)).reshape(columns, -1)
+    mixed += np.tile(behind + 0.5, rows)
+    pixels = mixed.clip(0, 255, out=mixed).astype(np.uint8).view(np.uint32)
+    return pixels.T.copy()[..., None].view(np.uint8)
 
 
 def _stacked(shares: np.ndarray, height_px: int) -> np.ndarray:

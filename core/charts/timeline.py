@@ -92,7 +92,7 @@ class Timeline:
         first, last = np.searchsorted(times, self.stretch)
         step = 1 + (last - first) // (2 * _CURVE_BINS)  # whole steps, so that the points hold still in a pan
         edges = np.arange(max(0, first - 1) // step * step, last + 1 + step, step).clip(max=len(busy))
-        edges = np.unique(edges)
+        edges = edges[np.diff(edges, prepend=-1) > 0]
         return times[edges[1:] - 1], np.diff(np.append(0, np.cumsum(busy))[edges]) / np.diff(edges)
 
     def throughput(self) -> Points:

@@ -72,8 +72,8 @@ def _cores(timeline: Timeline, *, brief: bool) -> Iterator[Chart]:
         chart.notice = "This system does not report each core's load."
     else:
         loads = timeline.core_loads()
-        idle = np.maximum(0, timeline.sampled()[:, None, None] - loads.sum(axis=2, keepdims=True))
-        shares = np.concatenate([loads, idle], axis=2, dtype=np.float32)
+        own, other = loads[..., 0], loads[..., 1]
+        shares = np.stack([own, other, np.maximum(0, timeline.sampled()[:, None] - own - other)], axis=2)
         chart.lanes = _lanes(timeline, shares, ("cpu", "other", "idle"), names)
         chart.legend = [
             ("this job", "cpu"),

@@ -1,7 +1,7 @@
 """The Compare view: a verdict and its cautions, over a table and plots on shared axes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,6 +40,10 @@ class CompareView(View):
         self._refusal = ""
         self._loader = Loader(self)
         self._watch = QTimer(self, interval=1000)  # for the end of a run that is still going
+        self._steps: Generator[None, None, None] | None = (
+            None  # of showing a comparison, with a frame after each
+        )
+        self._stepping = QTimer(self, interval=0)
         self.picker, self.table, self.plots = RunPicker(), ComparisonTable(theme), QStackedWidget()
         over_time = TimePlots(theme, "Runs over time", "Each run from its own start.")
         self._plots_by_axis = {"time": over_time, "workers": WorkerPlots(theme)}
@@ -74,7 +78,7 @@ class CompareView(View):
 
     @property
     def is_loading(self) -> bool:
-        return self._loader.is_busy
+        return self._loader.is_busy or self._steps is not None
 
     @property
     def has_content(self) -> bool:
@@ -111,6 +115,7 @@ class CompareView(View):
         self._loader.shut_down()
         self.picker.shut_down()
         self._watch.stop()
+        self._stop_stepping()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(_run_files_in(event.mimeData())))
@@ -154,6 +159,7 @@ class CompareView(View):
         self.table.removed.connect(lambda index: self._use([p for p in self.run_files if p != at(index)]))
         self.table.opened.connect(lambda index: self.open_requested.emit(at(index)))
         self.axes.currentChanged.connect(self._draw)
+        self._stepping.timeout.connect(self._step)
 
     def _use(self, run_files: Sequence[Path]) -> None:
         self._choose(replace(self._choice, run_files=tuple(run_files)))
@@ -180,18 +186,34 @@ class CompareView(View):
         self.problem.setText(printable(" ".join([*loaded.problems, self._refusal]).strip()))
         self.problem.setVisible(bool(self.problem.text()))
         self._watch.stop()
+        self._stop_stepping()
         if self.comparison is None:
             self._pick()
             return
         if any(own.result.status == "running" for own in self.comparison.runs):
             self._watch.start()
-        self.verdict.setText(printable(self.comparison.verdict))
-        self.cautions.show_all(self.comparison.cautions)
-        self.table.fill(self.comparison, loaded.edits)
+        self._steps = self._showing(self.comparison, loaded)
+        self._stepping.start()
+
+    def _showing(self, comparison: Comparison, loaded: Loaded) -> Generator[None, None, None]:
+        yield from self.table.filling(comparison, loaded.edits)
+        self.verdict.setText(printable(comparison.verdict))
+        self.cautions.show_all(comparison.cautions)
         self._offer_axes([_AXES[stack.axis] for stack in loaded.stacks])
         self._pages.setCurrentWidget(self._results)
         self._arrange()
+        yield
         self._draw()
+
+    def _step(self) -> None:
+        if self._steps is None or next(self._steps, "done"):
+            self._stop_stepping()
+
+    def _stop_stepping(self) -> None:
+        self._stepping.stop()
+        if self._steps:
+            self._steps.close()
+        self._steps = None
 
     def _offer_axes(self, names: list[str]) -> None:
         if len(names) != self.axes.count():

@@ -1,7 +1,7 @@
 """A column for each run: its figures and their ratios, the settings that differ, and its machine."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import (
@@ -54,10 +54,30 @@ class ComparisonTable(QScrollArea):
         width_px = max(width_px or 0, least_px)
         return QSize(least_px, max(content.heightForWidth(width_px), content.minimumSizeHint().height()))
 
-    def fill(self, comparison: Comparison, edits: Sequence[str]) -> None:
+    def filling(self, comparison: Comparison, edits: Sequence[str]) -> Iterator[None]:
+        """Build the table out of sight, a step at a time, and then show it. Styling its labels is slow."""
+        content = QWidget(self.viewport())
+        content.hide()
+        try:
+            for _ in self._build(content, comparison, edits):
+                content.ensurePolished()
+                for part in content.findChildren(QWidget):
+                    part.sizeHint()
+                yield
+        except GeneratorExit:
+            content.deleteLater()
+            raise
         focused = self.focusWidget()
         focused_name = focused.objectName() if focused and focused.hasFocus() else ""
-        content, runs = QWidget(), comparison.runs
+        if old := self.takeWidget():
+            old.deleteLater()  # not at once: one of its buttons may be in the middle of a click
+        self.setWidget(content)
+        if focused_name and (again := content.findChild(QAbstractButton, focused_name)):
+            again.setFocus()
+        yield
+
+    def _build(self, content: QWidget, comparison: Comparison, edits: Sequence[str]) -> Iterator[None]:
+        runs = comparison.runs
         is_presenting, line_px = self._theme.presenting, self.fontMetrics().height()
         scale = 1.25 if len(runs) <= _MOST_IN_LARGE_TYPE and not is_presenting else 1
         self._grid = QGridLayout(content)
@@ -69,8 +89,10 @@ class ComparisonTable(QScrollArea):
             self._add_row("Baseline", [self._choice(comparison, index) for index in range(len(runs))])
         if any(own.flags for own in runs):
             self._add_row("", [_flags(own) for own in runs])
+        yield
         self._add_rule("")
         self._add_measures(comparison, scale)
+        yield
         self._add_rule("Settings that differ" if comparison.settings else "The settings are the same")
         for name, values in comparison.settings:
             self._add_row(name, [_words(value) for value in values])
@@ -78,7 +100,9 @@ class ComparisonTable(QScrollArea):
             self._add_rule(f"Edited from {comparison.baseline.key} to {comparison.featured.key}")
             self._grid.addWidget(lines := CodeLines(wraps=False), self._grid.rowCount(), 0, 1, -1)
             lines.show_edits(list(edits))
+        yield
         self._add_machines(comparison)
+        yield
         if any(own.result.findings for own in runs):
             self._add_rule("Diagnosis")
             self._add_row("Main finding", [_finding(own) for own in runs])
@@ -92,11 +116,7 @@ class ComparisonTable(QScrollArea):
                 index + 1, round(line_px * _column_lines(len(runs), is_presenting))
             )
         self._grid.setRowStretch(self._grid.rowCount(), 1)
-        if old := self.takeWidget():
-            old.deleteLater()  # not at once: one of its buttons may be in the middle of a click
-        self.setWidget(content)
-        if focused_name and (again := content.findChild(QAbstractButton, focused_name)):
-            again.setFocus()
+        yield
 
     def _add_measures(self, comparison: Comparison, scale: float) -> None:
         metrics = self.fontMetrics()
