@@ -110,7 +110,7 @@ def _converted(value: Any, position: int) -> Any:
         array = np.asarray(value)
     except (TypeError, ValueError):
         if isinstance(value, list | tuple) and _are_alike(value):
-            return List([np.require(row, requirements="CAW") for row in value])
+            return List([np.require(row, requirements=("C", "A", "W")) for row in value])
         raise bad_argument(
             name, "cannot be made into an array: rows of different lengths must be arrays of one dtype"
         ) from None

@@ -139,16 +139,19 @@ class Shortlister:
         if not count <= len(likely) <= most:
             return None
         # `count` rows reach this cosine, so no row whose bound is below it can be among the nearest.
-        reached = -np.sort(-cosines(vectors[likely], norms[likely], direction))[count - 1]
+        reached = -np.sort(-cosines(vectors, norms, direction, likely))[count - 1]
         rows = np.flatnonzero(bounds >= reached)
         return rows if count <= len(rows) <= most else None
 
 
-def cosines(vectors: np.ndarray, norms: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    """As in gensim, a row of zeros gives NaN."""
-    dots = vectors @ direction
+def cosines(
+    vectors: np.ndarray, norms: np.ndarray, direction: np.ndarray, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """Those of some `rows`, or of all. As in gensim, a row of zeros gives NaN."""
+    # For a few rows BLAS is avoided, as its threads would go on spinning through the next scan.
+    dots = vectors @ direction if rows is None else np.einsum("ij,j->i", vectors[rows], direction)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.divide(dots, norms, out=dots)
+        return np.divide(dots, norms if rows is None else norms[rows], out=dots)
 
 
 def norms_of(vectors: np.ndarray) -> np.ndarray:

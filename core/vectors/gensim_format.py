@@ -133,7 +133,7 @@ def _ngrams(source: Any) -> Ngrams | None:
         return None
     if field(source, "hash2index") and len(vectors) != field(source, "bucket"):
         return None
-    return Ngrams(vectors, *map(int, lengths))
+    return Ngrams(vectors, int(lengths[0]), int(lengths[1]))
 
 
 def _counts(source: Any, keys: list[Any]) -> np.ndarray | None:

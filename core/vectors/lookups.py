@@ -171,7 +171,7 @@ class Lookups:
         return self.get_mean_vector(sentence)
 
 
-def unit(vector: np.ndarray) -> Floats:
+def unit(vector: np.ndarray) -> np.ndarray:
     """The vector at length 1, unless it is zero."""
     length = np.linalg.norm(vector)
     return vector / length if length > 0 else vector

@@ -53,7 +53,7 @@ class Queries(Lookups):
         return len(self.closer_than(key1, key2)) + 1
 
     def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
-        return keys_list[np.argmax([self.similarity(key1, key) for key in keys_list])]
+        return keys_list[int(np.argmax([self.similarity(key1, key) for key in keys_list]))]
 
     def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
         """The cosine of the two words, over the sum of those of the `topn` nearest to `wa`."""
@@ -131,11 +131,7 @@ class Queries(Lookups):
         count, rows = topn + len(own_rows), None
         if table.compact:
             rows = self._shortlister.rows(table.compact.part(span), vectors, norms, direction, count, workers)
-        found = (
-            cosines(vectors, norms, direction)
-            if rows is None
-            else cosines(vectors[rows], norms[rows], direction)
-        )
+        found = cosines(vectors, norms, direction, rows)
         best = _highest(found, count)
         best_rows = (best if rows is None else rows[best]) + range(len(self))[span].start
         return self._neighbours(best_rows, found[best], own_rows)[:topn]
@@ -246,8 +242,9 @@ class Queries(Lookups):
 
 
 def _listed(terms: Any) -> list[Any]:
-    is_one = isinstance(terms, KEY_TYPES) or (isinstance(terms, np.ndarray) and terms.ndim == 1)
-    return [] if terms is None else [terms] if is_one else list(terms)
+    if isinstance(terms, KEY_TYPES) or (isinstance(terms, np.ndarray) and terms.ndim == 1):
+        return [terms]
+    return [] if terms is None else list(terms)
 
 
 def _weighted(terms: Any, weight: float) -> list[Sequence[Any]]:

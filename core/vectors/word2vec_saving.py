@@ -72,6 +72,8 @@ def _text_rows(keys: list[bytes], matrix: np.ndarray) -> bytes:
     import pyarrow.compute
 
     numbers = pyarrow.array(matrix.reshape(-1)).cast(pyarrow.string()).view(pyarrow.binary())
-    rows = pyarrow.ListArray.from_arrays(np.arange(0, matrix.size + 1, matrix.shape[1], np.int32), numbers)
+    rows = pyarrow.ListArray.from_arrays(
+        np.arange(0, matrix.size + 1, matrix.shape[1], dtype=np.int32), numbers
+    )
     lines = pyarrow.compute.call_function("binary_join", [rows, pyarrow.scalar(b" ")]).to_pylist()
     return b"".join([b"%s %s\n" % pair for pair in zip(keys, lines, strict=True)])
