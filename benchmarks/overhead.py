@@ -43,15 +43,19 @@ def measure_training(targets: Targets) -> None:
             next(e for e in handle.events() if isinstance(e, PhaseBegan) and e.name == "training")
             time.sleep(2)
             supervisor = psutil.Process(Recording(handle.run_file).header.supervisor_pid)
-            watched = [supervisor, *supervisor.children(), psutil.Process(window.pid)]
-            for process in watched:
-                process.cpu_percent()
+            keeper = min(supervisor.children(), key=psutil.Process.create_time)
+            watched = [supervisor, keeper, psutil.Process(window.pid)]
+            before_s = [
+                sum(process.cpu_times()[:4]) for process in watched
+            ]  # with py-spy's, which is a child
             time.sleep(WATCH_S)
-            *own, shown = (process.cpu_percent() for process in watched)
+            *own, shown = (
+                100 * (sum(p.cpu_times()[:4]) - s) / WATCH_S for p, s in zip(watched, before_s, strict=True)
+            )
         finally:
             window.kill()
             handle.stop()
-    targets.at_most("The supervisor and the keeper, of one core", sum(own), 2, "%")
+    targets.at_most("The supervisor, the keeper and py-spy, of one core", sum(own), 3, "%")
     targets.at_most("The live window, of one core", shown, 8, "%")
 
 

@@ -103,12 +103,12 @@ def busy_sweep(folder, on, speeds, **options):
     return run_file(folder, *trials, on=on, sweep=e.Sweep(workers=tuple(speeds)), **options)
 
 
-def stacks(t, pid, *threads):
+def stacks(t, pid, *threads, runnable=None):
     """A snapshot, of threads given as (tid, is it active, "file:line:function", ...), the outermost first.
 
     A file that is not absolute is a library's.
     """
-    event = e.StacksSeen(t=t, pid=pid, threads=[], frames={}, stacks={})
+    event = e.StacksSeen(t=t, pid=pid, threads=[], runnable=runnable, frames={}, stacks={})
     for tid, active, *calls in threads:
         for call in calls:
             file, line, function = call.rsplit(":", 2)

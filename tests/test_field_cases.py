@@ -114,7 +114,7 @@ def test_pss_is_read_less_often_the_more_it_costs_and_growth_shows_between(monke
     def read(path):
         if path.endswith("statm"):
             return b"0 %d 0" % now.pages
-        if "self" not in path:
+        if "/7/" in path:
             now.cpu_s, now.readings = now.cpu_s + cost_s, now.readings + 1
         return b"Pss: %d kB" % (now.pages * mmap.PAGESIZE // 1024)
 
@@ -125,5 +125,5 @@ def test_pss_is_read_less_often_the_more_it_costs_and_growth_shows_between(monke
     meter = memory.MemoryMeter()
     for _ in range(1000):
         now.wall_s, now.pages = now.wall_s + 0.1, now.pages + 1
-        assert meter.read([7])[0] == now.pages * mmap.PAGESIZE
+        assert meter.read({7: now.pages})[0] == now.pages * mmap.PAGESIZE
     assert now.readings in readings

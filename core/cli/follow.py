@@ -1,5 +1,6 @@
 """Following a run on standard error: a live display in a terminal, and plain lines anywhere else."""
 
+import bisect
 import contextlib
 import math
 import signal
@@ -78,12 +79,10 @@ def _lines(event: Event, recording: Recording, is_terminal: bool) -> list[str]:
     """What stays on the screen: a run's output, or a line for each trial of a sweep."""
     if recording.header.sweep is None:
         if isinstance(event, PhaseBegan) and not is_terminal:
-            spans = [span for span in recording.trials[-1].spans if span.start_s < event.t]
-            return (
-                []
-                if spans and spans[-1].name == event.name
-                else [f"[{units.duration(event.t)}] {event.name}"]
-            )
+            spans = recording.trials[-1].spans
+            earlier = bisect.bisect_left(spans, event.t, key=lambda span: span.start_s)
+            is_new = not earlier or spans[earlier - 1].name != event.name
+            return [f"[{units.duration(event.t)}] {event.name}"] if is_new else []
         return log_lines(event) if isinstance(event, Logged) else []
     if not isinstance(event, TrialEnded):
         return []

@@ -33,6 +33,7 @@ def keep(program: list[str]) -> None:
     except OSError as error:
         _report(start_error=f"Cannot start {program[0]!r}: {error.strerror}.")
         return
+    system.bind_group(job.pid)
     _report(pid=job.pid, started_at=started_at)
 
     def stop_at_end_of_input() -> None:

@@ -80,6 +80,7 @@ class Supervisor:
             ended = self._watched.watch(self._writer, self._is_stopped, stacks=request.stacks)
             return RunEnded(status=ended.status)
         system.hold_descendants()
+        shutil.rmtree(self._work, ignore_errors=True)  # what a killed supervisor of this sweep left
         _remove_abandoned_work(runs_folder(), header.machine.hostname)
         if header.sweep is None:
             workers = header.spec.get("workers")

@@ -62,9 +62,10 @@ class Cgroups:
 
     def _memory_limits(self) -> Iterator[tuple[Path, int]]:
         for folder in self.memory:
-            limit = _number(folder, "memory.max", "memory.limit_in_bytes")
-            if limit is not None and limit < _UNLIMITED_BYTES:
-                yield folder, limit
+            # Past `memory.high` a group is not killed, but held up until it has shrunk.
+            for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
+                if (limit := _number(folder, name)) is not None and limit < _UNLIMITED_BYTES:
+                    yield folder, limit
 
 
 def locate_process(pid: int | None = None) -> Cgroups:

@@ -90,14 +90,14 @@ def _stat(pid: int) -> Stat | None:
     return procfs.parse_stat(procfs.read(f"/proc/{pid}/stat"))
 
 
-def _with_own_memory(stats: dict[int, Stat]) -> list[int]:
-    """Leave out a child between vfork and exec, which shows its suspended parent's memory as its own."""
+def _with_own_memory(stats: dict[int, Stat]) -> dict[int, int]:
+    """Each one's faults. A child between vfork and exec is left out: it shows its parent's memory."""
 
     def borrows(child: Stat) -> bool:
         parent = stats.get(child.parent)
         return parent is not None and parent.state == "D" and parent.virtual_bytes == child.virtual_bytes
 
-    return [pid for pid, stat in stats.items() if not borrows(stat)]
+    return {pid: stat.minor_faults for pid, stat in stats.items() if not borrows(stat)}
 
 
 def _blocked_on(task: str) -> str | None:

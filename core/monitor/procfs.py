@@ -26,6 +26,7 @@ class Stat(NamedTuple):
     virtual_bytes: int
     core: int
     name: str
+    minor_faults: int  # its own
 
 
 class Schedstat(NamedTuple):
@@ -62,9 +63,14 @@ def parse_stat(text: bytes) -> Stat | None:
             int(f[20]),
             int(f[36]),
             name,
+            int(f[7]),
         )
     except (IndexError, ValueError):
         return None
+
+
+def is_runnable(pid: int, tid: int) -> bool:
+    return read(f"/proc/{pid}/task/{tid}/stat").rpartition(b")")[2].startswith(b" R")
 
 
 def is_ending(stat: bytes) -> bool:

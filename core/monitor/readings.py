@@ -24,6 +24,7 @@ class Memory(NamedTuple):
     shared_bytes: int | None = None
     mapped_bytes: int | None = None
     swapped_bytes: int | None = None
+    copied_bytes: int | None = None
 
 
 class Totals(NamedTuple):

@@ -83,6 +83,7 @@ class Sampler:
             shared_bytes=reading.memory.shared_bytes,
             mapped_bytes=reading.memory.mapped_bytes,
             swapped_bytes=reading.memory.swapped_bytes,
+            copied_bytes=reading.memory.copied_bytes,
             memory_limit_bytes=self.limits.memory_limit_bytes,
             shm_used_share=reading.shm_used_share,
             quota_cores=self.limits.quota_cores,

@@ -173,6 +173,9 @@ class Sample(Event, kw_only=True, tag="sample"):
     shared_bytes: Amount | None = None
     mapped_bytes: Amount | None = None  # the most file pages in any one process, which grows while it imports
     swapped_bytes: Amount | None = None
+    copied_bytes: Amount | None = (
+        None  # so far, of pages that forked processes shared until one wrote to them
+    )
     memory_limit_bytes: Amount | None = None
     shm_used_share: float | None = None
     quota_cores: float | None = None
@@ -195,6 +198,7 @@ class StacksSeen(Event, kw_only=True, tag="stacks"):
 
     pid: int
     threads: list[tuple[int | None, int, bool, bool]]  # its id, its stack, is it active, does it hold the GIL
+    runnable: Amount | None = None  # the threads of the whole job that had a core or wanted one just then
     frames: dict[int, Frame] = {}
     stacks: dict[int, tuple[int, ...]] = {}  # frames, the outermost first
 

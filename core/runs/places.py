@@ -227,25 +227,34 @@ class _StackFinder:
         waiting_cores = cores * max(0.0, 1 - wanted)
         idle_cores = max(0.0, cores - wanted - waiting_cores)
         total = sum(share for _, share in running)
-        for seen, share in running:
-            part_s = seconds * share / total
-            yield self._charge(sample, seen, True, part_s * sample.busy_cores, part_s * idle_cores)
+        blame = _blame(running, wanted, cores) if idle_cores else []
+        if idle_cores and not any(blame):  # every snapshot of the sample fell on a moment with the cores full
+            around = self._running(sample, widely=True)
+            if any(around_blame := _blame(around, wanted, cores)):
+                running, blame = running + [(seen, 0.0) for seen, _ in around], blame + around_blame
+        blame = blame if any(blame) else [share for _, share in running]
+        busy_s, idle_s = seconds * sample.busy_cores / (total or 1), seconds * idle_cores / (sum(blame) or 1)
+        for (seen, share), weight in zip(running, blame, strict=True):
+            if share or weight:
+                yield self._charge(sample, seen, True, share * busy_s, weight * idle_s)
         waiting = self._waiting(sample) if waiting_cores else []
         for seen in waiting:
             yield self._charge(sample, seen, False, 0.0, seconds * waiting_cores / len(waiting))
 
-    def _running(self, sample: Sample) -> list[tuple[_Seen, float]]:
+    def _running(self, sample: Sample, *, widely: bool = False) -> list[tuple[_Seen, float]]:
         if sample.threads is None:  # this system does not measure threads
             during = self._log.within(sample.t - sample.interval_s, sample.t)
             return [(_Seen(s.pid, t.tid, t, s), 1.0) for s in during for t in s.threads if t.active]
         running = []
         for thread in sample.threads:
             if thread.running_share > 0:
-                seen = self._at_work(sample, thread.pid, thread.tid) or [_Seen(thread.pid, thread.tid)]
+                seen = self._at_work(sample, thread.pid, thread.tid, widely) or [
+                    _Seen(thread.pid, thread.tid)
+                ]
                 running += [(each, thread.running_share / len(seen)) for each in seen]
         return running
 
-    def _at_work(self, sample: Sample, pid: int, tid: int) -> list[_Seen]:
+    def _at_work(self, sample: Sample, pid: int, tid: int, widely: bool) -> list[_Seen]:
         """Where the thread was caught running: during the sample, or else at the nearest time."""
         snapshots, middle = self._snapshots.get(pid, []), sample.t - sample.interval_s / 2
         first, stop = _bounds(snapshots, sample)
@@ -253,7 +262,7 @@ class _StackFinder:
         near = sorted(
             (s for s in near if abs(s.t - middle) <= self._reach_s), key=lambda s: abs(s.t - middle)
         )
-        groups = [snapshots[first:stop], *([snapshot] for snapshot in near)]
+        groups = [near] if widely else [snapshots[first:stop], *([snapshot] for snapshot in near)]
         for must_run in (True, False):
             for group in groups:
                 seen = [_Seen(pid, tid, thread, s) for s in group for thread in _stand_ins(s, tid, must_run)]
@@ -321,6 +330,15 @@ class _StackFinder:
                 return next((thread for thread in threads if not thread.active), threads[0]).frames
             pid = self._log.processes.get(pid, _UNKNOWN).parent
         return ()
+
+
+def _blame(running: list[tuple[_Seen, float]], wanted: float, cores: float) -> list[float]:
+    """Each one's time, by the idle cores for each running thread at the moment that it was seen.
+
+    That tells a serial step from the parallel ones around it, even when a sample spans several of each.
+    """
+    counts = (max(1, (seen.snapshot and seen.snapshot.runnable) or wanted) for seen, _ in running)
+    return [share * max(0, cores - n) / n for (_, share), n in zip(running, counts, strict=True)]
 
 
 def _bounds(snapshots: list[Snapshot], sample: Sample) -> tuple[int, int]:

@@ -29,6 +29,7 @@ class Snapshot(NamedTuple):
     t: float
     pid: int
     threads: tuple[ThreadStack, ...]
+    runnable: int | None = None  # threads, in the whole job
 
 
 class StackLog:
@@ -56,7 +57,7 @@ class StackLog:
                     if self._stacks.get(stack)
                 )
                 if threads:
-                    self.snapshots.append(Snapshot(event.t, event.pid, threads))
+                    self.snapshots.append(Snapshot(event.t, event.pid, threads, event.runnable))
             case Named():
                 self.processes |= event.processes
                 self._ended_s |= dict.fromkeys(event.processes, math.inf) | dict.fromkeys(

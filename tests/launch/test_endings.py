@@ -66,6 +66,21 @@ def test_the_tree_ends_with_its_keeper(stubborn):
     assert all(map(is_gone, pids))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs F_SETSIG")
+def test_a_pools_workers_end_when_supervisor_and_keeper_are_killed_together():
+    source = "import os, time\nif not os.fork(): print(os.getpid())\ntime.sleep(600)"
+    handle = start(script(source))
+    worker = psutil.Process(
+        int(next(event.lines[0] for event in handle.events() if isinstance(event, Logged)))
+    )
+    ours = worker.parents()[1:3]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for process in ours:
+            process.send_signal(number)
+    eventually(lambda: is_gone(worker.pid))
+    assert handle.wait().status == "interrupted"
+
+
 def test_the_supervisor_loads_nothing_heavy(stubborn):
     supervisor = psutil.Process(Recording(stubborn[0].run_file).header.supervisor_pid)
     libraries = " ".join(mapping.path for mapping in supervisor.memory_maps())

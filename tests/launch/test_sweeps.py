@@ -103,6 +103,8 @@ def test_a_sweep_resumes_with_every_finished_trial(how, tmp_path):
         os.kill(Recording(handle.run_file).header.supervisor_pid, signal.SIGKILL)
     before = handle.wait()
     gate.touch()
+    # As when the supervisor dies after it has made the next trial's folder, and before it has said so.
+    (handle.run_file.with_suffix(".work") / "2" / "scratch").mkdir(parents=True)
     after = resume(handle.run_file).wait()
 
     assert before.status == {"stop": "cancelled", "kill": "interrupted"}[how]

@@ -58,6 +58,15 @@ def test_cgroup_v1_wins_on_a_hybrid_system_and_is_found_inside_a_container(tmp_p
     assert groups.memory_limit_bytes() is None
 
 
+def test_memory_high_is_a_limit_too(tmp_path):
+    write_files(
+        tmp_path,
+        {"a/memory.max": "900", "a/memory.high": "300", "a/memory.current": "100", "memory.high": "max"},
+    )
+    groups = locate("0::/a\n", f"30 1 0:26 / {tmp_path} rw - cgroup2 cgroup2 rw\n")
+    assert (groups.memory_limit_bytes(), groups.memory_room_bytes()) == (300, 200)
+
+
 def test_a_system_without_cgroups_has_no_limits():
     groups = locate("", "")
     assert (groups.quota_cores(), groups.memory_limit_bytes(), groups.throttled_s()) == (None, None, None)

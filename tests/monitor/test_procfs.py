@@ -24,6 +24,7 @@ def test_stat_is_read_whatever_the_name_holds(name, counts):
         virtual_bytes=field[23],
         core=field[39],
         name=b"".join(name).decode(errors="replace"),
+        minor_faults=field[10],
     )
     assert procfs.is_ending(text) == bool(field[9] & 4)
 

@@ -1,8 +1,10 @@
+import mmap
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -12,6 +14,7 @@ from real_jobs import eventually
 
 from fullbore.core.monitor import procfs
 from fullbore.core.monitor.core_load import job_load
+from fullbore.core.monitor.memory import MemoryMeter
 from fullbore.core.monitor.portable import PortableProbe
 from fullbore.core.monitor.sampler import Sampler
 
@@ -59,3 +62,22 @@ def test_without_proc_missing_readings_are_unavailable_and_not_zero():
     assert sample.memory_bytes > 50 << 20
     assert sample.core_load is not None
     assert (sample.threads, sample.job_load, sample.shared_bytes, sample.major_faults) == (None,) * 4
+
+
+@pytest.mark.parametrize(("faults", "machine_pages", "copied"), [(300, 300, 300), (9000, 0, 0), (0, 9000, 0)])
+def test_pages_copied_on_write_show_between_two_measurements(monkeypatch, faults, machine_pages, copied):
+    """Two processes share 1,000 pages. Neither faults alone nor the machine's growth alone are copies."""
+    machine, kb = SimpleNamespace(pages=5000), mmap.PAGESIZE // 1024
+
+    def read(path):
+        if path.endswith("meminfo"):
+            return b"AnonPages:  %d kB" % (machine.pages * kb)
+        return b"0 1000 0" if path.endswith("statm") else b"Pss: %d kB" % (500 * kb)
+
+    monkeypatch.setattr(procfs, "read", read)
+    meter = MemoryMeter()
+    assert meter.read({7: 50, 8: 50}).total_bytes == 1000 * mmap.PAGESIZE
+    meter._credit_s, machine.pages = -1, machine.pages + machine_pages
+    after = meter.read({7: 50, 8: 50 + faults})
+    assert after.total_bytes == (1000 + copied) * mmap.PAGESIZE
+    assert (after.copied_bytes or 0) == copied * mmap.PAGESIZE

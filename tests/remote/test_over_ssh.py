@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -70,6 +71,21 @@ def test_a_far_run_gets_its_arguments_as_typed_and_joins_the_history(far, capfd)
     assert Recording(Path(result["run_file"])).header.host == "behind-jump:my project"
     assert events_of(result["run_file"]) == events_of(far.runs / f"{result['id']}.jsonl")
     assert Path(result["run_file"]).stat().st_mode & 0o077 == 0
+
+
+def test_a_far_run_has_stacks_and_never_becomes_the_master_of_the_users_sessions(far, tmp_path):
+    config = far.folder / "config"
+    before = config.read_text()
+    with tempfile.TemporaryDirectory() as sockets:  # a socket's path must be short
+        try:
+            config.write_text(f"{before}ControlMaster auto\nControlPath {sockets}/master\n")
+            handle = start(script("import time\ndef nap(): time.sleep(600)\nnap()"), host="far")
+            eventually(lambda: '"nap"' in handle.run_file.read_text())
+            eventually(lambda: len(recorded(handle.run_file).trials[0].samples) >= 3)
+            masters = os.listdir(sockets)
+        finally:
+            config.write_text(before)
+        assert (handle.stop().places[0].function, masters) == ("nap", [])
 
 
 def test_paths_name_files_there(far, tmp_path, monkeypatch):

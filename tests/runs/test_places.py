@@ -41,6 +41,22 @@ def test_only_the_time_within_the_intervals_is_charged_and_none_twice(tmp_path):
     assert [(place.function, place.idle_core_s) for place in found] == [("straggle", 0.6), ("parse", 0.4)]
 
 
+def test_a_serial_step_is_told_from_the_parallel_ones_within_one_sample(tmp_path):
+    mixed = sample([thread(100, 0.3), thread(200, 0.7, pid=200), thread(201, 0.7, pid=201)])
+    seen = [
+        stacks(t, pid, (pid, True, "/job.py:4:healthy"), runnable=2) for t in (0.1, 0.6) for pid in (200, 201)
+    ]
+    seen.append(stacks(0.4, 100, (100, True, "/job.py:8:breed"), runnable=1))
+    assert named(places_of(tmp_path, [mixed] * 4, *seen)) == {"breed() at job.py:8": 0.3}
+
+
+def test_a_serial_step_is_told_from_the_native_threads_of_the_next_line(tmp_path):
+    seen = [stacks(t, 100, (100, True, "/job.py:4:multiply"), runnable=2) for t in (0.1, 0.3, 0.6, 0.9)]
+    seen.append(stacks(0.4, 100, (100, True, "/job.py:8:prepare"), runnable=1))
+    found = places_of(tmp_path, [sample([thread(100, 1), thread(101, 0.7)])] * 4, *seen)
+    assert named(found) == {"prepare() at job.py:8": 0.3}
+
+
 def test_time_spent_waiting_for_a_core_is_not_the_jobs_fault(tmp_path):
     crowded = sample([thread(100, 0.4, queued=0.6), thread(101, 0.4, queued=0.6)])
     seen = stacks(1, 100, (100, True, "/job.py:4:healthy"), (101, True, "/job.py:4:healthy"))

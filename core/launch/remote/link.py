@@ -35,6 +35,7 @@ _OPTIONS = (
     "ServerAliveCountMax=3",
     "ClearAllForwardings=yes",
     "RemoteCommand=none",
+    "ControlMaster=no",  # it uses a shared connection, but others must not come to depend on one that it ends
 )
 # A constant, so that no shell ever sees a user's text. sh, csh and fish all read it alike.
 _FAR_COMMAND = (

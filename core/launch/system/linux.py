@@ -36,5 +36,18 @@ def widen_pipe(pipe: IO[bytes], size_bytes: int) -> None:
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, size_bytes)
 
 
+def bind_group(group: int) -> None:
+    """Have the kernel kill a process group when this process ends, however it does.
+
+    As soon as one end of a pipe closes, the owner of the other is sent the signal of its choice. The two ends
+    stay open here, and nowhere else.
+    """
+    with contextlib.suppress(OSError):
+        for end in os.pipe():
+            fcntl.fcntl(end, fcntl.F_SETOWN, -group)
+            fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
+
+
 def kill_group(group: int) -> None:
     """Its members are all descendants, which have been ended one by one."""

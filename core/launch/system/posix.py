@@ -21,6 +21,10 @@ def widen_pipe(pipe: IO[bytes], size_bytes: int) -> None:
     """Let a writer get this far ahead of its reader."""
 
 
+def bind_group(group: int) -> None:
+    """Have the system kill a process group when this process ends, however it does."""
+
+
 def kill_group(group: int) -> None:
     with contextlib.suppress(OSError):
         os.killpg(group, signal.SIGKILL)

@@ -28,6 +28,9 @@ def hold_descendants() -> None:
 def widen_pipe(pipe: IO[bytes], size_bytes: int) -> None: ...
 
 
+def bind_group(group: int) -> None: ...
+
+
 def kill_group(group: int) -> None: ...
 
 

@@ -18,6 +18,7 @@ import msgspec
 from ...machine import usable_cores
 from ...runs.events import Event, Frame, Sample, StacksFailed
 from ...runs.stacks import own_frame
+from .. import procfs
 from ..names import HELPER
 from ..sampler import Sampler
 from .frames import StackBuilder
@@ -28,14 +29,15 @@ from .tables import StackTables
 # Shares of one core to spend on reading.
 _BUSY_SHARE = 0.01  # the job wants every core
 _SPARING_SHARE = 0.05  # other programs have the rest, or a sweep is timing this trial against fuller ones
-_IDLE_SHARE = 0.3
+_IDLE_SHARE = 0.3  # with a whole core idle, and in proportion with less
 _MOST_CREDIT_S = 0.04  # so that even a short job that fills its cores has a few stacks
-_SPARE_CORES = 0.5
+_FULL_SHARE = 0.925  # of the cores, from which a job counts as filling them
 # What is written grows by at most this much each time that the trial's length grows by a factor of e.
 _BYTES_PER_E_FOLD = 1_000_000
 _MOST_FAILURES = 4  # in a row. A process cannot be read as it starts, and one read in ten or so is torn
 # Beside a process's busy cores, up to 1. Where a parent waits names the line that its workers run for.
 _PARENT_WEIGHT, _LEAST_WEIGHT = 0.25, 0.05
+_RUNNING_BONUS = 2.0  # so that a parent's short serial steps between parallel ones are caught
 
 
 @dataclass
@@ -145,24 +147,31 @@ class StackSampler:
                 or (target.has_been_read and target.ran_until >= self._taken_at)
             )
         }
+        running = set(self._runnable()) if len(ready) > 1 else set()
         for target in ready.values():
             target.turn += target.weight
-        return max(ready, key=lambda pid: ready[pid].turn, default=None)
+        return max(ready, key=lambda pid: ready[pid].turn + _RUNNING_BONUS * (pid in running), default=None)
+
+    def _runnable(self) -> list[int]:
+        """The process of each thread that has a core or wants one now, of those in the last sample."""
+        threads = (self._sampler.latest and self._sampler.latest.threads) or ()
+        return [thread.pid for thread in threads if procfs.is_runnable(thread.pid, thread.tid)]
 
     def _read(self, pid: int) -> int:
         """Returns the bytes that it adds to the run file."""
         if (target := self._targets.get(pid)) is None:
             return 0
         try:
-            threads = self._builder.stacks(pid, read_threads(pid))
+            read = read_threads(pid)
         except ReadError as error:
             self._fail(target, error)
             return 0
-        now = time.monotonic()
+        now, runnable = time.monotonic(), len(self._runnable()) or None
+        threads = self._builder.stacks(pid, read)
         target.turn, target.read_at, target.failures, target.has_been_read = 0, now, 0, True
         target.places = {frame for _, stack in threads if (frame := own_frame(stack))}
         self._sightings.append((pid, target.places))
-        events = self._tables.events(pid, threads) if threads else []
+        events = self._tables.events(pid, threads, runnable) if threads else []
         size_bytes = len(msgspec.json.encode(events))
         self._events.extend((now, event) for event in events)
         return size_bytes
@@ -182,10 +191,10 @@ class StackSampler:
 
 def affordable_share(sample: Sample, cores: int) -> float:
     wanted = sample.busy_cores + sum(thread.queued_share or 0 for thread in sample.threads or ())
-    if cores - wanted < _SPARE_CORES:
+    if wanted >= _FULL_SHARE * cores:
         return _BUSY_SHARE
     unused = sum(1 - load / 100 for load in sample.core_load) if sample.core_load else cores
-    return _IDLE_SHARE if unused >= _SPARE_CORES else _SPARING_SHARE
+    return max(_SPARING_SHARE, _IDLE_SHARE * min(1, cores - wanted, unused))
 
 
 def _spent_s() -> float:

@@ -17,8 +17,10 @@ class StackTables:
         self._stacks: dict[tuple[int, ...], int] = {}
         self._names: dict[int, str] = {}
 
-    def events(self, pid: int, threads: list[tuple[PythonThread, Stack]]) -> list[Event]:
-        seen, names = StacksSeen(pid=pid, threads=[], frames={}, stacks={}), {}
+    def events(
+        self, pid: int, threads: list[tuple[PythonThread, Stack]], runnable: int | None
+    ) -> list[Event]:
+        seen, names = StacksSeen(pid=pid, threads=[], runnable=runnable, frames={}, stacks={}), {}
         threads = sorted(threads, key=lambda each: (not each[0].active, each[0].os_thread_id != pid))
         for thread, stack in threads[:_MOST_THREADS]:
             frames = tuple(_number(frame, self._frames, seen.frames) for frame in stack)
