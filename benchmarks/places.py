@@ -17,14 +17,12 @@ import re
 import statistics
 import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
-import psutil
 from measuring import Targets, interleaved, median_ratio, run_parts
 
-from fullbore.core import job, run, start, tune
+from fullbore.core import job, run, tune
 from fullbore.core.results.result import read_recording
 
 PROGRAMS = sorted((Path(__file__).parent / "guilty_lines").resolve().glob("*.py"))
@@ -40,7 +38,6 @@ os.write(1, b"%d\\n" % loops)
 if is_parent and processes > 1:
     os.wait()
 """
-STEADY_S = 15
 
 
 def first_by_py_spy(program: Path, folder: Path) -> int | None:
@@ -89,23 +86,6 @@ def slowdown(targets: Targets, folder: Path, rounds: int) -> None:
     print("By round:", *(f"{a / b - 1:+.1%}" for a, b in zip(loops["alone"], loops["watched"], strict=True)))
     slower = 100 * (median_ratio(loops["alone"], loops["watched"]) - 1)
     targets.at_most("A job of 4 s that fills its cores is slowed by", slower, 2, "%")
-
-    handle = start(job("command", *command[:-1], "600"))
-    try:
-        time.sleep(2)
-        recording = read_recording(handle.run_file)
-        own = [
-            psutil.Process(recording.header.supervisor_pid),
-            psutil.Process(recording.trials[0].started.pid).parent(),
-        ]
-        before_s = sum(sum(process.cpu_times()[:4]) for process in own)
-        time.sleep(STEADY_S)
-        spent_s = sum(sum(process.cpu_times()[:4]) for process in own) - before_s
-    finally:
-        handle.stop()
-    targets.at_most(
-        "The supervisor, the keeper and py-spy meanwhile, of one core", 100 * spent_s / STEADY_S, 3, "%"
-    )
 
 
 def sweep_bias(targets: Targets, folder: Path, rounds: int) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-table = pd.DataFrame(np.random.default_rng(0).random((60_000, 2)), columns=["price", "count"])
+table = pd.DataFrame(np.random.default_rng(0).random((130_000, 2)), columns=["price", "count"])
 table["total"] = table.apply(lambda row: row["price"] * row["count"] + row["price"], axis=1)  # guilty
 matrix = np.resize(table["total"].to_numpy(), (2000, 2000))
 for _ in range(8):

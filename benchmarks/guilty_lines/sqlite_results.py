@@ -14,6 +14,5 @@ def simulate(seed: int) -> float:
 totals = Parallel(2)(delayed(simulate)(seed) for seed in range(48))
 database = sqlite3.connect(":memory:")
 database.execute("create table walks (key primary key, total)")
-database.executemany(
-    "insert into walks values (random(), ?)", [(total,) for total in totals] * 12_000
-)  # guilty
+rows = [(total,) for total in totals] * 12_000
+database.executemany("insert into walks values (random(), ?)", rows)  # guilty

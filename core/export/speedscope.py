@@ -7,7 +7,8 @@ import msgspec
 
 from ..errors import FullboreError
 from ..results.result import widest_trial
-from ..runs.places import Charge, charge, offered_cores
+from ..runs.charges import Charge, charge
+from ..runs.places import offered_cores
 from ..runs.recording import Recording
 
 _PROFILES = {"idle_core_s": "Idle cores, in core-seconds", "cpu_s": "CPU time"}

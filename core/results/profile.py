@@ -12,8 +12,9 @@ from functools import partial
 from .. import units
 from ..monitor.stacks.source import quoted_line, source_lines
 from ..runs import places
+from ..runs.charges import Charge, charge
 from ..runs.events import Frame, Place
-from ..runs.places import Charge, Measure
+from ..runs.places import Measure
 from ..runs.stacks import Stack
 from ..runs.trial import Trial
 from .result import RunResult, SweepResult
@@ -51,7 +52,7 @@ class Profile:
         self.cores = places.offered_cores(trial, usable_cores)
         start_s, end_s = stretch or (0, trial.wall_s)
         self.core_s = self.cores * (end_s - start_s)
-        charges = places.charge(trial, self.cores, [(trial.started.t + start_s, trial.started.t + end_s)])
+        charges = charge(trial, self.cores, [(trial.started.t + start_s, trial.started.t + end_s)])
         self.total_s = sum(getattr(each, by) for each in charges)
         self.places = places.costed_places(charges, by)
         self.lines: dict[str, dict[int, float]] = defaultdict(partial(defaultdict, float))

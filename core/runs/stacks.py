@@ -23,7 +23,7 @@ class ThreadStack(NamedTuple):
 class Snapshot(NamedTuple):
     """The Python threads of one process at one moment.
 
-    Snapshots come at an uneven rate, so their number says nothing of time: `places.charge` gives that.
+    Snapshots come at an uneven rate, so their number says nothing of time: `charges.charge` gives that.
     """
 
     t: float

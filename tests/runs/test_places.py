@@ -9,6 +9,7 @@ from fullbore.core import read_run
 from fullbore.core.results.result import read_recording
 from fullbore.core.runs import events as e
 from fullbore.core.runs import places
+from fullbore.core.runs.charges import charge
 
 JOB = {100: e.Process("job.py", None, True)}
 
@@ -30,14 +31,14 @@ def test_places_rank_by_idle_cores_and_not_by_cpu_time(tmp_path, cores):
         ("straggle() at job.py:6", cores - 1),
         ("job.py:10", cores / 4),
     ]
-    charges = places.charge(read_recording(path).trials[0], cores)
+    charges = charge(read_recording(path).trials[0], cores)
     assert places.rank_places(charges, "cpu_s")[0].function == "healthy"
     assert sum(each.cpu_s + each.idle_core_s for each in charges) == pytest.approx(7.25 * cores)
 
 
 def test_only_the_time_within_the_intervals_is_charged_and_none_twice(tmp_path):
     [whole] = read_recording(staged_run(tmp_path)).trials
-    found = places.rank_places(places.charge(whole, 2, [(6.4, 7), (1.6, 3), (1.9, 2.5)]))
+    found = places.rank_places(charge(whole, 2, [(6.4, 7), (1.6, 3), (1.9, 2.5)]))
     assert [(place.function, place.idle_core_s) for place in found] == [("straggle", 0.6), ("parse", 0.4)]
 
 
@@ -55,6 +56,17 @@ def test_a_serial_step_is_told_from_the_native_threads_of_the_next_line(tmp_path
     seen.append(stacks(0.4, 100, (100, True, "/job.py:8:prepare"), runnable=1))
     found = places_of(tmp_path, [sample([thread(100, 1), thread(101, 0.7)])] * 4, *seen)
     assert named(found) == {"prepare() at job.py:8": 0.3}
+
+
+def test_a_short_pause_is_told_from_the_parallel_steps_around_it(tmp_path):
+    waits, workers = (100, False, "/job.py:7:<module>", "threading.py:1:wait"), (101, 102)
+    seen = [
+        stacks(t, 100, waits, *((n, True, "/job.py:4:healthy") for n in workers), runnable=2)
+        for t in (0.1, 0.3, 0.6, 0.9)
+    ]
+    seen.append(stacks(0.4, 100, (100, False, "/job.py:8:<module>"), runnable=0))
+    mixed = sample([thread(100, 0.0), *(thread(n, 0.7) for n in workers)])
+    assert named(places_of(tmp_path, [mixed] * 4, *seen)) == {"job.py:8": 0.6}
 
 
 def test_time_spent_waiting_for_a_core_is_not_the_jobs_fault(tmp_path):
@@ -141,7 +153,7 @@ def test_a_snapshot_from_far_off_names_no_place(tmp_path):
 
 
 def test_a_draw_of_a_long_runs_samples_stands_for_them_all(tmp_path, monkeypatch):
-    monkeypatch.setattr(places, "_MOST_THREAD_SAMPLES", 100)
+    monkeypatch.setattr("fullbore.core.runs.charges._MOST_SAMPLES", 100)
     seen = [stacks(t + 0.4, 100, (100, True, f"/job.py:{1 + (t >= 150)}:f")) for t in range(200)]
     found = places_of(tmp_path, [sample([thread(100, 1)])] * 800, *seen)
     assert [place.idle_core_s for place in found] == [

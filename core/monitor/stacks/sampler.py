@@ -68,7 +68,7 @@ class StackSampler:
         self._sightings: deque[tuple[int, set[Frame]]] = deque()
         self._has_complained = self._is_closed = False
         self._wake = threading.Event()
-        self._reader = threading.Thread(target=self._read_until_closed, name="stacks", daemon=True)
+        self._reader = threading.Thread(target=self._read_or_say_why_not, name="stacks", daemon=True)
         self._reader.start()
 
     def take(self) -> Iterator[tuple[float, Event]]:
@@ -118,6 +118,14 @@ class StackSampler:
                 seconds[frame] = max(seconds[frame], interval_s * count / len(readings))
         return seconds
 
+    def _read_or_say_why_not(self) -> None:
+        try:
+            self._read_until_closed()
+        except Exception as error:  # noqa: BLE001 - nobody reads the supervisor's standard error
+            self._events.append(
+                (time.monotonic(), StacksFailed(message=f"Stacks stop here: {error!r:.200}."))
+            )
+
     def _read_until_closed(self) -> None:
         credit_s, credited_at, quiet_until = _MOST_CREDIT_S, time.monotonic(), 0.0
         while not self._is_closed:
@@ -166,12 +174,18 @@ class StackSampler:
         except ReadError as error:
             self._fail(target, error)
             return 0
-        now, runnable = time.monotonic(), len(self._runnable()) or None
+        # py-spy also knows of the threads that have started since the last sample.
+        runnable = max(len(self._runnable()), sum(thread.active for thread in read))
+        now = time.monotonic()
         threads = self._builder.stacks(pid, read)
         target.turn, target.read_at, target.failures, target.has_been_read = 0, now, 0, True
         target.places = {frame for _, stack in threads if (frame := own_frame(stack))}
         self._sightings.append((pid, target.places))
-        events = self._tables.events(pid, threads, runnable) if threads else []
+        events = (
+            self._tables.events(pid, threads, runnable if sys.platform == "linux" else None)
+            if threads
+            else []
+        )
         size_bytes = len(msgspec.json.encode(events))
         self._events.extend((now, event) for event in events)
         return size_bytes
