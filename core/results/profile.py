@@ -1,6 +1,5 @@
 """Where a trial spent its time, ready to be shown: places, lines of source, and a tree of calls."""
 
-import itertools
 import math
 import os
 import re
@@ -12,7 +11,7 @@ from functools import partial
 from .. import units
 from ..monitor.stacks.source import quoted_line, source_lines
 from ..runs import places
-from ..runs.charges import Charge, charge
+from ..runs.charges import PLUMBING, Charge, charge
 from ..runs.events import Frame, Place
 from ..runs.places import Measure
 from ..runs.stacks import Stack
@@ -158,22 +157,21 @@ def _call_tree(charges: Sequence[Charge], by: Measure) -> Call:
         for name, frame in _steps(examples[key]):
             own = frame if frame and frame.library is None else call.own
             step = (frame.file, frame.line) if frame is own and frame else name
+            if frame and name == call.name:  # a function that hands on to its namesake
+                continue
             call = call.children.setdefault(step, Call(one_line(name), frame, own))
             call.seconds += cost_s
     return root
 
 
 def _steps(each: Charge) -> Iterator[tuple[str, Frame | None]]:
-    """The user's frames, the call into each library, and the innermost frame of all."""
+    """The user's frames, libraries' public functions, and the innermost frame of all."""
     if each.is_python or not each.caller:
         yield each.process, None
     elif script := next((frame for frame in each.caller if frame.library is None), None):
         yield file_name(script.file), None
     frames = [frame for frame in each.path if frame.library not in _HIDDEN_LIBRARIES]
-    frames = [
-        frame for frame, _ in itertools.groupby(frames)
-    ]  # a line that calls itself, as through a lambda
-    if frames and frames[0].library == "multiprocessing":  # how a worker came to run the user's code
+    if frames and frames[0].library in PLUMBING:  # how a worker came to run the user's code
         frames = frames[next((index for index, frame in enumerate(frames) if frame.library is None), 0) :]
     for index, frame in enumerate(frames):
         if frame.library is None:
@@ -181,7 +179,7 @@ def _steps(each: Charge) -> Iterator[tuple[str, Frame | None]]:
                 places.describe(Place(process="", file=frame.file, line=frame.line, function=frame.function)),
                 frame,
             )
-        elif index == 0 or index == len(frames) - 1 or frames[index - 1].library != frame.library:
+        elif index == len(frames) - 1 or not frame.function.startswith("_"):
             yield places.call_name(frame), frame
     if each.caller and not each.is_python:
         yield each.process, None

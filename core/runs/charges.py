@@ -121,6 +121,7 @@ class _StackFinder:
         for snapshot in self._log.snapshots:
             self._snapshots[snapshot.pid].append(snapshot)
         self._around: dict[int | None, _Around] = {}  # the sample in hand
+        self._threads: dict[int, dict[int | None, ThreadStack]] = {}  # by a snapshot's `id`
         self._own_stacks: dict[tuple[int, int], Stack] = {}
 
     def charges(self, sample: Sample, seconds: float, cores: float) -> Iterator[Charge]:
@@ -189,10 +190,23 @@ class _StackFinder:
         groups = [around.near] if widely else [around.during, *([snapshot] for snapshot in around.near)]
         for must_run in (True, False):
             for group in groups:
-                seen = [_Seen(pid, tid, thread, s) for s in group for thread in _stand_ins(s, tid, must_run)]
+                seen = [
+                    _Seen(pid, tid, thread, s) for s in group for thread in self._stand_ins(s, tid, must_run)
+                ]
                 if seen:
                     return seen
         return [_Seen(pid, tid)]
+
+    def _stand_ins(self, snapshot: Snapshot, tid: int, must_run: bool) -> list[ThreadStack]:
+        """The thread itself. For a native one, such as BLAS's, the Python threads that it may work for."""
+        if id(snapshot) not in self._threads:
+            self._threads[id(snapshot)] = {thread.tid: thread for thread in snapshot.threads}
+        if thread := self._threads[id(snapshot)].get(tid):
+            return [thread] if thread.active or thread.holds_gil or not must_run else []
+        if active := [thread for thread in snapshot.threads if thread.active or thread.holds_gil]:
+            return active
+        best = min(map(_wait_rank, snapshot.threads))
+        return [thread for thread in snapshot.threads if _wait_rank(thread) == best]
 
     def _waiting(self, sample: Sample) -> list[_Seen]:
         """The threads that wait for something outside the job, or else those that wait for one another."""
@@ -268,17 +282,6 @@ def _blame(running: list[tuple[_Seen, float]], wanted: float, cores: float) -> l
     """
     counts = (max(1, (seen.snapshot and seen.snapshot.runnable) or wanted) for seen, _ in running)
     return [share * max(0, cores - n) / n for (_, share), n in zip(running, counts, strict=True)]
-
-
-def _stand_ins(snapshot: Snapshot, tid: int, must_run: bool) -> list[ThreadStack]:
-    """The thread itself. For a native one, such as BLAS's, the Python threads that it may be working for."""
-    threads = [thread for thread in snapshot.threads if thread.tid == tid]
-    if threads:
-        return [thread for thread in threads if thread.active or thread.holds_gil or not must_run]
-    if active := [thread for thread in snapshot.threads if thread.active or thread.holds_gil]:
-        return active
-    best = min(map(_wait_rank, snapshot.threads))
-    return [thread for thread in snapshot.threads if _wait_rank(thread) == best]
 
 
 def _wait_rank(thread: ThreadStack) -> int:

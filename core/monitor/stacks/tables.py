@@ -6,7 +6,7 @@ from ...runs.events import Event, Frame, Named, StacksSeen
 from ...runs.stacks import Stack
 from .py_spy import PythonThread
 
-_MOST_THREADS = 64  # of one process
+_MOST_THREADS = 256  # of one process
 _MAX_NAME_CHARS = 60
 T = TypeVar("T")
 

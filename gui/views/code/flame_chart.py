@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from ....core.results.profile import Call, Profile
@@ -61,12 +61,13 @@ class FlameChart(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme = self._theme
+        darkest = min(theme.colour("text"), theme.colour("window"), key=QColor.lightness)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for box in self.boxes:
                 rect, frame = self.rect_of(box).adjusted(0.75, 0.75, -0.75, -0.75), box.call.frame
                 is_own = frame is not None and frame.library is None
-                colour = tint(theme, self.role, 0.55 if is_own else 0.18) if frame else theme.colour("idle")
+                colour = tint(theme, self.role, 0.8 if is_own else 0.2) if frame else theme.colour("idle")
                 fill(painter, rect, colour)
                 is_marked = frame is not None and (frame.file, frame.line) == self.marked
                 if is_marked or (self.hasFocus() and box.call is self._path[-1]):
@@ -75,7 +76,12 @@ class FlameChart(QWidget):
                     painter.drawRoundedRect(rect, 3, 3)
                 if rect.width() > 2 * self._row_px:
                     name = self._describe(box.call) if box.parent is None else box.call.name
-                    write(painter, rect.toRect().adjusted(5, 0, -3, 0), name, theme.colour("text"))
+                    write(
+                        painter,
+                        rect.toRect().adjusted(5, 0, -3, 0),
+                        name,
+                        darkest if is_own else theme.colour("text"),
+                    )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (box := self._box_at(event.position())):
