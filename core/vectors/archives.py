@@ -1,6 +1,7 @@
 """Models inside zip archives. One of several is named by a path through the archive: `glove.zip/50d.txt`."""
 
 import contextlib
+import errno
 import lzma
 import shutil
 import tempfile
@@ -77,7 +78,9 @@ def _opened(archive: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(archive) as files:
             yield files
-    except _DAMAGE as error:
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # a fault of the disk, and not bad data or a seek to before the start
         raise FullboreError(
             f"{archive} is a zip archive that cannot be unpacked ({error}): fetch it again, or unpack it "
             "yourself.",

@@ -73,7 +73,14 @@ def test_an_archive_without_a_sound_model_is_refused_by_its_own_name(zipped, mem
         open_vectors(zipped(members))
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-30], lambda data: data[:40] + b"\xff" + data[41:]])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-30],
+        lambda data: data[:40] + b"\xff" + data[41:],
+        lambda data: data[:-4] + b"\xff" + data[-3:],
+    ],
+)
 def test_a_damaged_archive_is_refused(zipped, damage):
     path = zipped({"v.txt": SMALL, "README": README})
     path.write_bytes(damage(path.read_bytes()))
