@@ -1,9 +1,8 @@
 """Writing a mapped file from a stream of blocks, with only the keys held in memory."""
 
 import json
-import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,6 +11,7 @@ from zlib import crc32
 import numpy as np
 
 from ..files import open_binary
+from . import bulk_copy
 from .compact import axis_of, code_width, compact, is_worth_compacting, norms_of
 from .keys import KeyIndex, Packed, pack_keys, unpack_keys
 from .layout import ALIGNMENT, BUCKET, CODE, COUNT, FLOAT, HEADER, MAGIC, VERSION, MappedFile
@@ -20,7 +20,7 @@ from .ngrams import Ngrams
 
 Locate = Callable[[int], str]  # says where a row stood in the source
 
-_BLOCK_BYTES, _COPY_BYTES = 4 << 20, 16 << 20
+_BLOCK_BYTES = 4 << 20
 _CACHED_BYTES = 512 << 10  # a block that is worked on many times stays in a core's cache
 _ROWS_NAMED = 5
 
@@ -69,15 +69,20 @@ class Writer:
                 self._norms.setdefault(table, []).append(norms_of(block))
 
     def copy_matrix(self, name: str, matrix: np.ndarray) -> None:
-        self.add_matrix(name, matrix.shape[1], self.meter.counting(_blocks(matrix, _BLOCK_BYTES)))
+        step = max(1, _BLOCK_BYTES // (4 * matrix.shape[1]))
+        blocks = (matrix[first : first + step] for first in range(0, len(matrix), step))
+        self.add_matrix(name, matrix.shape[1], self.meter.counting(blocks))
 
     def copy_fasttext(self, table: str, own_vectors: np.ndarray, ngrams: Ngrams) -> None:
         """Begin to copy what FastText's vectors are made from, while the reader goes on to make them."""
         self._contents.update(min_n=ngrams.min_n, max_n=ngrams.max_n)
         for name, matrix in (("own_vectors", own_vectors), ("ngrams", ngrams.vectors)):
+            self._end += -self._end % bulk_copy.PAGE_BYTES + bulk_copy.lead_bytes(matrix)
             self._begin(f"{table}.{name}", FLOAT, list(matrix.shape))
-            self._copies.append(self._copier.submit(self._copy_at, self._end, matrix))
+            arguments = matrix, Path(self._file.name), self._end, self._count_copied
+            self._copies.append(self._copier.submit(bulk_copy.copy_matrix, *arguments))
             self._end += 4 * matrix.size
+            self._end += -self._end % bulk_copy.PAGE_BYTES
         if ngrams.pruning:
             self._contents["buckets"] = ngrams.pruning.buckets
             self._add_array(f"{table}.ngram_buckets", ngrams.pruning.kept.astype(BUCKET))
@@ -183,17 +188,9 @@ class Writer:
         self._add_array(f"{table}.compact.axis", axis)
         self._add_array(f"{table}.compact.terms", terms)
 
-    def _copy_at(self, offset: int, matrix: np.ndarray) -> None:
-        with open(self._file.name, "r+b") as file:
-            file.seek(offset)
-            for block in self.meter.counting(_blocks(matrix, _COPY_BYTES)):
-                if not self._is_open:
-                    return
-                file.write(np.ascontiguousarray(block, FLOAT).data)
-                # N-grams are most of a FastText file, and queries read few of them. This sends them on to
-                # the disk at once, which is quicker and pushes nothing else out of memory.
-                if hasattr(os, "posix_fadvise"):
-                    os.posix_fadvise(file.fileno(), offset, 4 * matrix.size, os.POSIX_FADV_DONTNEED)
+    def _count_copied(self, rows: int) -> bool:
+        self.meter.advance(rows)
+        return self._is_open
 
     def _await_copies(self) -> None:
         for copy in self._copies:
@@ -209,8 +206,3 @@ class Writer:
         for first in range(first_gap, len(kept), step):
             self._file.write(matrix[first : first + step][kept[first : first + step]].data)
         section["shape"][0] = int(kept.sum())
-
-
-def _blocks(matrix: np.ndarray, size_bytes: int) -> Iterator[np.ndarray]:
-    step = max(1, size_bytes // (4 * matrix.shape[1]))
-    return (matrix[first : first + step] for first in range(0, len(matrix), step))

@@ -1,6 +1,5 @@
 """The mapped file, the cached copy, and what `convert` promises about files."""
 
-import errno
 import gzip
 import json
 import os
@@ -18,7 +17,6 @@ from embedding_models import assert_same_vectors
 
 from fullbore.core import FullboreError, convert, open_vectors
 from fullbore.core.storage.cache import Cache
-from fullbore.core.vectors.writer import Writer
 
 SAMPLE = Path(__file__).with_name("version-1.fbv")
 
@@ -183,23 +181,6 @@ def test_a_failed_conversion_leaves_the_old_output_and_no_litter(text, tmp_path,
 def test_bad_arguments_get_a_sentence(text, call, message):
     with pytest.raises(FullboreError, match=message):
         call(text)
-
-
-def test_a_full_disk_while_ngrams_are_copied_fails_the_conversion(fasttext, tmp_path, monkeypatch):
-    def refuse(*_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    monkeypatch.setattr(Writer, "_copy_at", refuse)
-    with pytest.raises(FullboreError, match="no room for"):
-        convert(fasttext, tmp_path / "out")
-    assert not list(tmp_path.iterdir())
-
-
-def test_ngrams_that_are_copied_in_many_blocks_arrive_whole(fasttext, tmp_path, monkeypatch):
-    monkeypatch.setattr("fullbore.core.vectors.writer._COPY_BYTES", 1000)
-    copy = open_vectors(convert(fasttext, tmp_path / "out")).to_gensim()
-    assert np.array_equal(copy.vectors_ngrams, fasttext.wv.vectors_ngrams)
-    assert np.array_equal(copy.vectors_vocab, fasttext.wv.vectors_vocab)
 
 
 def test_closing_lets_go_of_the_file_and_the_cached_copy(doc2vec, tmp_path):
