@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..results.answer import discard_warning
+from ..results.answer import discard_warning, main_fault
 from ..results.change import Change, change_since_last
 from ..results.comparison import Comparison
 from ..results.evidence import describe_evidence
@@ -58,6 +58,8 @@ def print_summary(result: RunResult) -> None:
     if result.simulated:
         console.print(_text(SIMULATED, "yellow"))
     console.print(_text(verdict(result), "bold red" if result.error else "bold"), end="\n\n")
+    if fault := main_fault(result):
+        console.print(_text(fault.message, "bold yellow"), end="\n\n")
     if change := change_since_last(result):
         _print_change(console, change)
     if isinstance(result, SweepResult):
@@ -69,7 +71,11 @@ def print_summary(result: RunResult) -> None:
     for finding in result.findings:
         colour = "green" if finding.cause == Cause.SCALES else "yellow"
         console.print(
-            Text.assemble("\n", _text(f"{finding.cause}: ", colour), _text(describe_finding(finding)))
+            Text.assemble(
+                "\n",
+                _text(f"{finding.cause}: ", colour),
+                _text(describe_finding(finding, brief=finding is fault)),
+            )
         )
         console.print(_text(describe_evidence(finding), "dim"))
         if finding.snippet:

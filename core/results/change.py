@@ -71,7 +71,7 @@ def change_since_last(result: RunResult, recording: Recording | None = None) -> 
             if told := _outcome(*comparison.runs):
                 settings = [f"{name}: {was} → {now}" for name, (was, now) in comparison.settings]
                 edits = [*settings, *script_edits(path, recording.path)]
-                return Change(path, *told, edits, [] if header.sweep else comparison.cautions)
+                return Change(path, *told, edits, comparison.cautions)
     return None
 
 

@@ -130,8 +130,9 @@ def describe_fact(name: str, value: Any) -> tuple[str, str]:
     return name.removesuffix(suffix).replace("_", " ").capitalize().replace("Cpu", "CPU"), show(value)
 
 
-def describe_finding(finding: Finding) -> str:
-    return " ".join(filter(None, (finding.message, finding.cost, finding.advice)))
+def describe_finding(finding: Finding, *, brief: bool = False) -> str:
+    """`brief` leaves out the message, for a finding that leads."""
+    return " ".join(filter(None, (not brief and finding.message, finding.cost, finding.advice)))
 
 
 def describe_ceiling(result: RunResult) -> str | None:

@@ -48,12 +48,13 @@ class AnswerPanel(QWidget):
         self.outcome.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.output, self.fix, self.change = CodeLines(), _Fix(), _ChangeCard()
         self.change.compare_requested.connect(self.comparison_chosen)
-        self._top = row(column(self.headline, self.verdict, spacing=2), spacing=16)
+        self.forecast = label(role="muted", wrap=True)
+        self._top = row(column(self.headline, self.verdict, self.forecast, spacing=2), spacing=16)
         self._top.addLayout(column(row(*extras, self.button, None, spacing=6), None))
         self._top.setStretch(0, 1)
         parts = (self.warning, self.change, self.fix, self.outcome, self.output)
         column(self._top, *parts, on=self, spacing=6)
-        for part in (self.headline, self.button, *parts):
+        for part in (self.headline, self.forecast, self.button, *parts):
             part.hide()
 
     def show_result(
@@ -80,7 +81,8 @@ class AnswerPanel(QWidget):
         self.output.show_lines(
             [(line, "") for line in (last_output(trial) if trial and result.error else [])]
         )
-        self.fix.show_finding(fault, trial, describe_ceiling(result))
+        _show(self.forecast, describe_ceiling(result) or "")
+        self.fix.show_finding(fault, trial)
         self.change.show_change(change)
         self._offer(result, fault, model)
 
@@ -124,12 +126,11 @@ class _Fix(QWidget):
         self._snippet = ""
         self.source, self.snippet = CodeLines(wraps=False), CodeLines()
         self.place, self.advice = label(role="muted", wrap=True), label(wrap=True)
-        self.forecast = label(role="muted", wrap=True)
         self._copy = button("Copy", "Copy this code.", self._to_clipboard, role="link")
         self._more = button("Show all", "Show all of this code, or only its start.", self._write, role="link")
         self._more.setCheckable(True)
         self._left, right = card(), card()
-        column(self.place, self.source, self.forecast, None, on=self._left, margin=8, spacing=3)
+        column(self.place, self.source, None, on=self._left, margin=8, spacing=3)
         heading = row(self.advice, column(row(self._more, self._copy, spacing=2), None))
         heading.setStretch(0, 1)
         column(heading, self.snippet, None, on=right, margin=8, spacing=3)
@@ -138,7 +139,7 @@ class _Fix(QWidget):
             part.setMinimumWidth(1)
             self.box.addWidget(part, 1)
 
-    def show_finding(self, finding: Finding | None, trial: Trial | None, forecast: str | None) -> None:
+    def show_finding(self, finding: Finding | None, trial: Trial | None) -> None:
         self.setVisible(bool(finding and (finding.advice or finding.where)))
         if finding is None:
             return
@@ -147,8 +148,7 @@ class _Fix(QWidget):
         roles = {place.line: "blamed"} if place else {}
         self.source.show_lines([(f"{n:>3}  {text}", roles.get(n, "muted")) for n, text in source])
         _show(self.place, place_name(place) if place and source else "")
-        _show(self.forecast, forecast or "")
-        self._left.setVisible(bool(source or forecast))
+        self._left.setVisible(bool(source))
         _show(self.advice, finding.advice)
         self._snippet = (finding.snippet or "").strip("\n")
         self._write()

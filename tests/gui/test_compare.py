@@ -205,3 +205,12 @@ def test_in_a_low_window_the_lesser_plots_give_way_and_none_is_cut_off(qtbot, ru
     assert panels.panels[-1].rect.bottom() + panels.line_px <= panels.height()
     view.resize(1000, 660)
     qtbot.waitUntil(lambda: len(panels.panels) == 3)
+
+
+def test_a_run_is_opened_beside_the_last_of_its_job_and_no_other(runs, view, loaded):
+    other = run(runs_folder(), spec={"corpus": ["news.txt"]}, header={"created": "2026-01-03T00:00:00+00:00"})
+    view.show_with_previous(runs[2])
+    assert (loaded(), view.run_files) == ("4 workers is 2.00x as fast as 2 workers.", runs[1:])
+    view.show_with_previous(other)
+    loaded()
+    assert view.picker.isVisible() and view.run_files == [other]

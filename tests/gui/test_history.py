@@ -96,3 +96,11 @@ def test_chosen_runs_are_compared_oldest_first(qtbot, history):
         ["first", "second", "third"],
         True,
     )
+
+
+def test_each_runs_figures_are_filled_in_and_can_be_searched(qtbot, history):
+    until(qtbot, lambda: all(entry.figures for entry in history.table.runs.entries))
+    cells = {column.heading: column.text(history.table.runs.entries[0]) for column in COLUMNS}
+    assert (cells["Time"], cells["Cores busy"], cells["Cause"]) == ("10.0 s", "1.0 of 2", "serial")
+    history.search.setText("serial")
+    assert listed(history) == ["third", "first"]
