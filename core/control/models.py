@@ -157,7 +157,7 @@ def _answer(text: str, tables: "list[MappedVectors]", noun: str) -> Answer:
             found = table, term
             remarks.append(f"“{term}” is not in the vocabulary, so its vector is made from its n-grams.")
         if not found or not found[0][found[1]].any():
-            problem = "has a vector of zeros" if found else f"is no {noun} in this model"
+            problem = "has a vector of zeros" if found else f"is not a {noun} in this model"
             return Answer(remark=f"“{term}” {problem}.")
         table, key = found
         terms.append(f"{'-' if sign < 0 else '+'} {key}")

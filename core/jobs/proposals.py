@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from ..errors import FullboreError
 from ..files import content_suffix, expand_paths, open_binary, open_text
 from ..runs.events import FORMAT
-from ..vectors.detection import NUMBER, SIZES, Format, detect_format
+from ..vectors.archives import needs_extracting
+from ..vectors.detection import NUMBER, SIZES, Format, detect_format, models_in_archive
 from .catalogue import kind_names
 from .scripts import SCRIPT_SUFFIXES, jobs_for_script
 
@@ -31,6 +32,10 @@ class Proposal(NamedTuple):
 def propose(paths: Sequence[Path]) -> Proposal:
     """Raises `FullboreError` if no job takes these files, or no one job takes them all."""
     files = expand_paths(paths)
+    if len(files) == 1 and needs_extracting(files[0]) and (members := models_in_archive(files[0])):
+        model, output = str(members[0]), _unused(files[0].with_suffix(".fbv"))
+        jobs = [{"kind": "load", "model": model}, {"kind": "convert", "model": model, "output": output}]
+        return Proposal(f"an archive that holds the embedding model {members[0].name}", jobs)
     judged = {file: _nature(file) for file in files[:: max(1, len(files) // _FILES_JUDGED)]}
     natures, names = set(judged.values()), [str(path) for path in paths]
     if natures == {"run"}:

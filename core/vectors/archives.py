@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..errors import FullboreError
+from ..files import compression_of
 
 _MAGICS = (b"PK\x03\x04", b"PK\x05\x06")  # the second starts an empty one
 # zipfile raises RuntimeError for a password or an unknown compression.
@@ -34,6 +35,11 @@ def member_at(path: Path) -> Member | None:
                 if file.read(4) in _MAGICS:
                     return Member(archive, "/".join(path.relative_to(archive).parts))
     return None
+
+
+def needs_extracting(path: Path) -> bool:
+    """Whether a path is, or leads through, an archive that `open_binary` cannot read as a single file."""
+    return member_at(path) is not None and not (path.is_file() and compression_of(path))
 
 
 def heads(archive: Path, size_bytes: int) -> Iterator[tuple[str, bytes]]:

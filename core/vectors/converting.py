@@ -15,7 +15,7 @@ from ..progress import reporting
 from ..storage.atomic import check_writable, replacing, writing
 from ..storage.cache import Cache
 from ..units import size
-from .archives import extracted, member_at
+from .archives import extracted, member_at, needs_extracting
 from .detection import Format, detect_format, model_in_archive, model_path
 from .gensim_format import read_gensim, write_model
 from .gensim_saving import check_gensim_name, save_for_gensim
@@ -149,8 +149,8 @@ def _write_mapped(source: Any, path: Path, hints: Hints, workers: int, phase: st
 
 
 def _as_file(source: Any, scratch: Path) -> contextlib.AbstractContextManager[Any]:
-    """The source itself, or a copy of it if it lies in an archive."""
-    member = model_in_archive(source) if isinstance(source, Path) else None
+    """The source itself, or a copy of it if it lies in an archive that cannot be read as one stream."""
+    member = model_in_archive(source) if isinstance(source, Path) and needs_extracting(source) else None
     return extracted(member, scratch) if member else contextlib.nullcontext(source)
 
 

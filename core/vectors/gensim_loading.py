@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import FullboreError
 from ..progress import reporting
-from .archives import member_at
+from .archives import needs_extracting
 from .detection import Format, detect_format, model_path
 from .gensim_format import Part, field, parts_of
 from .keys import encode_keys
@@ -37,7 +37,7 @@ def load_gensim(
     source = model_path(path)
     if (found := detect_format(source)) != Format.GENSIM:
         raise FullboreError(f"{source} is not a gensim save: its format is {found}.", field="model")
-    if member_at(source):
+    if needs_extracting(source):
         raise FullboreError(
             f"A whole model cannot be loaded from {source}: unpack the archive.", field="model"
         )

@@ -56,7 +56,7 @@ def settled(qtbot, window):
         ("King - ", "king", ["man"], ""),
         ("new york", "new york", ["<b>bold</b>\t&"], ""),
         ("wom", "woman", ["queen"], "“wom” was completed to “woman”."),
-        ("wom ", "", [], "“wom” is no word in this model."),
+        ("wom ", "", [], "“wom” is not a word in this model."),
         ("  ", "", [], ""),
     ],
 )

@@ -7,6 +7,7 @@ from embedding_models import assert_same_vectors
 from gensim.models import Word2Vec
 
 from fullbore.core import FullboreError, convert, job, open_vectors
+from fullbore.core.jobs.proposals import propose
 
 SMALL, WIDE = "a 1 2\nb 3 4\n", "a 1 2 3\nb 4 5 6\n"
 README = "These vectors were trained in 2014 on\n6 billion tokens.\nSee the licence, version 1.0\n"
@@ -92,3 +93,10 @@ def test_an_output_cannot_replace_the_archive(zipped):
     path = zipped({"2d.txt": SMALL, "3d.txt": WIDE})
     with pytest.raises(FullboreError, match="the model itself"):
         convert(path / "2d.txt", path)
+
+
+def test_a_dropped_archive_proposes_jobs_for_its_first_model(zipped):
+    path = zipped({"README": README, "2d.txt": SMALL, "3d.txt": WIDE})
+    load, conversion = propose([path]).jobs
+    assert load == {"kind": "load", "model": str(path / "2d.txt")}
+    assert conversion["output"] == str(path.with_suffix(".fbv"))
