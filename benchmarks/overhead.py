@@ -45,9 +45,7 @@ def measure_training(targets: Targets) -> None:
             supervisor = psutil.Process(Recording(handle.run_file).header.supervisor_pid)
             keeper = min(supervisor.children(), key=psutil.Process.create_time)
             watched = [supervisor, keeper, psutil.Process(window.pid)]
-            before_s = [
-                sum(process.cpu_times()[:4]) for process in watched
-            ]  # with py-spy's, which is a child
+            before_s = [sum(process.cpu_times()[:4]) for process in watched]  # children's too
             time.sleep(WATCH_S)
             *own, shown = (
                 100 * (sum(p.cpu_times()[:4]) - s) / WATCH_S for p, s in zip(watched, before_s, strict=True)

@@ -188,6 +188,19 @@ def fake_sampler(monkeypatch, read):
     return stack_sampler.StackSampler(types.SimpleNamespace(due_at=0, latest=latest, names=known))
 
 
+def test_a_waiting_parent_is_among_the_first_three_read_beside_its_busy_workers(monkeypatch):
+    sampler = fake_sampler(monkeypatch, None)
+    sampler.close()
+    sampler._cores, sampler._runnable = 2, lambda: [200, 201]
+    sampler._sampler.latest.threads = [thread(200, 1, pid=200), thread(201, 1, pid=201)]
+    sampler._sampler.names.processes |= dict.fromkeys((200, 201), e.Process("job.py worker", 100, True))
+    monkeypatch.setattr(stack_sampler, "read_threads", lambda _: [python_thread(("/job.py", 1, "<module>"))])
+    list(sampler.take())
+    for _ in range(3):
+        sampler._read(sampler._next_process())
+    assert {event.pid for _, event in sampler.take()} == {100, 200, 201}
+
+
 def test_a_refusal_is_told_once_and_not_tried_for_ever(monkeypatch):
     tries = []
 

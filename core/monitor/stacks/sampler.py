@@ -36,8 +36,8 @@ _FULL_SHARE = 0.925  # of the cores, from which a job counts as filling them
 _BYTES_PER_E_FOLD = 1_000_000
 _MOST_FAILURES = 4  # in a row. A process cannot be read as it starts, and one read in ten or so is torn
 # Beside a process's busy cores, up to 1. Where a parent waits names the line that its workers run for.
-_PARENT_WEIGHT, _LEAST_WEIGHT = 0.25, 0.05
-_RUNNING_BONUS = 2.0  # so that a parent's short serial steps between parallel ones are caught
+_PARENT_WEIGHT, _LEAST_WEIGHT = 0.5, 0.05
+_RUNNING_BONUS = 2.0  # while a core is idle, so that short serial steps between parallel ones are caught
 
 
 @dataclass
@@ -155,7 +155,8 @@ class StackSampler:
                 or (target.has_been_read and target.ran_until >= self._taken_at)
             )
         }
-        running = set(self._runnable()) if len(ready) > 1 else set()
+        runnable = self._runnable() if len(ready) > 1 else []
+        running = set(runnable if len(runnable) < self._cores else ())
         for target in ready.values():
             target.turn += target.weight
         return max(ready, key=lambda pid: ready[pid].turn + _RUNNING_BONUS * (pid in running), default=None)
