@@ -44,6 +44,8 @@ def spell(message: str, spelling: Spelling | None = None) -> str:
 
 
 def as_argument(option: str, value: OptionValue) -> str:
+    if option == "text_columns":  # the one option that the library has under another name
+        return "types=" if value is None else f"types={{{value!r}: 'string'}}"
     return f"{option}=" if value is None else f"{option}={value!r}"
 
 

@@ -2,8 +2,8 @@
 
     corpus, previews             `Corpus`, and a quick look at its start
     reading, splitting           the options, and what a word is
-    sources, formats             where documents come from, and which reader a file needs
-    text, tables                 the readers, with `columns` and `delimited`
+    sources                      where documents come from, and which reader a file needs
+    text, tables                 the readers
     documents                    the batches in which documents travel
     counting, native_counting    words to numbers, in Python or by `kernels` on all cores
     storing, encoded             writing a cache entry, and mapping it

@@ -1,7 +1,6 @@
 """`Corpus`: documents that are read once and then serve any number of models, runs and trials."""
 
 import contextlib
-import errno
 import functools
 import os
 import shutil
@@ -14,10 +13,11 @@ from ..errors import FullboreError
 from ..limits import check_workers
 from ..progress import reporting
 from ..storage import cache
+from ..storage.changes import unchanging
 from . import sources, text
 from .documents import Batch, Tag
 from .encoded import MANIFEST, VERSION, Encoded
-from .reading import Reading, Tokenizer
+from .reading import ReadOptions, Tokenizer
 from .storing import store
 
 
@@ -44,7 +44,7 @@ class Corpus:
         workers: int | None = None,
     ) -> None:
         workers = None if workers is None else check_workers(workers)
-        reading = Reading(
+        reading = ReadOptions(
             text_column, tag_columns, encoding, tokenizer, lowercase, split, file_format, delimiter
         )
         self.encoded = Encoded(_stage(source, reading, workers))
@@ -97,7 +97,7 @@ def as_corpus(source: Any) -> Corpus:
     return source if isinstance(source, Corpus) else Corpus(source)
 
 
-def _stage(source: Any, reading: Reading, workers: int | None) -> cache.Entry:
+def _stage(source: Any, reading: ReadOptions, workers: int | None) -> cache.Entry:
     are_paths, items = sources.peek(source.shared_path() if isinstance(source, Corpus) else source)
     files = sources.find_files(items) if are_paths else []
     staged = are_paths and files[0].name == MANIFEST
@@ -120,40 +120,16 @@ def _stage(source: Any, reading: Reading, workers: int | None) -> cache.Entry:
 
 def _build(
     batches: Generator[Batch, None, None],
-    reading: Reading,
+    reading: ReadOptions,
     workers: int | None,
     inputs: Sequence[Path],
     folder: Path,
 ) -> None:
     try:
-        with _unchanged(inputs), reporting.phase("reading", unit="words"), contextlib.closing(batches):
+        with unchanging(inputs), reporting.phase("reading", unit="words"), contextlib.closing(batches):
             store(batches, reading, workers, folder)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise  # from the user's own iterable
-        raise FullboreError(
-            f"There is no room for the corpus in {folder.parent}: free some, or set FULLBORE_HOME."
-        ) from error
     finally:
         reporting.release_slot()
-
-
-@contextlib.contextmanager
-def _unchanged(files: Sequence[Path]) -> Iterator[None]:
-    """Refuse files that changed during the block. A change is also the real cause of what it then misread."""
-    before = cache.fingerprint(files)
-
-    def check() -> None:
-        for file, old, new in zip(files, before, cache.fingerprint(files), strict=True):
-            if old != new:
-                raise FullboreError(f"{file} changed while it was being read: try again once it is whole.")
-
-    try:
-        yield
-    except FullboreError:
-        check()
-        raise
-    check()
 
 
 def _link(files: Sequence[Path], folder: Path) -> None:

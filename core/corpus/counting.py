@@ -2,19 +2,16 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ..errors import FullboreError
 from ..limits import MAX_TOKEN_BYTES
-from .documents import Batch, Tags, Text
+from .documents import Batch, Tags
 from .spellings import Spellings
 from .splitting import too_long
-
-# Less text than this is counted in Python sooner than numba is imported, let alone anything compiled.
-NATIVE_FROM_CHARACTERS = 8 << 20
 
 
 class Numbered(NamedTuple):
@@ -31,24 +28,6 @@ class Counter(Protocol):
     def vocabulary(self) -> tuple[Spellings, np.ndarray]:
         """The distinct words so far, and their counts."""
         ...
-
-
-def choose_counter(
-    batches: Iterator[Batch], split: str, workers: int | None
-) -> tuple[Counter, Iterable[Batch]]:
-    """The quicker counter for a corpus, judged by its start, and all of its batches."""
-    start, size = [], 0
-    while size < NATIVE_FROM_CHARACTERS and (batch := next(batches, None)) is not None:
-        start.append(batch)
-        size += batch.size
-        if not isinstance(batch, Text):
-            break  # words that are Python's objects already are quickest in its own dictionary
-    everything = itertools.chain(iter(start), batches)
-    if size < NATIVE_FROM_CHARACTERS or not isinstance(start[-1], Text):
-        return PlainCounter(split), everything
-    from .native_counting import NativeCounter
-
-    return NativeCounter(split, workers), everything
 
 
 class PlainCounter:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import FullboreError
-from .reading import Reading
+from .reading import ReadOptions
 from .splitting import blanked, whole_words
 
 # The characters in a batch. It stays in a core's own cache.
@@ -66,13 +66,13 @@ class Words(NamedTuple):
 Batch = Text | Words
 
 
-def text_batches(blocks: Iterable[str], reading: Reading, origin: object) -> Iterator[Text]:
+def text_batches(blocks: Iterable[str], reading: ReadOptions, origin: object) -> Iterator[Text]:
     """Batches from blocks of lines, which may end anywhere but for the last."""
     for text in whole_words(blocks, reading.split, origin):
         yield Text(text.lower() if reading.lowercase else text)
 
 
-def batches(documents: Iterable[Document], reading: Reading, origin: object) -> Iterator[Batch]:
+def batches(documents: Iterable[Document], reading: ReadOptions, origin: object) -> Iterator[Batch]:
     if reading.splits_its_own_way or reading.lowercase:
         documents = ((_prepared(content, reading, origin), tags) for content, tags in documents)
     for is_text, run in itertools.groupby(documents, lambda document: isinstance(document[0], str)):
@@ -82,7 +82,7 @@ def batches(documents: Iterable[Document], reading: Reading, origin: object) -> 
             yield from _gather_words(run)
 
 
-def _prepared(content: str | Iterable[str], reading: Reading, origin: object) -> str | Iterable[str]:
+def _prepared(content: str | Iterable[str], reading: ReadOptions, origin: object) -> str | Iterable[str]:
     if not isinstance(content, str):
         if reading.splits_its_own_way:
             option = "the tokenizer" if reading.tokenizer else "split"
@@ -96,7 +96,7 @@ def _prepared(content: str | Iterable[str], reading: Reading, origin: object) ->
     return words
 
 
-def _gather_texts(documents: Iterator[Any], reading: Reading, origin: object) -> Iterator[Text]:
+def _gather_texts(documents: Iterator[Any], reading: ReadOptions, origin: object) -> Iterator[Text]:
     while True:
         texts, tags, size = [], [], 0
         for text, own in documents:

@@ -13,8 +13,7 @@ from . import sources
 from .corpus import Corpus
 from .documents import Batch, Tag, Text
 from .encoded import MANIFEST
-from .formats import format_of
-from .reading import Noticed, Reading
+from .reading import Observations, ReadOptions
 
 _CHECKED_FILES = 20
 
@@ -38,11 +37,11 @@ def preview(paths: Any, *, documents: int = 5, words: int = 60, **options: Any) 
 
     It reads only the start, and writes nothing to the cache.
     """
-    reading, files = Reading(**options), sources.find_files(sources.peek(paths)[1])
+    reading, files = ReadOptions(**options), sources.find_files(sources.peek(paths)[1])
     if files[0].name == MANIFEST:
         return Preview(_staged_documents(Corpus(files, **options), documents, words), files, [], [], [])
     with _blaming_the_corpus():
-        first = _check_start(files[0], Reading(**options))[1]
+        first = _check_start(files[0], ReadOptions(**options))[1]
         with contextlib.closing(sources.read_files(files, reading)) as batches:
             shown = list(itertools.islice(_documents(batches, reading.split, words), documents))
         if not any(document.words or document.cut for document in shown):
@@ -52,7 +51,7 @@ def preview(paths: Any, *, documents: int = 5, words: int = 60, **options: Any) 
 
 def check_files(paths: Iterable[Any], **options: Any) -> list[Path]:
     """The files of a corpus, after a look at the start of the first few. Quickly refuses most bad input."""
-    reading, files = Reading(**options), sources.find_files(paths)
+    reading, files = ReadOptions(**options), sources.find_files(paths)
     if files[0].name == MANIFEST:
         return files
     has_words = False
@@ -76,9 +75,9 @@ def _blaming_the_corpus() -> Iterator[None]:
         raise
 
 
-def _check_start(path: Path, reading: Reading) -> tuple[bool, Noticed]:
+def _check_start(path: Path, reading: ReadOptions) -> tuple[bool, Observations]:
     """Whether a file has a word, and what was noticed on the way to it."""
-    with contextlib.closing(format_of(path, reading).read(path, reading)) as batches:
+    with contextlib.closing(sources.reader_of(path, reading)(path, reading)) as batches:
         return any(batch.split(reading.split).words for batch in batches), copy.copy(reading.noticed)
 
 

@@ -5,18 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import FullboreError
-from ..files import check_encoding
+from ..files.formats import FORMATS
+from ..files.hints import checked_hints
 from .splitting import SPLITS
 
 Tokenizer = Callable[[str], Iterable[str]]
-
-FILE_FORMATS = ("auto", "text", "csv", "tsv", "jsonl", "parquet")
 
 _MOST_NOTES = 20
 
 
 @dataclass
-class Noticed:
+class Observations:
     """`notes` are sentences for the user. `detected` and `columns` describe the file that was opened last."""
 
     notes: list[str] = field(default_factory=list)
@@ -31,7 +30,7 @@ class Noticed:
 
 
 @dataclass
-class Reading:
+class ReadOptions:
     """The options of `Corpus`, checked."""
 
     text_column: str | None = None
@@ -42,28 +41,23 @@ class Reading:
     split: str = "whitespace"
     file_format: str = "auto"
     delimiter: str | None = None
-    noticed: Noticed = field(default_factory=Noticed, init=False)
+    noticed: Observations = field(default_factory=Observations, init=False)
 
     def __post_init__(self) -> None:
         tags = () if self.tag_columns is None else self.tag_columns
         self.tag_columns = (tags,) if isinstance(tags, str) or not isinstance(tags, Iterable) else tuple(tags)
         self.lowercase = bool(self.lowercase)
-        self.delimiter = "\t" if self.delimiter in ("tab", r"\t") else self.delimiter
-        check_encoding(self.encoding)
+        self.delimiter = checked_hints(
+            encoding=self.encoding, delimiter=self.delimiter, ascii_only=False
+        ).delimiter
         if not all(isinstance(name, str) for name in self.columns):
             raise FullboreError("Columns are chosen by name, not by number.", field="text_column")
         _check_choice(self.split, SPLITS, "split")
-        _check_choice(self.file_format, FILE_FORMATS, "file_format")
+        _check_choice(self.file_format, ("auto", *FORMATS), "file_format")
         if self.tokenizer is not None and not callable(self.tokenizer):
             raise FullboreError("The tokenizer must be a function from a text to its words.")
         if self.tokenizer is not None and self.split != "whitespace":
             raise FullboreError("A tokenizer does its own splitting: leave out split.", field="split")
-        mark = self.delimiter
-        if mark is not None and not (isinstance(mark, str) and len(mark) == 1 and mark not in '"\r\n '):
-            raise FullboreError(
-                f"The delimiter must be `tab` or one character, such as a semicolon, not {mark!r:.20}.",
-                field="delimiter",
-            )
 
     @property
     def columns(self) -> tuple[str, ...]:

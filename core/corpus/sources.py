@@ -4,20 +4,29 @@ import itertools
 import numbers
 import os
 import re
-from collections.abc import Generator, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
 from ..errors import FullboreError
-from ..files import expand_paths
+from ..files import compression_of, expand_paths
+from ..files.formats import FORMATS, format_of
+from . import tables, text
 from .documents import Batch, Document, Tag, batches
 from .encoded import MANIFEST
-from .formats import format_of
-from .reading import Reading
+from .reading import ReadOptions
 from .text import TAGS_SUFFIX, tags_file
 
 # A run leaves this beside its output, which may be in the folder of its corpus.
 _CHECKPOINT = ".fullbore-checkpoint"
+
+Reader = Callable[[Path, ReadOptions], Generator[Batch, None, None]]
+_TABLE_READERS: dict[str, Reader] = {
+    "csv": tables.read_delimited,
+    "tsv": tables.read_delimited,
+    "jsonl": tables.read_json_lines,
+    "parquet": tables.read_parquet,
+}
 
 
 def peek(source: Any) -> tuple[bool, Iterable[Any]]:
@@ -61,31 +70,48 @@ def _looks_like_text(name: Any) -> bool:
     return name.count(" ") > (10 if re.search(r"[/\\*]|\.\w", name) else 0)
 
 
-def read_files(files: Sequence[Path], reading: Reading) -> Generator[Batch, None, None]:
+def reader_of(path: Path, reading: ReadOptions) -> Reader:
+    """For the format that the user gave, or else the one that the file seems to have."""
+    name = reading.file_format
+    is_written = name in ("auto", "text") and tags_file(path).exists()
+    if is_written:
+        name = "text"
+    elif name == "auto" and (name := format_of(path)) == "text" and (reading.columns or reading.delimiter):
+        name = "csv"
+    if reading.columns and name == "text":
+        raise FullboreError(f"{path} is read as plain text, which has no columns.", field="text_column")
+    title = FORMATS[name].title
+    if reading.delimiter and name not in ("csv", "tsv"):
+        raise FullboreError(f"{path} is read as {title}, which has no delimiter.", field="delimiter")
+    reading.noticed.detected, reading.noticed.columns = [*filter(None, [compression_of(path)]), title], []
+    return _TABLE_READERS.get(name, text.read_written if is_written else text.read_lines)
+
+
+def read_files(files: Sequence[Path], reading: ReadOptions) -> Generator[Batch, None, None]:
     examples: dict[bool, Path] = {}
     for path in files:
-        found = format_of(path, reading)
-        if found.is_plain not in examples:
-            examples[found.is_plain] = path
+        read = reader_of(path, reading)
+        if (is_plain := read not in _TABLE_READERS.values()) not in examples:
+            examples[is_plain] = path
             if len(examples) > 1:  # such as a README among the tables
                 reading.noticed.announce(
                     f"The corpus has both plain text ({examples[True]}) and tables ({examples[False]}): "
                     "name the files with a glob if some do not belong to it."
                 )
         try:
-            yield from found.read(path, reading)
+            yield from read(path, reading)
         except OSError as error:
             if reading.tokenizer:
                 raise  # it may be the user's own
             raise FullboreError(f"Cannot read {path}: {error.strerror or error}.", field="corpus") from error
 
 
-def read_memory(items: Iterable[Any], reading: Reading) -> Generator[Batch, None, None]:
+def read_memory(items: Iterable[Any], reading: ReadOptions) -> Generator[Batch, None, None]:
     documents = (_document(item, number, reading) for number, item in enumerate(items))
     yield from batches(documents, reading, "The corpus")
 
 
-def _document(item: Any, number: int, reading: Reading) -> Document:
+def _document(item: Any, number: int, reading: ReadOptions) -> Document:
     if type(item) is list:
         return item, None
     tagged = hasattr(item, "words") and hasattr(item, "tags")

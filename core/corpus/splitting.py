@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..errors import FullboreError
+from ..errors import FullboreError, mention
 from ..limits import MAX_TOKEN_BYTES
 
 SPLITS = ("whitespace", "words")
@@ -63,7 +63,8 @@ def whole_words(blocks: Iterable[str], split: str, origin: object) -> Iterator[s
             if word := too_long(words):
                 raise FullboreError(
                     f"{origin}: the word {word[:20]!r}... has more than {MAX_TOKEN_BYTES:,} bytes; "
-                    "separate words with white space, or give --split words to split at punctuation too.",
+                    f"separate words with white space, or give {mention('split', 'words')} to split at "
+                    "punctuation too.",
                     field="split",
                 )
             end = len(text) - (0 if plain[-1].isspace() else len(words[-1]))

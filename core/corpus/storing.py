@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -11,16 +11,19 @@ import numpy as np
 
 from ..errors import FullboreError
 from ..progress import reporting
-from .counting import Numbered, choose_counter
-from .documents import Batch, Tags
+from .counting import Counter, Numbered, PlainCounter
+from .documents import Batch, Tags, Text
 from .encoded import MANIFEST, VERSION, Manifest
-from .reading import Reading
+from .reading import ReadOptions
 from .spellings import Spellings
 
+# Less text than this is counted in Python sooner than numba is imported, let alone anything compiled.
+NATIVE_FROM_CHARACTERS = 8 << 20
 
-def store(batches: Iterator[Batch], reading: Reading, workers: int | None, folder: Path) -> None:
+
+def store(batches: Iterator[Batch], reading: ReadOptions, workers: int | None, folder: Path) -> None:
     """Fill an empty folder. Memory grows only with the distinct words and text tags."""
-    counter, everything = choose_counter(batches, reading.split, workers)
+    counter, everything = _choose_counter(batches, reading.split, workers)
     with contextlib.ExitStack() as stack:
         arrays = _Arrays(folder, stack)
         stretches = counter.number(everything)
@@ -36,6 +39,24 @@ def store(batches: Iterator[Batch], reading: Reading, workers: int | None, folde
     (folder / "counts").write_bytes(counts.data)
     manifest = Manifest(VERSION, arrays.is_tagged, reading.noticed.notes)
     (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest))
+
+
+def _choose_counter(
+    batches: Iterator[Batch], split: str, workers: int | None
+) -> tuple[Counter, Iterable[Batch]]:
+    """The quicker counter for a corpus, judged by its start, and all of its batches."""
+    start, size = [], 0
+    while size < NATIVE_FROM_CHARACTERS and (batch := next(batches, None)) is not None:
+        start.append(batch)
+        size += batch.size
+        if not isinstance(batch, Text):
+            break  # words that are Python's objects already are quickest in its own dictionary
+    everything = itertools.chain(iter(start), batches)
+    if size < NATIVE_FROM_CHARACTERS or not isinstance(start[-1], Text):
+        return PlainCounter(split), everything
+    from .native_counting import NativeCounter
+
+    return NativeCounter(split, workers), everything
 
 
 class _Arrays:

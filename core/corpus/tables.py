@@ -1,114 +1,104 @@
-"""Corpora with columns: CSV and TSV, JSON Lines, and parquet. `columns` makes a document of a row."""
+"""Corpora with columns: CSV and TSV, JSON Lines, and parquet. Each row makes a document.
+
+A tag from a table is always text, as it was written, so that every format gives the same model.
+"""
 
 import itertools
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import FullboreError
-from ..files import TableLayout, compression_of, sniff_table
+from ..errors import FullboreError, mention
+from ..files import compression_of
+from ..files.dialect import STRAY_QUOTE, Dialect, Repairs
+from ..files.hints import Hints
 from ..files.json_lines import json_objects
-from ..files.tables import DELIMITERS
-from ..units import plural
-from .columns import document_of, find_columns
-from .delimited import delimited_rows
+from ..files.tables import find_columns, find_dialect, listed, sample_lines
 from .documents import Batch, Document, batches
-from .reading import Reading
+from .reading import ReadOptions
 from .text import opened_lines
 
-_SNIFFED_LINES, _SNIFFED_CHARACTERS = 100, 1 << 20
+# A file, "line" or "row", and which. It is put into words only for an error.
+Place = tuple[Path, str, int]
+
+_AS_TEXT = f"{mention('file_format', 'text')} to read each whole line as a document"
 _PARQUET_ROWS, _PARQUET_BYTES = 1024, 1 << 22  # the most that is read at a time
 _DELIMITER_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
-def read_delimited(path: Path, reading: Reading) -> Generator[Batch, None, None]:
+def read_delimited(path: Path, reading: ReadOptions) -> Generator[Batch, None, None]:
+    delimiter = reading.delimiter or ("\t" if reading.file_format == "tsv" else None)
     with opened_lines(path, reading) as lines:
-        head, size = [], 0
-        while len(head) < _SNIFFED_LINES and size < _SNIFFED_CHARACTERS and (line := next(lines, "")):
-            head.append(line)
-            size += len(line)
-        if layout := _find_layout(head, path, reading):
-            rows = delimited_rows(itertools.chain(head[layout.data_line :], lines), layout, path, reading)
-            yield from batches(_delimited_documents(rows, layout, path, reading), reading, path)
-        elif any(map(str.strip, lines)):
-            raise FullboreError(f"{path} has no header row in its first {len(head)} lines, which are blank.")
-
-
-def _find_layout(head: list[str], path: Path, reading: Reading) -> TableLayout | None:
-    given = reading.delimiter or ("\t" if reading.file_format == "tsv" else None)
-    layout = sniff_table(
-        [line[:_SNIFFED_CHARACTERS] for line in head],
-        columns=[reading.text_column or "text", *reading.tag_columns],
-        delimiters=[given] if given else DELIMITERS,
-    )
-    if layout is None:
-        return None
-    if layout.header is None:
-        raise FullboreError(
-            f"{path} has no header row to name its columns: add one, "
-            "or give --format text to read each whole line as a document.",
-            field="text_column",
-        )
-    name = _DELIMITER_NAMES.get(layout.delimiter, f"split at {layout.delimiter!r}")
-    reading.noticed.detected += [name] * (layout.width > 1)
-    if any(line.strip() and not line.startswith("sep=") for line in head[: layout.data_line - 1]):
-        reading.noticed.announce(
-            f"Taking line {layout.data_line} of {path} for its header, and what is above for a title."
-        )
-    return layout
+        sample, names = sample_lines(lines), [reading.text_column or "text", *reading.tag_columns]
+        dialect, guess = find_dialect(sample, path, Hints(delimiter=delimiter), names)
+        if dialect is None:
+            return
+        if dialect.header is None:
+            raise FullboreError(
+                f"{path} has no header row to name its columns: add one, or give {_AS_TEXT}.",
+                field="text_column",
+            )
+        if reading.file_format == "csv" and dialect.delimiter == "\t":
+            dialect = dialect._replace(quoted=True, keeps_quotes=False)
+        name = _DELIMITER_NAMES.get(dialect.delimiter, f"split at {dialect.delimiter!r}")
+        reading.noticed.detected += [name] * (dialect.width > 1)
+        if guess:
+            reading.noticed.announce(f"{guess}.")
+        below = itertools.chain(sample[dialect.data_line :], lines)
+        yield from batches(_delimited_documents(below, dialect, path, reading), reading, path)
 
 
 def _delimited_documents(
-    rows: Iterator[tuple[int, list[str]]], layout: TableLayout, path: Path, reading: Reading
+    lines: Iterator[str], dialect: Dialect, path: Path, reading: ReadOptions
 ) -> Iterator[Document]:
-    header, width = layout.header or (), layout.width
-    text, *tags = columns = find_columns(header, path, reading)
-    for line, cells in rows:
-        if len(cells) != width:
-            problem = f"{path}, line {line}: the row has {plural(len(cells), 'cell')} and the header {width}"
-            if len(cells) <= max(columns) or any(map(str.strip, cells[width:])):
-                raise FullboreError(
-                    f"{problem}; put quotes around a text that holds a line break or {layout.delimiter!r}, "
-                    "or give the right --delimiter."
-                )
-            if len(cells) < width:  # spreadsheets write such rows, and so does a line break without quotes
-                reading.noticed.announce(f"{problem}, and was read as if the rest were empty.")
-        if header[text] in cells[text] and width > 1 and tuple(c.strip('\ufeff "') for c in cells) == header:
-            reading.noticed.announce(f"{path}, line {line}: the header comes again, and was skipped.")
-        elif not tags:
-            yield cells[text], None
-        elif all(own := [cells[column].strip() for column in tags]):
-            yield cells[text], own
-        else:
-            yield document_of([cells[text], *own], reading, (path, "line", line))
+    text, *tags = _wanted_columns(dialect.header or (), path, reading)
+    repairs = Repairs()
+    try:
+        for line, cells in dialect.rows(lines, dialect.data_line + 1, path, repairs):
+            if (
+                not cells[text] and dialect.width > 1 and not any(cells)
+            ):  # a blank row, with every cell quoted
+                continue
+            if not tags:
+                yield cells[text], None
+            elif all(own := [cells[column].strip() for column in tags]):
+                yield cells[text], own
+            else:
+                yield _document_of([cells[text], *own], reading, (path, "line", line))
+    finally:
+        for message in repairs.notes(path):
+            advice = f" Give {mention('file_format', 'csv')} if it opens a text of several lines."
+            reading.noticed.announce(
+                message + advice * (STRAY_QUOTE in message and dialect.delimiter == "\t")
+            )
 
 
-def read_json_lines(path: Path, reading: Reading) -> Generator[Batch, None, None]:
+def read_json_lines(path: Path, reading: ReadOptions) -> Generator[Batch, None, None]:
     with opened_lines(path, reading) as lines:
         yield from batches(_json_documents(lines, path, reading), reading, path)
 
 
-def _json_documents(lines: Iterator[str], path: Path, reading: Reading) -> Iterator[Document]:
+def _json_documents(lines: Iterator[str], path: Path, reading: ReadOptions) -> Iterator[Document]:
     columns: list[str] = []
-    for number, line, record in json_objects(lines, path, advice="give --format text if this is plain text"):
+    for number, line, record in json_objects(lines, path, advice=f"mend it, or give {_AS_TEXT}"):
         if not columns or not all(map(record.__contains__, columns)):
             names = list(record)
-            columns = [names[column] for column in find_columns(names, f"{path}, line {number}", reading)]
+            columns = [names[column] for column in _wanted_columns(names, f"{path}, line {number}", reading)]
         cells = [record[name] for name in columns]
         if "\\u" in line and isinstance(cells[0], str):
             cells[0], halves = _HALF_CHARACTER.subn("\ufffd", cells[0])  # of an emoji that was cut off
             if halves:
                 reading.noticed.announce(f"{path}, line {number}: half a character was read as U+FFFD.")
-        yield document_of(cells, reading, (path, "line", number))
+        yield _document_of(cells, reading, (path, "line", number))
 
 
-def read_parquet(path: Path, reading: Reading) -> Generator[Batch, None, None]:
+def read_parquet(path: Path, reading: ReadOptions) -> Generator[Batch, None, None]:
     yield from batches(_parquet_documents(path, reading), reading, path)
 
 
-def _parquet_documents(path: Path, reading: Reading) -> Iterator[Document]:
+def _parquet_documents(path: Path, reading: ReadOptions) -> Iterator[Document]:
     import pyarrow.parquet
 
     from ..files.parquet.claims import check_claims
@@ -118,7 +108,7 @@ def _parquet_documents(path: Path, reading: Reading) -> Iterator[Document]:
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = file.schema_arrow.names
-            columns = [names[column] for column in find_columns(names, path, reading)]
+            columns = [names[column] for column in _wanted_columns(names, path, reading)]
             leaves = [at for at, parts in enumerate(file.reader.column_paths) if parts[0] in columns]
             check_claims(path, file.metadata, leaves)
             stored = (file.metadata.row_group(group) for group in range(file.num_row_groups))
@@ -128,7 +118,7 @@ def _parquet_documents(path: Path, reading: Reading) -> Iterator[Document]:
             rows = (row for g in groups for row in zip(*(_values(g[c]) for c in columns), strict=True))
             number = 0
             for number, row in enumerate(rows, 1):
-                yield document_of(row, reading, (path, "row", number))
+                yield _document_of(row, reading, (path, "row", number))
             if number < file.metadata.num_rows:
                 raise ValueError(f"its footer claims {file.metadata.num_rows:,} rows, and it has {number:,}")
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -138,3 +128,54 @@ def _parquet_documents(path: Path, reading: Reading) -> Iterator[Document]:
 def _values(column: Any) -> list[Any]:
     # Impala and old Spark store text as bytes, with no mark that it is text.
     return (column.cast("large_string") if str(column.type) == "binary" else column).to_pylist()
+
+
+def _wanted_columns(names: Sequence[str], origin: Path | str, reading: ReadOptions) -> list[int]:
+    """The positions of the text, and then of the tags."""
+    text = reading.text_column
+    if text is None:
+        likely = [name for name in names if name.strip().lower() == "text"]
+        if len(likely) != 1:
+            raise FullboreError(
+                f"{origin} is a table: give {mention('text_column')} to say which of {listed(names)} holds "
+                f"the text, or {_AS_TEXT}.",
+                field="text_column",
+            )
+        text = likely[0]
+    found = find_columns(names, [text], path=origin, field="text_column")
+    found += find_columns(names, reading.tag_columns, path=origin, field="tag_columns")
+    if not reading.noticed.columns:
+        reading.noticed.columns = list(names)
+        reading.noticed.detected.append(f"text in {names[found[0]]}")
+    return found
+
+
+def _document_of(cells: Sequence[Any], reading: ReadOptions, place: Place) -> Document:
+    """`cells` are the text, and then the tags."""
+    text = "" if cells[0] is None else cells[0]
+    if not (isinstance(text, str) or (isinstance(text, list) and all(isinstance(w, str) for w in text))):
+        raise _refusal(place, f"{text!r:.40} is neither text nor a list of words", "text_column")
+    if len(cells) == 1:
+        return text, None
+    tags = []
+    for cell in cells[1:]:
+        for value in cell if isinstance(cell, list) else (cell,):
+            if tag := value.strip() if isinstance(value, str) else _tag_text(value, place):
+                tags.append(tag)
+    if not tags:
+        wanted = " or ".join(reading.tag_columns)
+        raise _refusal(place, f"the document has no {wanted}, so it would get no vector", "tag_columns")
+    return text, tags
+
+
+def _tag_text(value: Any, place: Place) -> str:
+    if isinstance(value, dict | list | tuple | bytes):
+        raise _refusal(place, f"{value!r:.40} cannot be a tag", "tag_columns")
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value is None or value != value else str(value)
+
+
+def _refusal(place: Place, problem: str, field: str) -> FullboreError:
+    path, unit, number = place
+    return FullboreError(f"{path}, {unit} {number}: {problem}.", field=field)

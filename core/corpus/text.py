@@ -15,11 +15,12 @@ from typing import Annotated, TextIO
 import msgspec
 
 from ..errors import FullboreError
-from ..files import content_suffix, limited_lines, open_text
+from ..files import content_suffix, open_text
+from ..files.lines import limited_lines
 from ..storage.atomic import check_writable, replacing
 from .documents import BLOCK, Batch, batches, text_batches
 from .encoded import Encoded
-from .reading import Reading
+from .reading import ReadOptions
 
 TAGS_SUFFIX = ".fullbore-tags"
 TAGS_VERSION = 1
@@ -41,20 +42,20 @@ def tags_file(path: Path) -> Path:
 
 
 @contextlib.contextmanager
-def _opened(path: Path, reading: Reading, encoding: str | None) -> Iterator[TextIO]:
+def _opened(path: Path, reading: ReadOptions, encoding: str | None) -> Iterator[TextIO]:
     with open_text(path, encoding, announce=reading.noticed.announce) as file:
         reading.noticed.detected.append(file.encoding.removesuffix("-sig"))
         yield file
 
 
 @contextlib.contextmanager
-def opened_lines(path: Path, reading: Reading, encoding: str | None = None) -> Iterator[Iterator[str]]:
+def opened_lines(path: Path, reading: ReadOptions, encoding: str | None = None) -> Iterator[Iterator[str]]:
     encoding = encoding or reading.encoding
     with _opened(path, reading, encoding) as file:
         yield limited_lines(file, path, encoding)
 
 
-def read_lines(path: Path, reading: Reading, encoding: str | None = None) -> Generator[Batch, None, None]:
+def read_lines(path: Path, reading: ReadOptions, encoding: str | None = None) -> Generator[Batch, None, None]:
     if reading.tokenizer is None:
         with _opened(path, reading, encoding or reading.encoding) as file:
             yield from text_batches(_blocks(file), reading, path)
@@ -74,7 +75,7 @@ def _blocks(file: TextIO) -> Iterator[str]:
         yield "\n"
 
 
-def read_written(path: Path, reading: Reading) -> Generator[Batch, None, None]:
+def read_written(path: Path, reading: ReadOptions) -> Generator[Batch, None, None]:
     source = tags_file(path)
     try:
         with source.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Opening gzip, bzip2, xz and zstd files by their content, whatever they are called."""
+"""Opening gzip, bzip2, xz and zstd files, and zip archives of one file, whatever they are called."""
 
 import bz2
 import contextlib
@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -26,7 +27,22 @@ def _open_zstd(file: BinaryIO) -> Any:
     return pyarrow.CompressedInputStream(file, "zstd")
 
 
+def _only_member(file: BinaryIO) -> zipfile.ZipInfo | None:
+    """The file in an archive that holds one, apart from what file browsers add."""
+    with contextlib.suppress(*_DAMAGE), zipfile.ZipFile(file) as archive:
+        members = [member for member in archive.infolist() if not _ZIP_LITTER.search(member.filename)]
+        return members[0] if len(members) == 1 else None
+
+
+def _open_zip(file: BinaryIO) -> Any:
+    with zipfile.ZipFile(file) as archive:  # its member stays open
+        return archive.open(_only_member(file) or "")
+
+
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_ZIP_LITTER = re.compile(r"/$|^__MACOSX/|(^|/)(\.DS_Store|Thumbs\.db)$")
 _CODECS = {
+    "zip": _Codec(rb"PK\x03\x04", (), _open_zip),
     "gzip": _Codec(rb"\x1f\x8b\x08", (".gz", ".gzip", ".dz"), lambda file: gzip.GzipFile(fileobj=file)),
     "bzip2": _Codec(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", (".bz2",), bz2.BZ2File),
     "xz": _Codec(rb"\xfd7zXZ\x00", (".xz",), lzma.LZMAFile),
@@ -35,14 +51,18 @@ _CODECS = {
 
 
 def compression_of(path: Path) -> str | None:
-    """`gzip`, `bzip2`, `xz` or `zstd`, or None for a file that can be read, and mapped, as it is."""
+    """`gzip`, `bzip2`, `xz`, `zstd` or `zip`, or None for a file that can be read, and mapped, as it is."""
     with _open_raw(path) as file:
         head = file.read(10)
-    return next((name for name, codec in _CODECS.items() if re.match(codec.magic, head)), None)
+        name = next((name for name, codec in _CODECS.items() if re.match(codec.magic, head)), None)
+        return None if name == "zip" and not _only_member(file) else name
 
 
 def content_suffix(path: Path) -> str:
     """The suffix that names the content, in lower case: `.csv` for `Reviews.CSV.gz`."""
+    if path.suffix.lower() == ".zip" and path.is_file():
+        with _open_raw(path) as file:
+            path = Path(member.filename) if (member := _only_member(file)) else path
     packed = any(path.suffix.lower() in codec.suffixes for codec in _CODECS.values())
     return (Path(path.stem) if packed else path).suffix.lower()
 
@@ -55,7 +75,11 @@ def open_binary(path: Path) -> Iterator[io.BufferedReader]:
         if name is None:
             yield file
         else:
-            with _CODECS[name].open(file) as stream:
+            try:
+                stream = _CODECS[name].open(file)
+            except _DAMAGE as error:  # such as a password
+                raise FullboreError(f"{path} cannot be unpacked ({error}).") from error
+            with stream:
                 yield io.BufferedReader(_Unpacking(stream, f"{path} is a damaged {name} file"), 1 << 16)
 
 
@@ -79,5 +103,5 @@ class _Unpacking(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             return self._stream.readinto(buffer)
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except _DAMAGE as error:
             raise FullboreError(f"{self._complaint} ({error}): fetch or pack it again.") from error

@@ -1,12 +1,12 @@
 """What a user says about a text file of rows, in place of letting it be detected."""
 
-import numbers
 from typing import Any, NamedTuple
 
 from ..errors import FullboreError
+from ..limits import check_integer
 from .text import check_encoding
 
-_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": "."}
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|", "point": "."}
 
 
 class Hints(NamedTuple):
@@ -26,25 +26,21 @@ def checked_hints(
     decimal: Any = None,
     header_lines: Any = None,
     quoted: Any = None,
+    ascii_only: bool = True,
 ) -> Hints:
     """A mark may be given by its name, such as `tab` or `comma`."""
     check_encoding(encoding)
     delimiter, decimal = (_NAMED.get(m, m) if isinstance(m, str) else m for m in (delimiter, decimal))
-    is_mark = isinstance(delimiter, str) and len(delimiter) == 1 and delimiter.isascii()
+    is_mark = isinstance(delimiter, str) and len(delimiter) == 1 and (delimiter.isascii() or not ascii_only)
     if delimiter is not None and (not is_mark or delimiter in '\r\n\0"'):
         raise FullboreError(
-            f"delimiter must be one ASCII character, `tab` or `space`, not {delimiter!r:.40}.",
+            f"delimiter must be one ASCII character, or a name such as `tab`, not {delimiter!r:.40}.",
             field="delimiter",
         )
     if decimal not in (None, ".", ","):
         raise FullboreError(f"decimal must be `point` or `comma`, not {decimal!r:.40}.", field="decimal")
     if header_lines is not None:
-        is_count = isinstance(header_lines, numbers.Integral) and not isinstance(header_lines, bool)
-        if not is_count or (header_lines := int(header_lines)) < 0:
-            raise FullboreError(
-                f"header_lines must be a whole number from 0 up, not {header_lines!r:.40}.",
-                field="header_lines",
-            )
+        header_lines = check_integer("header_lines", header_lines, at_least=0)
     if quoted is not None and not isinstance(quoted, bool):
         raise FullboreError(f"quoted must be True or False, not {quoted!r:.40}.", field="quoted")
     return Hints(encoding, delimiter, decimal, header_lines, quoted)

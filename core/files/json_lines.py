@@ -1,15 +1,21 @@
-"""JSON Lines, for the readers that take one object at a time."""
+"""JSON Lines: what a line may hold, and what is said of one that holds something else.
+
+The loaders parse sound lines faster, with pyarrow and msgspec, and come here with any that those refuse.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import FullboreError
 from ..limits import MAX_NESTING
 
-# How JSON Lines starts, and a JSON array of objects too, which is then refused by name.
-START = r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:'
+# An opening bracket becomes 1, a closing one -1, and a quote 0.
+_STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
+_NO_MARKS = bytes(set(range(256)) - set(b'[{]}"'))
 
 
 def json_objects(
@@ -17,35 +23,29 @@ def json_objects(
 ) -> Iterator[tuple[int, str, Any]]:
     """The number, the text and the object of each line that is not blank. Numbers stay text, as written."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
-    is_first = True
     for number, line in enumerate(lines, first_line):
-        if not (line := line.removeprefix("\ufeff").strip()):
+        if not (line := line.removeprefix("\ufeff").strip()):  # joined files leave their marks
             continue
+        has_many = ("[" in line or line.rfind("{") > 0) and line.count("[") + line.count("{") > MAX_NESTING
+        if has_many and is_too_deep(line.encode(errors="replace")):
+            raise FullboreError(f"{path}, line {number}: the JSON is nested over {MAX_NESTING} deep.")
         try:
             record, end = decoder.raw_decode(line)
-            too_deep = ("[" in line or line.rfind("{") > 0) and _is_too_deep(record)
-        except (ValueError, RecursionError) as error:
-            record, end, too_deep = None, 0, isinstance(error, RecursionError)
-        if too_deep:
-            raise FullboreError(f"{path}, line {number}: the JSON is nested over {MAX_NESTING} deep.")
+        except ValueError:
+            record, end = None, 0
         if not isinstance(record, dict) or end < len(line):
-            raise no_object(path, number, is_array=is_first and line[0] == "[", advice=advice)
-        is_first = False
+            if line[0] == "[":
+                advice = "this is a JSON array, which `jq -c '.[]'` turns into such lines"
+            raise FullboreError(
+                f"{path}, line {number}: JSON Lines needs one whole JSON object on each line; {advice}."
+            )
         yield number, line, record
 
 
-def no_object(path: Path, line: int, *, is_array: bool, advice: str) -> FullboreError:
-    advice = "this is a JSON array, which `jq -c '.[]'` turns into such lines" if is_array else advice
-    return FullboreError(
-        f"{path}, line {line}: JSON Lines needs one whole JSON object on each line; {advice}."
-    )
-
-
-def _is_too_deep(record: Any) -> bool:
-    level = [record] if isinstance(record, dict) else []
-    for _ in range(MAX_NESTING):
-        children = (value.values() if isinstance(value, dict) else value for value in level)
-        level = [child for some in children for child in some if isinstance(child, dict | list)]
-        if not level:
-            return False
-    return True
+def is_too_deep(content: bytes) -> bool:
+    """Whether lists and objects nest past the limit. A parser would follow until its stack overflowed."""
+    if b"\\" in content:
+        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(content.translate(_STEPS, _NO_MARKS), np.int8)
+    is_outside = ~np.logical_xor.accumulate(marks == 0)
+    return marks[is_outside].cumsum(dtype=np.int32).max(initial=0) > MAX_NESTING

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import FullboreError
-from ..files import content_suffix, expand_paths, open_binary, open_text
+from ..files import expand_paths, open_binary, open_text
+from ..files.formats import format_of
 from ..runs.events import FORMAT
 from ..vectors.archives import needs_extracting
 from ..vectors.detection import NUMBER, SIZES, Format, detect_format, models_in_archive
@@ -16,7 +17,6 @@ from .catalogue import kind_names
 from .scripts import SCRIPT_SUFFIXES, jobs_for_script
 
 _TRAINING = ("doc2vec", "word2vec", "fasttext")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json")
 _HEAD_BYTES = 1 << 16
 _FILES_JUDGED = 20
 _PROSE = re.compile(r"(?:[^\W\d]+[,.]? ){4}\w")  # five words in a row
@@ -101,7 +101,7 @@ def _nature(file: Path) -> str:
     head = _head(file)
     if re.match(rb'(\xef\xbb\xbf)?\{\s*"format":\s*"' + FORMAT.encode() + b'"', head):
         return "run"
-    if head.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")):
+    if (found := format_of(file)) in ("parquet", "arrow"):
         return "columnar"
     if head.startswith(b"\x93NUMPY"):
         return "array"
@@ -115,27 +115,23 @@ def _nature(file: Path) -> str:
             return "model"
     except FullboreError:
         pass  # it is no model, but may be something else
-    is_wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or 4 * head.count(0, 1) > len(head) > 4 * head[
-        ::2
-    ].count(0)
-    if b"\0" in head and not is_wide:
+    try:
+        with open_text(file, announce=lambda _: None) as text:
+            pieces = itertools.islice(iter(lambda: text.readline(_HEAD_BYTES), ""), 30)
+            lines = [line.strip() for line in pieces if line.strip()]
+    except FullboreError:
         return "unknown"
-    return _nature_of_text(file, has_sizes=SIZES.match(head) is not None)
-
-
-def _nature_of_text(file: Path, *, has_sizes: bool) -> str:
-    with open_text(file) as text:
-        pieces = itertools.islice(iter(lambda: text.readline(_HEAD_BYTES), ""), 30)
-        lines = [line.strip() for line in pieces if line.strip()]
     vectors = [line for line in lines if _is_vector(line)]
     if vectors and 2 * len(vectors) >= len(lines):
         if all(re.fullmatch(r"[^\t]+\t[^\t]+", line) for line in vectors):
             return "records"
-        if has_sizes or not any(re.search(r"[\t,;]", line.partition(" ")[2] or line) for line in vectors):
+        if SIZES.match(head) or not any(
+            re.search(r"[\t,;]", line.partition(" ")[2] or line) for line in vectors
+        ):
             return "model"
-    if content_suffix(file) in _TABLE_SUFFIXES or re.match(r'\{\s*"', "".join(lines[:1])):
-        return "prose table" if any(map(_PROSE.search, lines[1:] or lines)) else "table"
-    return "text"
+    if found == "text":
+        return "text"
+    return "prose table" if any(map(_PROSE.search, lines[1:] or lines)) else "table"
 
 
 def _is_vector(line: str) -> bool:

@@ -79,7 +79,7 @@ def refusing_full_disk(folder: Path, message: str) -> Iterator[None]:
     except OSError as error:
         # numpy and pyarrow report a short write with no error number.
         is_full = error.errno is None and shutil.disk_usage(folder).free < _NEARLY_NOTHING_BYTES
-        if is_full or error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_full or error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise FullboreError(message) from error
         raise
 

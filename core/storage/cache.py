@@ -19,6 +19,7 @@ from typing import Any, BinaryIO, Self
 from ..errors import FullboreError
 from . import locks
 from .atomic import flush_to_disk, refusing_full_disk
+from .changes import fingerprint, unchanging
 from .folders import cache_folder, make_private
 
 CAP_VARIABLE = "FULLBORE_CACHE_GB"
@@ -66,12 +67,8 @@ class Cache:
         state = fingerprint(sources)
 
         def build_from_steady_sources(folder: Path) -> None:
-            build(folder)
-            for source, before, after in zip(sources, state, fingerprint(sources), strict=True):
-                if before != after:
-                    raise FullboreError(
-                        f"{source} changed while it was being read: try again once it is whole."
-                    )
+            with unchanging(sources, since=state):
+                build(folder)
 
         return self._obtain(_name(kind, sources, key, state), build_from_steady_sources)
 
@@ -133,14 +130,6 @@ def hold(path: Path) -> Entry | None:
         return None
     entry = Entry(path, locks.acquire(path.with_suffix(".use"), shared=True), reused=True)
     return entry if path.is_dir() else None
-
-
-def fingerprint(sources: Sequence[Path]) -> list[tuple[int, ...]]:
-    """What changes when a file does. The change time catches an edit that restores the modification time."""
-    try:
-        return [(s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for s in map(os.stat, sources)]
-    except OSError as error:
-        raise FullboreError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
 def _name(kind: str, sources: Sequence[Path], key: Any, state: list[tuple[int, ...]]) -> str:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from ..errors import FullboreError
-from ..files.changes import unchanging
 from ..files.hints import Hints, checked_hints
 from ..limits import check_workers
 from ..progress import reporting
 from ..storage.atomic import check_writable, replacing, writing
 from ..storage.cache import Cache
+from ..storage.changes import unchanging
 from ..units import size
 from .archives import extracted, member_at, needs_extracting
 from .detection import Format, detect_format, model_in_archive, model_path

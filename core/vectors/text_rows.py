@@ -1,62 +1,70 @@
-"""Splitting a block of text vectors into keys and numbers, natively."""
+"""Parsing a block of text vectors, whose keys may hold blanks where blanks also divide the numbers."""
 
-from typing import Any
+import re
+from typing import NamedTuple
 
 import numpy as np
 
-from ..files.floats import SPACE, is_blank, parse_row
-from ..files.keyed.scanning import find_byte
-from ..parallel import compiled
+from ..files.keyed.blocks import Block, parse
+from ..files.keyed.row_format import RowFormat
+from ..files.keyed.scanning import KEY_BYTES, START, VALUES
+from .detection import NUMBER
+from .keys import Packed, pack_keys, unpack_keys
 
-# The columns of `places`, which has a row for each row of vectors.
-LINE, START, KEY_END, IS_SPACED = range(4)
-
-_LF, _CR = b"\n\r"
-
-
-@compiled(internal=True)
-def _key_end_from_right(data: Any, start: int, end: int, width: int) -> int:
-    """Where the key ends if the last `width` fields are numbers, or -1 if there are too few fields."""
-    at = end
-    for _ in range(width):
-        while at > start and is_blank(data[at - 1]):
-            at -= 1
-        while at > start and not is_blank(data[at - 1]):
-            at -= 1
-    if at == start:
-        return -1
-    unpadded = at - 1
-    while unpadded > start and is_blank(data[unpadded - 1]):
-        unpadded -= 1
-    return unpadded if unpadded > start else at - 1  # a key may itself be blank
+_SPACE, _TAB = b" \t"
 
 
-@compiled
-def split_rows(data: Any, point: int, vectors: Any, places: Any, keys: Any) -> tuple[Any, Any, Any]:
-    """Fill `vectors`, `places` and the packed `keys` from whole lines. Blank lines are passed over.
+class Rows(NamedTuple):
+    block: Block
+    vectors: np.ndarray
+    keys: Packed
+    spaced: list[int]  # the rows whose keys hold a blank or are empty
+    bad: int | None  # the first row that cannot be read
 
-    Returns the number of rows and of lines, and the offset of the line that could not be read, or -1.
-    """
-    rows = lines = start = packed = np.int64(0)
-    while start < len(data):
-        end = stop = find_byte(data, _LF, start, len(data))
-        while end > start and (is_blank(data[end - 1]) or data[end - 1] == _CR):
-            end -= 1
-        if end > start:
-            key_end = start
-            while key_end < end and not is_blank(data[key_end]):
-                key_end += 1
-            is_spaced = key_end == start or not parse_row(data, key_end, end, SPACE, point, vectors[rows])
-            if is_spaced:
-                key_end = _key_end_from_right(data, start, end, vectors.shape[1])
-                if key_end < 0 or not parse_row(data, key_end, end, SPACE, point, vectors[rows]):
-                    return rows, lines, start
-            place = places[rows]
-            place[LINE], place[START], place[KEY_END], place[IS_SPACED] = lines, start, key_end, is_spaced
-            for at in range(start, key_end):
-                keys[packed] = data[at]
-                packed += 1
-            rows += 1
-        lines += 1
-        start = stop + 1
-    return rows, lines, -1
+
+def is_spaced(form: RowFormat) -> bool:
+    return form.delimiter in " \t" and form.separator == " " and not (form.quoted or form.is_wrapped)
+
+
+def parse_block(form: RowFormat, is_width_sure: bool, block: Block) -> Rows:
+    spans = np.ascontiguousarray(block.places[:, :KEY_BYTES])
+    vectors, bad = parse(block.content, spans, form)
+    keys = block.keys, np.concatenate([[0], block.places[:, KEY_BYTES].cumsum()])
+    if not is_spaced(form):
+        return Rows(block, vectors, keys, [], min(bad, default=None))
+    first_bytes = np.frombuffer(block.content, np.uint8)[spans[:, START]]
+    odd = sorted({*bad, *np.flatnonzero((first_bytes == _SPACE) | (first_bytes == _TAB)).tolist()})
+    if not odd:
+        return Rows(block, vectors, keys, [], None)
+    all_keys = list(unpack_keys(*keys))
+    for row in odd:
+        key = _key_from_right(block.row_text(row), form, is_width_sure) if row < len(vectors) else None
+        if key is None:
+            return Rows(block, vectors, keys, [], row)
+        all_keys[row], spans[row, VALUES] = key, spans[row, START] + len(key)
+    vectors[odd], bad = parse(block.content, spans[odd], form)
+    return Rows(block, vectors, pack_keys(all_keys), odd, odd[bad[0]] if bad else None)
+
+
+def _key_from_right(line: bytes, form: RowFormat, is_width_sure: bool) -> bytes | None:
+    """What precedes the row's numbers, or None if that may be a key and the start of too wide a row."""
+    fields = (b"." + line).rsplit(None, form.width)
+    if len(fields) <= form.width:
+        return None
+    # A key may itself be blank.
+    key, values = fields[0][1:] or line[: len(line) - len(line.lstrip()) - 1], fields[1:]
+    if b"\t" in key.strip():  # a column too many
+        return None
+    numbers = [field for field in key.split(b" ")[1:] if NUMBER.fullmatch(field)]
+    if not numbers or line[len(key) :].startswith(b"\t"):
+        return key
+    if not all(map(NUMBER.fullmatch, values)):
+        return None
+    has_fractions = all(form.point.encode() in value for value in values)
+    largest = max(abs(float(value.replace(b",", b"."))) for value in values)
+    # "route 66" is plain enough where all the row's numbers are smaller, and are written with fractions.
+    is_plain = has_fractions and all(number.isdigit() and float(number) > largest for number in numbers)
+    # Under a header, so is "web 2.0", unless the row is all whole numbers.
+    is_name = all(re.fullmatch(rb"[1-9]\d*(\.\d\d?)?", number) for number in numbers)
+    is_whole = all(field.isdigit() for field in (*numbers, *values))
+    return key if is_plain or (is_width_sure and is_name and not is_whole) else None

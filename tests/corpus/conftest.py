@@ -1,6 +1,6 @@
 import pytest
 
-from fullbore.core.corpus import counting, documents, native_counting, text
+from fullbore.core.corpus import documents, native_counting, storing, text
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +13,7 @@ def in_small_blocks():
             for module in (text, documents, native_counting):
                 self.setattr(module, "BLOCK", block)
             self.setattr(native_counting, "_FIRST_SLOTS", 2)
-            self.setattr(counting, "NATIVE_FROM_CHARACTERS", 1 if native else 10**9)
+            self.setattr(storing, "NATIVE_FROM_CHARACTERS", 1 if native else 10**9)
 
         def __enter__(self):
             return self

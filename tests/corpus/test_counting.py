@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import Corpus, FullboreError
-from fullbore.core.corpus import counting
+from fullbore.core.corpus import storing
 from fullbore.core.limits import MAX_TOKEN_BYTES
 
 each_counter = pytest.mark.parametrize("native", [False, True], ids=["plain", "native"])
@@ -115,8 +115,8 @@ def test_a_word_is_refused_only_past_the_limit(tmp_path, name, before, letter):
 
 
 def test_a_large_corpus_is_counted_natively(tmp_path, monkeypatch):
-    monkeypatch.setattr(counting, "PlainCounter", None)
-    lines = counting.NATIVE_FROM_CHARACTERS // 8 + 1
+    monkeypatch.setattr(storing, "PlainCounter", None)
+    lines = storing.NATIVE_FROM_CHARACTERS // 8 + 1
     assert read(tmp_path / "a.txt", "one two\n" * lines).encoded.counts.tolist() == [lines, lines]
 
 

@@ -26,7 +26,7 @@ def rewrite_in_place(path):
         (lambda path: path.write_text(TEXT + "2,more\n"), "changed while it was being read"),
         (lambda path: os.truncate(path, len(TEXT) - 5), "changed while it was being read"),
         (rewrite_in_place, "changed while it was being read"),
-        (lambda path: path.unlink(missing_ok=True), "Cannot read .*a.csv"),
+        (lambda path: path.unlink(missing_ok=True), "a.csv vanished"),
     ],
     ids=["grows", "is cut inside quotes", "is rewritten", "vanishes"],
 )
@@ -81,5 +81,5 @@ def test_a_second_run_waits_for_the_first_and_takes_over_if_it_is_killed(tmp_pat
 def test_a_full_disk_is_named_and_leaves_no_entry(tmp_path):
     (tmp_path / "a.csv").write_text(TEXT)
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
-    assert "There is no room for the corpus" in start_reader(tmp_path / "a.csv", limit).communicate()[0]
+    assert "There is no room in the cache" in start_reader(tmp_path / "a.csv", limit).communicate()[0]
     assert Cache().sizes_bytes() == {}

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import Corpus, FullboreError
-from fullbore.core.corpus import delimited
-from fullbore.core.files import lines
+from fullbore.core.files import dialect, lines
 from fullbore.core.limits import MAX_NESTING
 
 EXPECTED = [(["a,", '"b"', "c"], ["007"]), ([], ["NA"]), (["é"], ["12"])]
@@ -85,14 +84,13 @@ def test_a_cell_may_be_longer_than_the_csv_module_allows(read):
         ("t.csv", "id,words\n1,a\n", "no column 'body': it has 'id', 'words'"),
         ("t.csv", "1,a\n2,b\n", "no header"),
         ("t.csv", "id,body\n1,a\n2,b, c\n", "line 3: the row has 3 cells"),
-        ("t.csv", 'id,body\n1,"a\nb"\n2,"open\n3,c\n', "line 4: this row is not valid CSV"),
+        ("t.csv", 'id,body\n1,"a\nb"\n2,"open\n3,c\n', "line 4: .* not valid CSV"),
         ("t.csv", "id,body\n1,a\n,b\n", "line 3: the document has no id"),
         ("t.csv", "id,body\n", "empty"),
         ("t.jsonl", '{"id": 1, "body": "a"}\n{"id": 2, "bo', "line 2: JSON Lines"),
         ("t.jsonl", '{"id": 1, "body": "a"}\n{"id": 2}', "line 2 has no column 'body'"),
         ("t.jsonl", '{"id": 1, "body": {"a": 1}}', "neither text nor a list of words"),
         ("t.txt", '[\n {"id": 1, "body": "a"}\n]', "this is a JSON array"),
-        ("t.csv", "\n" * 200 + "id,body\n1,a\n", "no header row in its first 100 lines"),
         ("t.parquet", "<html>", "not a sound parquet file"),
     ],
 )
@@ -102,7 +100,7 @@ def test_a_table_that_cannot_be_read_for_sure_is_refused(read, name, content, pr
 
 
 def test_a_table_is_never_taken_for_plain_text(read):
-    with pytest.raises(FullboreError, match="--text-column to say which of 'id', 'body'"):
+    with pytest.raises(FullboreError, match="text_column= to say which of 'id', 'body'"):
         read("t.csv", CSV, None, ())
 
 
@@ -110,7 +108,7 @@ def test_a_table_is_never_taken_for_plain_text(read):
     ("name", "content"), [("t.csv", "1,a b\n2,c\n"), ("t.txt", '{"a": b} is\nprose\n'), ("t.csv", CSV)]
 )
 def test_a_refusal_names_the_format_option_and_that_reads_the_file_as_text(read, name, content):
-    with pytest.raises(FullboreError, match="--format text"):
+    with pytest.raises(FullboreError, match="file_format='text'"):
         read(name, content, None, ())
     documents = read(name, content, None, (), file_format="text")
     assert [words for words, _ in documents] == [line.split() for line in content.splitlines()]
@@ -135,13 +133,13 @@ def test_what_is_skipped_or_mended_is_announced(read, tmp_path, caplog):
 
 def test_a_short_row_is_announced_as_it_may_be_a_line_break_without_quotes(read, caplog):
     assert read("t.csv", "id,body,more\n1,a\n") == [(["a"], ["1"])]
-    assert "line 2: the row has 2 cells and the header 3" in caplog.text
+    assert "line 2: the row has fewer cells" in caplog.text
 
 
 def test_quotes_around_whole_rows_of_tsv_are_announced_with_the_option_that_joins_them(read, caplog):
     content = 'id\tbody\n1\t"a\n2\tb"\n'
     assert read("t.tsv", content) == [(['"a'], ["1"]), (['b"'], ["2"])]
-    assert "line 2: the quotation mark" in caplog.text and "--format csv" in caplog.text
+    assert "line 2: a quotation mark" in caplog.text and "file_format='csv'" in caplog.text
     assert read("t.tsv", content, file_format="csv") == [(["a", "2", "b"], ["1"])]
 
 
@@ -169,7 +167,7 @@ def test_a_row_is_refused_only_past_the_limit_on_its_length(read, monkeypatch):
 
 
 def test_an_open_quotation_mark_is_given_up_on_before_the_end_of_the_file(read, monkeypatch):
-    monkeypatch.setattr(delimited, "_MAX_BROKEN_ROW_CHARACTERS", 50)
-    with pytest.raises(FullboreError, match=r"line 2: .*still open after 50 characters"):
+    monkeypatch.setattr(dialect, "MAX_BROKEN_ROW_CHARACTERS", 50)
+    with pytest.raises(FullboreError, match=r"line 2: .*never closed"):
         read("t.csv", 'id,body\n1,"a\n' + "2,b\n" * 99)
     assert len(read("t.tsv", 'id\tbody\n1\t"a\n' + "2\tb\n" * 99)) == 100

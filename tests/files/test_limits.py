@@ -15,7 +15,6 @@ from embedding_models import facebook_classifier, word2vec_binary
 from fullbore.core import ChunkedDataset, Corpus, FullboreError, IndexedRecords, open_vectors
 from fullbore.core.files import lines
 from fullbore.core.limits import MAX_NESTING, MAX_TOKEN_BYTES, MAX_VECTOR_SIZE, MAX_WORKERS
-from fullbore.core.loaders import staging
 from fullbore.core.loaders.records import indexing
 from fullbore.core.loaders.records.relevance import relevant_documents
 from fullbore.core.vectors import detection, text_blocks
@@ -75,8 +74,7 @@ def test_the_length_of_a_token(assert_limit, read, content):
     ],
 )
 def test_the_length_of_a_line(assert_limit, monkeypatch, read, start, end, pack):
-    for module in (staging, lines):
-        monkeypatch.setattr(module, "MAX_ROW_BYTES", 1000)
+    monkeypatch.setattr(lines, "MAX_ROW_BYTES", 1000)
     monkeypatch.setattr(lines, "_USUAL_CHARACTERS", 100)
     others = len(start.rpartition("\n")[2] + end)
     assert_limit(read, lambda n: pack(f"{start}{'x' * (n - others)}{end}\n".encode()), 1000, "line 3.* 1,000")

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from fullbore.core import FullboreError
-from fullbore.core.files import find_column, sniff_table
+from fullbore.core.files.hints import Hints
+from fullbore.core.files.tables import find_columns, find_dialect
 
 
 @pytest.mark.parametrize(
@@ -20,18 +21,19 @@ from fullbore.core.files import find_column, sniff_table
     ],
 )
 def test_the_layout_of_a_table_is_found(text, columns, layout):
-    assert sniff_table(text.splitlines(keepends=True), columns=columns) == layout
+    dialect, _ = find_dialect(text.splitlines(keepends=True), Path("t.csv"), Hints(), columns)
+    assert (dialect.delimiter, dialect.header, dialect.data_line, dialect.width) == layout
 
 
 def test_blank_lines_are_no_table():
-    assert sniff_table(["\n", " \n"]) is None
+    assert find_dialect(["\n", " \n"], Path("t.csv"), Hints()) == (None, None)
 
 
 def test_a_column_is_found_in_any_case_unless_that_is_ambiguous():
     path = Path("t.csv")
-    assert find_column(["id", " Body  Text"], "body text", path=path) == 1
-    assert find_column(["Text", "text"], "text", path=path) == 1
+    assert find_columns(["id", " Body  Text"], ["body text"], path=path) == [1]
+    assert find_columns(["Text", "text"], ["text"], path=path) == [1]
     with pytest.raises(FullboreError, match="2 columns named"):
-        find_column(["Text", "text"], "TEXT", path=path)
+        find_columns(["Text", "text"], ["TEXT"], path=path)
     with pytest.raises(FullboreError, match="no column 'body': it has 'id', 'text'"):
-        find_column(["id", "text"], "body", path=path)
+        find_columns(["id", "text"], ["body"], path=path)

@@ -1,5 +1,6 @@
 # ruff: noqa: RUF001
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 from fullbore.core import FullboreError
+from fullbore.core.errors import spell
 from fullbore.core.files import compression_of, open_text
 
 FRENCH = "Le café était déjà fermé\nà côté de la forêt, où naît l'été\n"
@@ -66,16 +68,25 @@ def test_a_utf8_mark_is_dropped_without_comment(read):
 def test_another_encoding_is_detected_and_announced(read, text, encoding):
     decoded, (announcement,) = read(text.encode(encoding))
     assert decoded == text
-    assert encoding in announcement
+    assert codecs.lookup(encoding).name in announcement
 
 
-@pytest.mark.parametrize("before", ["plain\n" * 2, FRENCH, FRENCH * 40_000], ids=["ascii", "near", "far"])
+@pytest.mark.parametrize("before", ["plain\n" * 200_000, FRENCH * 40_000], ids=["ascii", "french"])
 def test_a_stray_byte_gives_its_line_and_the_option_that_gets_past_it(read, before):
     data = before.encode() + b"caf\xe9 noir\nend\n"
     line = before.count("\n") + 1
     with pytest.raises(FullboreError, match=rf"sample.txt, line {line}: .*0xE9.*encoding='utf-8\+cp1252"):
         read(data)
     assert read(data, "utf-8+cp1252")[0] == before + "café noir\nend\n"
+
+
+def test_a_guess_is_announced_with_words_as_it_reads_them_and_the_options_that_correct_it(read):
+    data = FRENCH.encode() + b"caf\xe9 noir\n"
+    text, (announcement,) = read(data)
+    announcement = spell(announcement)
+    assert repr(" ".join(text.split()))[1:20] in announcement
+    assert "encoding=," in announcement and "encoding='utf-8+cp1252'" in announcement
+    assert read(data, "utf-8+cp1252") == (FRENCH + "café noir\n", [])
 
 
 def test_a_given_encoding_is_used_and_an_unknown_one_refused(read):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from loaders.table_files import FORMATS, batches_of, ids_of, write_ids
 
 from fullbore.core import ChunkedDataset
-from fullbore.core.loaders.chunks.shares import Place
+from fullbore.core.loaders.chunks.shares import Shard
 
 quick = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 layouts = st.tuples(
@@ -73,7 +73,7 @@ def test_ranks_and_their_workers_share_an_epoch_evenly(tmp_path, layout, options
         dataset = ChunkedDataset(folder, rank=rank, world_size=ranks, drop_last=drop_last, **options)
         batches = []
         for worker in range(workers):
-            batches += batches_of(dataset.start_pass(Place(worker, workers)))
+            batches += batches_of(dataset.start_pass(Shard(worker, workers)))
         assert len(batches) == len(dataset)
         shapes.add(tuple(map(len, batches)))
         seen.update(itertools.chain(*batches))

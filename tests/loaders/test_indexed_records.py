@@ -100,7 +100,7 @@ def test_records_are_read_however_they_were_saved(tmp_path, content):
 @both_ways
 @pytest.mark.parametrize("line", [1, 31])
 @pytest.mark.parametrize(
-    ("values", "complaint"), [("1 x", "'x' is not a number"), ("1", "length is 1,"), ("1 1e99", "too large")]
+    ("values", "complaint"), [("1 x", "'x' is not a number"), ("1", "has 1 number "), ("1 1e99", "too large")]
 )
 def test_a_malformed_record_is_named_by_file_and_line(tmp_path, cache, line, values, complaint):
     lines = [f"d{i}\t1 2" if i % 10 else "" for i in range(40)]

@@ -38,7 +38,7 @@ def test_a_list_of_numbers_is_the_record_and_ids_stay_as_written(tmp_path, cache
         ([{"id": 1, "x": [1], "y": [2]}], "but has 'id', 'x', 'y'"),
         ([{"id": 1, "text": "a"}, {"id": 2, "text": None}], "line 2: the record has no text in 'text'"),
         ([{"id": 1, "text": "a"}, {"text": "b"}], "line 2: the record has no text or number in 'id'"),
-        ([{"id": 1, "v": [1, 2]}, {"id": 2, "v": [1]}], "line 2: the record's length is 1"),
+        ([{"id": 1, "v": [1, 2]}, {"id": 2, "v": [1]}], "line 2: it has 1 number"),
         ([{"id": 1, "v": [1, 2]}, {"id": 2, "v": [1, None]}], "line 2: 'null' is not a number"),
         ([{"id": 1, "v": [1, 2]}, {"id": 2, "v": ["1", 2]}], "line 2: .* no list of numbers"),
         ([{"id": 1, "text": "a"}, '{"id": 2, "te'], "line 2: JSON Lines needs one whole"),

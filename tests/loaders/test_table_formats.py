@@ -214,14 +214,13 @@ def test_a_guess_that_could_be_wrong_is_announced(tmp_path, caplog, content, rem
     ("name", "bad_line", "complaint"),
     [
         ("a.csv", b"1,2,3", "has 3 cells"),
-        ("a.csv", b"1", "has 1 cell"),
         ("a.csv", b"1,oops", "'oops' in the column 'b' is not a number"),
         ("a.csv", b'1,"open', "never closed"),
         ("a.csv", b"1,caf\xe9", "0xE9 is not UTF-8"),
-        ("a.jsonl", b'{"a": 1, "b"', "not a whole JSON object"),
+        ("a.jsonl", b'{"a": 1, "b"', "one whole JSON object"),
         ("a.jsonl", b'{"a": 1, "b": "x"}', "one type a key"),
         ("a.jsonl", b'{"a": Infinity}', "Infinity is no JSON number"),
-        ("a.jsonl", b"null", "not a JSON object"),
+        ("a.jsonl", b"null", "one whole JSON object"),
     ],
 )
 def test_a_malformed_row_is_named_by_file_and_line(
@@ -231,7 +230,7 @@ def test_a_malformed_row_is_named_by_file_and_line(
     first, good = (b"a,b", b"1,2") if name == "a.csv" else (b'{"a": 1}', b'{"a": 1, "b": 2}')
     path = text_file(tmp_path, b"\n".join([first, b"", *[good] * 20, bad_line, *[good] * 5]), name)
     with pytest.raises(FullboreError, match=f"{name}, line 23: .*{complaint}"):
-        read(path)
+        read(path, encoding="utf-8")
 
 
 @pytest.mark.parametrize("suffix", FORMATS)

@@ -146,3 +146,10 @@ def test_a_file_of_many_blocks_is_gensims_with_any_workers_and_its_lines_are_cou
     source.write_text("".join([*lines[:8000], "short 1\n", *lines[8000:]]), "utf-8")
     with pytest.raises(FullboreError, match=r"row 8,001 \(line 8,001\)"):
         open_vectors(source)
+
+
+@pytest.mark.parametrize("key", ["\t", "web 2.0", "windows 3.11", "top 1"])
+def test_a_header_that_gives_the_width_settles_a_key_that_is_a_tab_or_ends_in_a_number(read, key):
+    vectors = read(f"3 2\na 0.5 1.5\n{key} 2.5 3.5\nb 4.5 5.5\n")
+    assert rows_of(vectors) == {"a": [0.5, 1.5], key: [2.5, 3.5], "b": [4.5, 5.5]}
+    assert f"{key!r} in row 2" in vectors.warnings[0]

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...errors import FullboreError
+from ...errors import FullboreError, mention
+from ..dialect import DELIMITERS, QUOTED
 from ..hints import Hints
-from .forms import QUOTED, Form
 from .headers import rows_above, sizes_in
+from .row_format import RowFormat
 
 _SAMPLE_ROWS = 24
 _SAMPLE_BYTES, _FEWEST_LINES = 1 << 18, 4
-_MARKS = "\t;|,"
 # What stands between numbers, and what starts a fraction. A comma can be both only with the help of quotes.
 _SPELLINGS = ((" ", "."), (";", "."), (";", ","), ("|", "."), ("|", ","), (" ", ","), (",", "."), (",", ","))
-_ROW = rf'(?:(?<![^{_MARKS}\n]){QUOTED}(?![^{_MARKS}\r\n])|[^"\n]++|")*+\n?'
+_ROW = rf'(?:(?<![^{DELIMITERS}\n]){QUOTED}(?![^{DELIMITERS}\r\n])|[^"\n]++|")*+\n?'
 _NUMBER_AT_END = re.compile(r"\s[-+]?\d++(\.\d\S*+)?\Z")
 
 
@@ -32,14 +32,16 @@ def sample_of(pieces: Iterator[bytes]) -> bytes:
     return sample
 
 
-def detect_form(path: Path, sample: str, hints: Hints) -> tuple[Form, list[str]]:
+def detect_form(path: Path, sample: str, hints: Hints) -> tuple[RowFormat, list[str]]:
     """The form of most of the rows in `sample`, and what the user should know about that guess.
 
     `sample` is whole lines, from below any `hints.header_lines`. Rows hold text unless at least half of them
     hold numbers.
     """
     found = re.finditer(r".*\n?" if hints.quoted is False else _ROW, sample)
-    matches = list(itertools.islice((row for row in found if row[0].strip(_MARKS + " \r\n")), _SAMPLE_ROWS))
+    matches = list(
+        itertools.islice((row for row in found if row[0].strip(DELIMITERS + " \r\n")), _SAMPLE_ROWS)
+    )
     rows = [row[0].rstrip("\r\n") for row in matches]
     form = _numeric_form(path, rows, hints) or _text_form(rows, hints)
     if hints.header_lines is not None:
@@ -49,23 +51,25 @@ def detect_form(path: Path, sample: str, hints: Hints) -> tuple[Form, list[str]]
     if above:
         lines = sample.count("\n", 0, matches[above - 1].end() - 1) + 1
         sizes = sizes_in(rows[above - 1])
+        header = rows[above - 1] if re.search(r"[^\W\d]", rows[above - 1]) else None
         promised = sizes[0] if sizes and sizes[1] == form.width else None
-        form = replace(form, header_lines=lines, promised=promised)
+        form = replace(form, header_lines=lines, promised=promised, header=header)
         if promised is None or above > 1:
             what = (
                 f"lines 1 to {lines} of {path} for a title and"
                 if above > 1
                 else f"line {lines} of {path} for a"
             )
-            notes.append(f"Taking {what} header: give --header-lines if that is wrong.")
+            notes.append(f"Taking {what} header: give {mention('header_lines')} if that is wrong.")
     return form, notes
 
 
 def _delimiters(rows: Sequence[str], hints: Hints) -> list[str]:
     if hints.delimiter:
         return [hints.delimiter]
+    rows = [re.sub(rf"(?<=[;|,]){QUOTED}", "", row) for row in rows]
     usual = [
-        mark for mark in _MARKS + " " if 2 * sum(mark in row for row in _lower(rows)) >= len(_lower(rows))
+        mark for mark in DELIMITERS + " " if 2 * sum(mark in row for row in _lower(rows)) >= len(_lower(rows))
     ]
     # A key may hold any mark but a tab.
     return ["\t"] if "\t" in usual or not usual else usual
@@ -76,16 +80,20 @@ def _lower(rows: Sequence[str]) -> Sequence[str]:
     return rows[min(len(rows) // 2, 4) :] if len(rows) > 2 else rows
 
 
-def _candidates(rows: Sequence[str], hints: Hints) -> Iterator[Form]:
+def _candidates(rows: Sequence[str], hints: Hints) -> Iterator[RowFormat]:
     has_quotes = any('"' in row for row in rows)
     for delimiter, (separator, point) in itertools.product(_delimiters(rows, hints), _SPELLINGS):
         if hints.decimal in (None, point) and (
             point != "," or has_quotes or "," not in (delimiter, separator)
         ):
             quoted = delimiter not in " \t" or _has_quoted_keys(rows, delimiter)
-            yield Form(delimiter, separator, point, quoted=quoted if hints.quoted is None else hints.quoted)
-    if hints.delimiter and hints.delimiter not in _MARKS + " ":
-        yield Form(hints.delimiter, hints.delimiter, hints.decimal or ".", quoted=hints.quoted is not False)
+            yield RowFormat(
+                delimiter, separator, point, quoted=quoted if hints.quoted is None else hints.quoted
+            )
+    if hints.delimiter and hints.delimiter not in DELIMITERS + " ":
+        yield RowFormat(
+            hints.delimiter, hints.delimiter, hints.decimal or ".", quoted=hints.quoted is not False
+        )
 
 
 def _has_quoted_keys(rows: Sequence[str], blank: str) -> bool:
@@ -96,8 +104,8 @@ def _has_quoted_keys(rows: Sequence[str], blank: str) -> bool:
     )
 
 
-def _numeric_form(path: Path, rows: Sequence[str], hints: Hints) -> Form | None:
-    scores: dict[Form, tuple[int, bool]] = {}
+def _numeric_form(path: Path, rows: Sequence[str], hints: Hints) -> RowFormat | None:
+    scores: dict[RowFormat, tuple[int, bool]] = {}
     stated = [sizes[1] for row in rows[:-1][:5] if (sizes := sizes_in(row))]
     for form in _candidates(rows, hints):
         widths = list(map(form.width_of, rows))
@@ -110,13 +118,13 @@ def _numeric_form(path: Path, rows: Sequence[str], hints: Hints) -> Form | None:
     best = [form for form, score in scores.items() if score == max(scores.values())]
     if not best:
         return None
-    form = _settle(path, rows, best)
+    form = _choose(path, rows, best)
     return replace(
         form, is_wrapped=any(re.search(r'["\[]', form.split(row)[1]) for row in rows if form.width_of(row))
     )
 
 
-def _settle(path: Path, rows: Sequence[str], forms: Sequence[Form]) -> Form:
+def _choose(path: Path, rows: Sequence[str], forms: Sequence[RowFormat]) -> RowFormat:
     """The first of several forms that fit equally well, unless another is as likely and reads otherwise."""
     form = forms[0]
     fitting = [row for row in rows if form.width_of(row) == form.width]
@@ -126,7 +134,7 @@ def _settle(path: Path, rows: Sequence[str], forms: Sequence[Form]) -> Form:
         if not any(ending and ending[1] for ending in endings):
             raise FullboreError(
                 f"{path}: the key of {fitting[0]!r:.40} could end at the space or at {form.delimiter!r}; say "
-                "which with --delimiter.",
+                f"which with {mention('delimiter')}.",
                 field="delimiter",
             )
         form = spaced[0]
@@ -134,18 +142,18 @@ def _settle(path: Path, rows: Sequence[str], forms: Sequence[Form]) -> Form:
     if rivals and form.delimiter != ";":
         raise FullboreError(
             f"{path}: the comma in {fitting[0]!r:.40} could start a fraction or a second number; give "
-            "--decimal comma or --decimal point.",
+            f"{mention('decimal', 'comma')} or {mention('decimal', 'point')}.",
             field="decimal",
         )
     return form
 
 
-def _text_form(rows: Sequence[str], hints: Hints) -> Form:
+def _text_form(rows: Sequence[str], hints: Hints) -> RowFormat:
     """Text may hold any mark, so the delimiter is the one that comes first in most rows."""
     marks = [mark for mark in _delimiters(rows, hints) if mark != " "]
     firsts = Counter(min(marks, key=(row + "".join(marks)).index) for row in _lower(rows) if marks)
     delimiter = next((mark for mark, _ in firsts.most_common(1)), hints.delimiter or " ")
-    return Form(
+    return RowFormat(
         delimiter,
         quoted=delimiter != " " if hints.quoted is None else hints.quoted,
         has_end_mark=all(row.endswith(delimiter) for row in _lower(rows)),

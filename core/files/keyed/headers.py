@@ -4,7 +4,8 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from .forms import Form
+from ...errors import mention
+from .row_format import RowFormat
 
 KEY_HEADING = re.compile(r"(?i)(\w{0,20}[-_ ]|doc|query|[pq])?(id|key|name)|word|token|term|docno")
 TEXT_HEADING = re.compile(
@@ -18,12 +19,12 @@ def sizes_in(row: str) -> tuple[int, int] | None:
     return found and (int(found[1]), int(found[2]))
 
 
-def rows_above(rows: Sequence[str], form: Form) -> tuple[int, str | None]:
+def rows_above(rows: Sequence[str], form: RowFormat) -> tuple[int, str | None]:
     """How many of the rows are a title or a header, and a doubt, which completes "the file ..."."""
     return (_above_numbers(rows, form), None) if form.width else _above_text(rows, form)
 
 
-def _above_numbers(rows: Sequence[str], form: Form) -> int:
+def _above_numbers(rows: Sequence[str], form: RowFormat) -> int:
     """A bad row is no title, so that it is refused. But all that is above a header is."""
     above = 0
     for index, (row, following) in enumerate(itertools.pairwise(rows)):
@@ -41,7 +42,7 @@ def _above_numbers(rows: Sequence[str], form: Form) -> int:
     return above
 
 
-def _numbers_name_columns(row: str, following: str, form: Form) -> bool:
+def _numbers_name_columns(row: str, following: str, form: RowFormat) -> bool:
     """Like pandas' `,0,1,2`, or `id,2023,2024` above fractions."""
     key, fields = form.split(row)[0], form.fields(row)
     if form.delimiter == " " or not all(map(str.isdigit, fields)):
@@ -52,7 +53,7 @@ def _numbers_name_columns(row: str, following: str, form: Form) -> bool:
     return is_heading + (is_counting and (is_heading or form.width > 2)) + has_fractions >= 2
 
 
-def _above_text(rows: Sequence[str], form: Form) -> tuple[int, str | None]:
+def _above_text(rows: Sequence[str], form: RowFormat) -> tuple[int, str | None]:
     if form.delimiter == " ":
         return 0, None
     cells = [(key, form.text(rest).strip(form.delimiter + " ")) for key, rest in map(form.split, rows[:6])]
@@ -72,6 +73,7 @@ def _above_text(rows: Sequence[str], form: Form) -> tuple[int, str | None]:
     if above < len(cells) and KEY_HEADING.fullmatch(key := cells[above][0]):
         return (
             above,
-            f"starts with the key {key!r}, which is read as a record: give --header-lines for a header",
+            f"starts with the key {key!r}, which is read as a record: give "
+            f"{mention('header_lines')} for a header",
         )
     return above, None

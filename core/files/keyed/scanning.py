@@ -6,10 +6,10 @@ import numpy as np
 from numba import types
 
 from ...parallel import compiled
-from ..floats import SPACE, is_blank, parse_row
+from ..floats import SPACE, TAB, is_blank, parse_row
 
 # The columns of `places`: where a row starts, where its values start, where it ends, and what is known of it.
-START, VALUES, END, KEY_BYTES, QUOTES = range(5)
+START, VALUES, END, KEY_BYTES, QUOTES, LINE = range(6)
 # The bits of QUOTES: a cell in quotes; a quote that opens none; a cell with a line break; and one whose next
 # line holds the delimiter, and so may be a row of its own.
 CELL, STRAY, BREAK, BREAK_AND_DELIMITER = 1, 2, 4, 8
@@ -91,6 +91,16 @@ def _cells(data: Any, cell: int, stop: int, delimiter: int, has_numbers: bool) -
 
 
 @compiled(_nrt=False)
+def count_lines(data: Any, start: int, end: int) -> int:
+    """Many times faster than `bytes.count`, where lines are long."""
+    lines = np.int64(0)
+    at = find_byte(data, _LF, start, end)
+    while at < end:
+        lines, at = lines + 1, find_byte(data, _LF, at + 1, end)
+    return lines
+
+
+@compiled(_nrt=False)
 def find_rows(
     data: Any, delimiter: int, quoted: bool, has_numbers: bool, is_last: bool, places: Any, keys: Any
 ) -> tuple[Any, Any]:
@@ -98,12 +108,14 @@ def find_rows(
 
     Returns the number of rows and of bytes used. Unless `is_last`, a row that may go on is left.
     """
-    rows = start = packed = np.int64(0)
+    rows = start = packed = line = np.int64(0)
     while start < len(data):
-        stop = find_byte(data, _LF, start, len(data))
+        stop = line_end = find_byte(data, _LF, start, len(data))
         if _before(data, start, stop, delimiter, SPACE) > start:
             first = _past(data, start, stop, _LF if delimiter == SPACE else delimiter)
             key_quote, key_end, quotes = -1, find_byte(data, delimiter, first, stop), 0
+            if delimiter == SPACE:  # which stands for any blank
+                key_end = find_byte(data, TAB, first, key_end)
             if quoted and find_byte(data, _QUOTE, first, stop) < stop:
                 key_quote, key_end, stop, quotes = _cells(data, first, stop, delimiter, has_numbers)
                 if quotes < 0 and not is_last:
@@ -118,9 +130,9 @@ def find_rows(
                 packed, at = packed + 1, at + 1
             end = stop - (data[stop - 1] == _CR)
             place[START], place[VALUES], place[END] = start, min(key_end + 1, end), end
-            place[KEY_BYTES], place[QUOTES] = packed - before, abs(quotes)
+            place[KEY_BYTES], place[QUOTES], place[LINE] = packed - before, abs(quotes), line
             rows += 1
-        start = stop + 1
+        start, line = stop + 1, line + 1 + count_lines(data, line_end, stop)
     return rows, len(data)
 
 
@@ -140,7 +152,7 @@ def _bare(data: Any, start: int, end: int, delimiter: int, separator: int, point
 
 @_tight
 def _tidy(data: Any, start: int, end: int, separator: int, scratch: Any) -> int:
-    """Copy values as `Form.numbers` spells them, and return their length."""
+    """Copy values as `RowFormat.numbers` spells them, and return their length."""
     length, is_inside = 0, False
     for at in range(start, end):
         byte = np.int64(data[at])
@@ -159,8 +171,10 @@ def _tidy(data: Any, start: int, end: int, separator: int, scratch: Any) -> int:
 
 
 @compiled(_nrt=False)
-def parse_rows(data: Any, spans: Any, marks: Any, scratch: Any, scratch_to_read: Any, out: Any) -> int:
-    """Fill each row of `out` from its span. Returns the first row that is not just so many numbers, or -1.
+def parse_rows(
+    data: Any, spans: Any, marks: Any, scratch: Any, scratch_to_read: Any, out: Any, is_bad: Any
+) -> None:
+    """Fill each row of `out` from its span, and mark the rows that are not just so many numbers.
 
     `scratch` has room for the longest row. Its read-only twin spares compiling the parser a second time.
     """
@@ -170,6 +184,4 @@ def parse_rows(data: Any, spans: Any, marks: Any, scratch: Any, scratch_to_read:
         if separator == point or not parse_row(data, start, end, separator, point, out[row]):
             length = _tidy(data, start, end, separator, scratch)
             mark = separator if separator == SPACE else _SEMICOLON
-            if not parse_row(scratch_to_read, np.int64(0), length, mark, point, out[row]):
-                return row
-    return -1
+            is_bad[row] = not parse_row(scratch_to_read, np.int64(0), length, mark, point, out[row])

@@ -21,7 +21,7 @@ from . import shares
 from .arrays import Batch
 from .order import Layout
 from .passes import Pass, Position
-from .shares import Place
+from .shares import Shard
 from .stream import Stream
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class ChunkedDataset:
         self._seed = check_integer("seed", seed, at_least=0)
         self._shuffle, self._drop_last, self._transform = bool(shuffle), bool(drop_last), transform
         self._given_rank = shares.given_rank(rank, world_size)
-        self._parents_rank: Place | None = None
+        self._parents_rank: Shard | None = None
         self._table = Table(
             paths,
             columns=columns,
@@ -164,7 +164,7 @@ class ChunkedDataset:
         # A dataset that a worker made for itself is that worker's alone.
         return self.start_pass(shares.dataloader_worker() if self._epoch.is_inherited else None)
 
-    def start_pass(self, worker: Place | None) -> Pass:
+    def start_pass(self, worker: Shard | None) -> Pass:
         """A pass over this rank's rows, or over one DataLoader worker's part of them."""
         if worker is None:
             self._epoch.make_own()
@@ -191,8 +191,8 @@ class ChunkedDataset:
         return self.__dict__ | {"_parents_rank": shares.distributed_rank() or self._parents_rank}
 
     @property
-    def _rank(self) -> Place:
-        return self._given_rank or shares.distributed_rank() or self._parents_rank or Place(0, 1)
+    def _rank(self) -> Shard:
+        return self._given_rank or shares.distributed_rank() or self._parents_rank or Shard(0, 1)
 
     @property
     def _share(self) -> range:
@@ -225,10 +225,10 @@ class ChunkedDataset:
             fate = "repeats" if self.padded_rows else "leaves out"
             note(f"To keep batches even, each epoch {fate} {plural(uneven, 'row')}.")
 
-    def _batches(self, worker: Place | None, position: Position) -> Generator[Any, None, None]:
+    def _batches(self, worker: Shard | None, position: Position) -> Generator[Any, None, None]:
         self.prepare()
         batch_rows = self._batch_size or 1
-        share = shares.worker_share(self._share, worker or Place(0, 1), batch_rows)
+        share = shares.worker_share(self._share, worker or Shard(0, 1), batch_rows)
         rest = share[position.batches * batch_rows :]
         seed = (self._seed, position.epoch) if self._shuffle else None
         row_bytes = max(self._layout.size_bytes, 1) / max(self.num_rows, 1)

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,16 +11,13 @@ from torch.utils.data import IterableDataset
 from .passes import Pass
 from .shares import dataloader_worker
 
-if TYPE_CHECKING:
-    from .dataset import ChunkedDataset
-
 _ALIGNMENT = 16
 
 
 class TorchChunks(IterableDataset[Any]):
     """Numbers arrive as tensors, times as int64 tensors in their own unit, and the rest as object arrays."""
 
-    def __init__(self, dataset: "ChunkedDataset") -> None:
+    def __init__(self, dataset: Any) -> None:
         self.dataset = dataset
 
     def __len__(self) -> int:
@@ -31,7 +28,7 @@ class TorchChunks(IterableDataset[Any]):
 
     def __iter__(self) -> "_TorchPass":
         worker = dataloader_worker()
-        return _TorchPass(self.dataset.start_pass(worker), dict if worker is None else _Parcel)
+        return _TorchPass(self.dataset.start_pass(worker), dict if worker is None else _PackedBatch)
 
 
 class _TorchPass:
@@ -65,15 +62,15 @@ def _for_torch(value: Any) -> Any:
     return value
 
 
-class _Parcel(dict[Any, Any]):
+class _PackedBatch(dict[Any, Any]):
     """A batch that leaves its worker as one buffer, and arrives as a plain dict.
 
     torch would send each tensor in a shared-memory segment of its own. That is many times slower for small
     tensors, and for large ones it overflows the 64 MB of /dev/shm that a container has.
     """
 
-    def __copy__(self) -> "_Parcel":
-        return _Parcel(self)
+    def __copy__(self) -> "_PackedBatch":
+        return _PackedBatch(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         values, places, buffer = dict(self), [], bytearray()

@@ -12,13 +12,13 @@ import numpy as np
 
 from ...errors import FullboreError
 from ...files import expand_paths
-from ...files.changes import Stamp
 from ...files.hints import checked_hints
-from ...files.keyed.forms import Form
+from ...files.keyed.row_format import RowFormat
 from ...progress.reporting import advance, note
+from ...storage.changes import Stamp
 from ...units import plural
 from ...vectors.keys import KeyIndex
-from ..staging import Staged, stage
+from ..staging import CachedFolder, stage
 from . import indexing
 from .text import Text, damaged_index
 
@@ -64,7 +64,7 @@ class IndexedRecords:
             sources=[self.path],
             key=[indexing.LAYOUT, hints],
         )
-        self._copy: Staged | None = None
+        self._copy: CachedFolder | None = None
         self._map()
         for message in self._facts.notes:
             note(message, warning=True)
@@ -84,7 +84,7 @@ class IndexedRecords:
         return self._facts.form.width
 
     @property
-    def form(self) -> Form:
+    def form(self) -> RowFormat:
         """How the lines were found to be written."""
         return self._facts.form
 

@@ -3,6 +3,7 @@
 import array
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,20 +12,22 @@ import msgspec
 import numpy as np
 
 from ...errors import FullboreError
-from ...files.json_lines import json_objects, no_object
-from ...files.keyed.forms import Form, json_fields
+from ...files.json_lines import is_too_deep, json_objects
 from ...files.keyed.headers import KEY_HEADING, TEXT_HEADING
+from ...files.keyed.row_format import RowFormat, json_fields
+from ...files.lines import start_of_line
+from ...files.tables import listed
+from ...files.text import check_utf8
 from ...limits import MAX_NESTING, MAX_TOKEN_BYTES
-from ..staging import check_utf8, start_of_line
 
 _NUMBERS = re.compile(rb"\[\s*-?\d")
 _NUMBER = re.compile(rb"-?\d")
 
 
-def scan_json(path: Path, plain: Path, header_lines: int) -> tuple[Form, list[str], list[np.ndarray]]:
+def scan_json(path: Path, plain: Path, header_lines: int) -> tuple[RowFormat, list[str], list[np.ndarray]]:
     """The form, what the user should know, and the records' spans, key lengths and keys end to end."""
     spans, lengths, keys = array.array("q"), array.array("q"), bytearray()
-    form, key_name, notes = Form("\t"), None, []
+    form, key_name, notes = RowFormat("\t"), None, []
     for place, start, line, fields in _objects(path, plain, header_lines):
         if key_name is None:
             key_name, form = _choose(place, fields)
@@ -46,23 +49,21 @@ def scan_json(path: Path, plain: Path, header_lines: int) -> tuple[Form, list[st
 
 def _objects(path: Path, plain: Path, header_lines: int) -> Iterator[tuple[str, int, bytes, dict[str, Any]]]:
     with plain.open("rb") as file:
-        start, is_first = file.seek(start_of_line(plain, header_lines)), True
+        end = file.seek(start_of_line(plain, header_lines))
         for number, whole in enumerate(file, header_lines + 1):
-            if line := whole.rstrip():
+            unmarked, end = whole.removeprefix(BOM_UTF8), end + len(whole)
+            if line := unmarked.rstrip():
                 check_utf8(path, line, number)
-                if line.count(b"[") + line.count(b"{") > MAX_NESTING:  # the slower reader measures its depth
-                    list(json_objects([line.decode()], path, first_line=number))
                 try:
-                    fields = json_fields(line)
-                except msgspec.DecodeError:
-                    is_array = is_first and line.lstrip().startswith(b"[")
-                    raise no_object(path, number, is_array=is_array, advice="mend it") from None
-                yield f"{path}, line {number}", start, line, fields
-                is_first = False
-            start += len(whole)
+                    if line.count(b"[") + line.count(b"{") > MAX_NESTING and is_too_deep(line):
+                        raise ValueError("it is nested too deep")
+                    yield f"{path}, line {number}", end - len(unmarked), line, json_fields(line)
+                except ValueError as error:
+                    list(json_objects([line.decode()], path, first_line=number))
+                    raise FullboreError(f"{path}, line {number}: {error}.") from None
 
 
-def _choose(place: str, fields: dict[str, Any]) -> tuple[str, Form]:
+def _choose(place: str, fields: dict[str, Any]) -> tuple[str, RowFormat]:
     """The name of the key, and the form of what goes with it. Numbers come before text."""
     keys = [name for name in fields if name.strip().lower() in ("id", "_id")]
     keys = keys or [name for name in fields if KEY_HEADING.fullmatch(name.strip())]
@@ -72,12 +73,12 @@ def _choose(place: str, fields: dict[str, Any]) -> tuple[str, Form]:
     named = [name for name in texts if TEXT_HEADING.fullmatch(name.strip())]
     values = vectors or [name for name in named if name.strip().lower() == "text"] or named or texts
     if len(keys) != 1 or len(values) != 1:
-        shown = ", ".join(f"{name!r:.40}" for name in list(fields)[:12]) or "nothing"
         raise FullboreError(
-            f"{place}: a record needs one `id`, and one `text` or one list of numbers, but has {shown}."
+            f"{place}: a record needs one `id`, and one `text` or one list of numbers, but has "
+            f"{listed(list(fields))}."
         )
     width = others[values[0]].count(b",") + 1 if vectors else 0
-    return keys[0], Form("\t", ",", width=width, quoted=False, is_wrapped=True, json_name=values[0])
+    return keys[0], RowFormat("\t", ",", width=width, quoted=False, is_wrapped=True, json_name=values[0])
 
 
 def _key(place: str, fields: dict[str, Any], name: str) -> bytes:

@@ -8,9 +8,9 @@ from typing import BinaryIO
 import numpy as np
 
 from ...errors import FullboreError
-from ...files.changes import Stamp
-from ...files.keyed.forms import Form
-from ..staging import line_at
+from ...files.keyed.row_format import RowFormat
+from ...files.lines import line_at
+from ...storage.changes import Stamp
 
 PLAIN = "plain.txt"
 
@@ -28,7 +28,7 @@ class Text:
             file.seek(start)
             return file.read(end - start).decode(errors="replace")
 
-    def parse(self, spans: np.ndarray, form: Form, *, first_start: int) -> np.ndarray:
+    def parse(self, spans: np.ndarray, form: RowFormat, *, first_start: int) -> np.ndarray:
         """The numbers of these records. `first_start` is where the file's first record is."""
         from ...files.keyed.blocks import parse
         from .gathering import gather
@@ -45,9 +45,9 @@ class Text:
             find = bytes(content).find
             within[:, 2] = [max(start, find(b"]", start, end) + 1) for _, start, end in within.tolist()]
         values, bad = parse(content, within, form)
-        if bad >= 0:
-            start, _, end = spans[bad].tolist()
-            fault = form.fault(self.decode(start, end), is_first=start == first_start)
+        if bad:
+            start, _, end = spans[bad[0]].tolist()
+            fault = form.fault(self.decode(start, end), is_first=start == int(first_start))
             raise FullboreError(f"{self.place(start)}: {fault}.")
         return values
 

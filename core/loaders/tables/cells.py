@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute
 
+from ...files.dialect import MISSING
 from .files import LARGEST_EXACT_FLOAT
 
 pc: Any = pyarrow.compute  # its functions are generated on import
@@ -31,7 +32,6 @@ TYPES = {
 }
 NUMERIC = ("integer", "unsigned", "float", "decimal comma", "thousands commas", "thousands points")
 
-_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N")
 _NUMBER = r"(?i)^\s*[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)\s*$"
 # Thousands may be set off only where the user has said what starts a fraction.
 _GROUPED = {
@@ -123,7 +123,7 @@ def _is_spelt_as(cells: pa.Array, form: str, decimal: str | None) -> bool:
 
 def _tidy(cells: pa.Array) -> pa.Array:
     cells = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.is_in(cells, pa.array(_MISSING, cells.type)), None, cells)
+    return pc.if_else(pc.is_in(cells, pa.array(MISSING, cells.type)), None, cells)
 
 
 def _any_match(cells: pa.Array, pattern: str) -> bool:

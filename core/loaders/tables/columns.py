@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ...errors import FullboreError
+from ...errors import FullboreError, mention
+from ...files.dialect import Dialect, Repairs
 from . import cells
-from .dialects import Dialect
 from .lines import Block
 
 
@@ -18,14 +18,14 @@ class Column:
         self.is_text = is_text  # as the user asked
         self.form = "text" if is_text else "empty"
         self.numbers = self.others = self.missing_words = 0
-        self.stray: tuple[int, str] | None = None  # the line and text of the first cell that is no number
+        self.stray: tuple[Block, int, str] | None = None  # the first cell that is no number, and its row
         self.has_cells = self.has_ids = self.has_negatives = self.has_sure_decimal_comma = False
 
     @property
     def is_only_missing(self) -> bool:
         return self.form == "empty" and self.has_cells
 
-    def learn(self, text: pa.Array, block: Block, dialect: Dialect, decimal: str | None) -> pa.Array:
+    def learn(self, text: pa.Array, block: Block, decimal: str | None) -> pa.Array:
         """Take in a block's cells, and return their values."""
         self.has_cells |= text.null_count < len(text)
         if self.is_text:
@@ -40,8 +40,7 @@ class Column:
             self.has_ids |= cells.has_leading_zeros(text)
             if len(others) and not self.stray:
                 row = others[0].as_py()
-                rows = itertools.islice(dialect.rows(block.content, block.line), row, None)
-                self.stray = next(rows, [block.line])[0], text[row].as_py()
+                self.stray = block, row, text[row].as_py()
         if values.null_count > text.null_count:
             self.missing_words += cells.pc.sum(cells.pc.match_substring_regex(text, "[nN]")).as_py() or 0
         self.has_negatives |= form == "integer" and cells.pc.min(values).as_py() < 0
@@ -51,28 +50,28 @@ class Column:
         return text if self.form == "text" else values
 
 
-def settle(
-    path: Path, columns: Mapping[str, Column], dialect: Dialect, decimal: str | None, *, first_line: int
+def check_columns(
+    path: Path, columns: Mapping[str, Column], dialect: Dialect, decimal: str | None
 ) -> Iterator[str]:
     """Refuse a column of numbers with a few strays, and remark on one that could be read in two ways."""
     guessed = {name: column for name, column in columns.items() if not column.is_text}
     for name, column in guessed.items():
-        as_text = f"types={{{name!r}: 'string'}} or --text-column"
+        as_text = mention("text_columns", name)
         has_few_strays = column.numbers > column.others and column.others <= max(1, column.numbers / 9)
         if column.stray and has_few_strays and not column.has_ids:
-            line, cell = column.stray
+            line, cell = _line_of(column.stray, path, dialect), column.stray[2]
             advice = "mend it"
             if cell.strip(" -+0123456789.,\xa0\u202f") == "" and any(map(str.isdigit, cell)) and not decimal:
-                advice = "give --decimal comma or point if its thousands are set off"
-            elif line == first_line:
-                advice = "give --header-lines if the line is part of the header"
+                advice = f"give {mention('decimal')} if its thousands are set off"
+            elif line == dialect.data_line + 1:
+                advice = f"give {mention('header_lines')} if the line is part of the header"
             raise FullboreError(
                 f"{path}, line {line}: {cell!r:.40} in the column {name!r} is not a number; {advice}, or "
                 f"read the column as text, with {as_text}."
             )
         if column.form == "text" and column.numbers >= max(column.others, 1):
             why = (
-                f"line {column.stray[0]} has {column.stray[1]!r:.40}"
+                f"line {_line_of(column.stray, path, dialect)} has {column.stray[2]!r:.40}"
                 if column.stray
                 else "a number would lose digits or marks"
             )
@@ -83,10 +82,16 @@ def settle(
                 f"give {as_text}."
             )
     if decimal is None:
-        yield from _settle_commas(path, guessed, has_semicolons=dialect.delimiter == ";")
+        yield from _check_commas(path, guessed, has_semicolons=dialect.delimiter == ";")
 
 
-def _settle_commas(path: Path, columns: Mapping[str, Column], *, has_semicolons: bool) -> Iterator[str]:
+def _line_of(stray: tuple[Block, int, str], path: Path, dialect: Dialect) -> int:
+    block, row, _ = stray
+    rows = dialect.rows(block.lines(), block.line, path, Repairs())
+    return next(itertools.islice(rows, row, None), [block.line])[0]
+
+
+def _check_commas(path: Path, columns: Mapping[str, Column], *, has_semicolons: bool) -> Iterator[str]:
     """A comma in a number may start a fraction, set off thousands, or divide a list such as `8,20`."""
     with_commas = [name for name, column in columns.items() if column.form == "decimal comma"]
     with_points = [name for name, column in columns.items() if column.form == "float"]
@@ -96,14 +101,15 @@ def _settle_commas(path: Path, columns: Mapping[str, Column], *, has_semicolons:
     if not is_sure and (with_points or not has_semicolons):
         raise FullboreError(
             f"{path}: a comma in the column {with_commas[0]!r} could start a fraction or set off thousands; "
-            "give --decimal comma or --decimal point, or --text-column.",
+            f"give {mention('decimal', 'comma')} or {mention('decimal', 'point')}, or "
+            f"{mention('text_columns', with_commas[0])}.",
             field="decimal",
         )
     if has_semicolons:
         for name in with_points:
             yield (
                 f"{path} has decimal commas, but in its column {name!r} a point is read as a decimal point: "
-                "give --decimal comma if it sets off thousands."
+                f"give {mention('decimal', 'comma')} if it sets off thousands."
             )
     elif with_points:
         for name in with_commas:
@@ -111,6 +117,6 @@ def _settle_commas(path: Path, columns: Mapping[str, Column], *, has_semicolons:
             yield f"The column {name!r} of {path} is read as text: it has commas where others have points."
     else:
         yield (
-            f"Taking the commas in the column {with_commas[0]!r} of {path} for decimal ones: give --decimal "
-            "point if that is wrong."
+            f"Taking the commas in the column {with_commas[0]!r} of {path} for decimal ones: give "
+            f"{mention('decimal', 'point')} if that is wrong."
         )

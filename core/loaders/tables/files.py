@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import FullboreError
-from ...files import find_column
-from ...files.changes import Stamp
+from ...files.dialect import Dialect
 from ...files.hints import Hints
+from ...files.tables import find_columns, folded
 from ...limits import MAX_NESTING
+from ...storage.changes import Stamp
 
 LARGEST_EXACT_FLOAT = 2**53
 # What pyarrow raises for a damaged file.
@@ -34,7 +35,7 @@ class Request(msgspec.Struct, frozen=True):
     def choose(self, names: Sequence[str], path: Path) -> dict[str, int]:
         """The wanted columns, by the names that batches give them, with their positions among `names`."""
         wanted = self.columns or [name for name in names if not name.startswith("__index_level_")]
-        return {name: find_column(names, name, path=path, field="columns") for name in wanted}
+        return dict(zip(wanted, find_columns(names, wanted, path=path, field="columns"), strict=True))
 
 
 class Survey(msgspec.Struct):
@@ -49,12 +50,8 @@ class Survey(msgspec.Struct):
     positions: list[int] = []  # of the wanted columns among the file's own
     own_names: list[str] = []  # of those columns, in a JSON file
     only_missing: set[str] = set()  # text columns with nothing but `NA` and the like, which may mean null
-    dialect: tuple[str, int, bool, bool] = (
-        ",",
-        0,
-        False,
-        False,
-    )  # of a CSV file, as are the forms of its columns
+    dialect: Dialect | None = None  # of a CSV file, as are the next two
+    irregular: set[int] = set()  # the segments that pyarrow cannot split
     forms: list[str] = []
     notes: list[str] = []
 
@@ -125,11 +122,6 @@ class TableFile:
         return FullboreError(
             f"{self.path} is damaged in {self.segment_noun} {segment}, {rows} ({one_line(problem)})."
         )
-
-
-def folded(name: str) -> str:
-    """A column's name without its case and stray spaces."""
-    return " ".join(name.split()).casefold()
 
 
 def check_nesting(schema: pa.Schema, path: Path) -> None:

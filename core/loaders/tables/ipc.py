@@ -7,12 +7,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from ...errors import FullboreError
-from ...files.changes import unchanging
+from ...storage.changes import unchanging
 from .files import UNREADABLE, Request, Survey, TableFile, check_nesting, copy_rows, one_line, plain_type
 
-FILE_MAGIC = b"ARROW1"
-STREAM_MAGIC = b"\xff\xff\xff\xff"
-_STREAM_END = STREAM_MAGIC + bytes(4)
+_FILE_MAGIC = b"ARROW1"
+_STREAM_END = b"\xff" * 4 + bytes(4)
 
 
 class ArrowFile(TableFile):
@@ -64,7 +63,7 @@ class ArrowFile(TableFile):
 
 
 def _open(file: pa.NativeFile) -> pa.ipc.RecordBatchFileReader | pa.ipc.RecordBatchStreamReader:
-    is_file = file.read_at(len(FILE_MAGIC), 0) == FILE_MAGIC
+    is_file = file.read_at(len(_FILE_MAGIC), 0) == _FILE_MAGIC
     options = pa.ipc.IpcReadOptions(use_threads=False)
     return (pa.ipc.open_file if is_file else pa.ipc.open_stream)(file, options=options)
 

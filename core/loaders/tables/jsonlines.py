@@ -3,27 +3,23 @@
 import contextlib
 import json
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from ...errors import FullboreError
-from ...files import find_column
-from ...limits import MAX_NESTING
-from ..staging import start_of_line
-from .files import Request, Survey, first_failure, folded, one_line
+from ...errors import FullboreError, mention
+from ...files.json_lines import is_too_deep, json_objects
+from ...files.lines import start_of_line
+from ...files.tables import find_columns, folded
+from .files import Request, Survey, first_failure, one_line
 from .lines import Block, TextFile, blocks
 
 _TEXT_OR_NAN = re.compile(rb'("(?:[^"\\\n]++|\\.)*+")|NaN')
 _SAMPLE_LINES = 20
-# An opening bracket becomes 1, a closing one -1, and a quote 0.
-_STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
-_NO_MARKS = bytes(set(range(256)) - set(b'[{]}"'))
-_TOO_DEEP = f"its lists and objects are nested over {MAX_NESTING} deep"
 
 
 class JsonLinesFile(TextFile):
@@ -56,7 +52,7 @@ class JsonLinesFile(TextFile):
         survey.set_schema(pa.schema([schema.field(own).with_name(name) for own, name in names.items()]))
         return survey
 
-    def parse(self, content: bytes) -> pa.Table:
+    def parse(self, content: bytes, segment: int) -> pa.Table:
         names, types = self.survey.schema.names, self.survey.schema.types
         schema = pa.schema(zip(self.survey.own_names, types, strict=True))
         # A key that is always null has nothing to read, and pyarrow cannot be asked for it.
@@ -73,7 +69,7 @@ def _as_spelt(request: Request, content: bytes, path: Path) -> Request:
             keys |= dict.fromkeys({**json.loads(line)})
     known, spelt = list(keys), set(map(folded, keys))
     own = [
-        known[find_column(known, name, path=path, field="columns")] if folded(name) in spelt else name
+        known[find_columns(known, [name], path=path, field="columns")[0]] if folded(name) in spelt else name
         for name in request.columns or ()
     ]
     return (
@@ -81,16 +77,9 @@ def _as_spelt(request: Request, content: bytes, path: Path) -> Request:
     )
 
 
-def _depth(content: bytes) -> int:
-    """How deep its lists and objects go. pyarrow would follow them until its stack overflowed."""
-    if b"\\" in content:
-        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(content.translate(_STEPS, _NO_MARKS), np.int8)
-    is_outside = ~np.logical_xor.accumulate(marks == 0)
-    return int(marks[is_outside].cumsum(dtype=np.int32).max(initial=0))
-
-
 def _read(content: bytes, schema: pa.Schema | None = None, other_keys: str = "infer") -> pa.Table:
+    if b"\xef" in content:  # joined files leave their byte-order marks
+        content = content.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n")
     if b"NaN" in content:  # no JSON, but Python writes it. A missing number arrives as NaN again.
         content = _TEXT_OR_NAN.sub(lambda found: found[1] or b"null", content)
     return pyarrow.json.read_json(
@@ -102,10 +91,8 @@ def _read(content: bytes, schema: pa.Schema | None = None, other_keys: str = "in
 
 def _learn(schema: pa.Schema, content: bytes, request: Request) -> tuple[pa.Schema, pa.Table]:
     """The schema that fits earlier lines and these, and the wanted columns of these."""
-    if re.search(rb"\n[ \t]*[^{\s]", b"\n" + content):
-        raise ValueError("the line is not a JSON object")
-    if _depth(content) > MAX_NESTING:
-        raise ValueError(_TOO_DEEP)
+    if re.search(rb"\n(?:\xef\xbb\xbf)?+[ \t]*[^{\s]", b"\n" + content) or is_too_deep(content):
+        raise ValueError("a line is no JSON object, or is nested too deep")
     try:
         table = _read(content)
     except pa.ArrowInvalid:
@@ -146,19 +133,12 @@ def _without_times(kind: pa.DataType) -> pa.DataType:
 def _locate(path: Path, block: Block, schema: pa.Schema, request: Request, error: Exception) -> FullboreError:
     lines = block.content.split(b"\n")
     index = first_failure(len(lines), lambda n: _learn(schema, b"\n".join(lines[:n]) + b"\n", request))
+    number = block.line + index
+    advice = f"give {mention('header_lines')} if it is a title" if number == 1 else "mend it"
+    list(json_objects([lines[index].decode()], path, advice=advice, first_line=number))
     problem = re.sub(r" in row \d+|^JSON parse error: ", "", one_line(error)).rstrip(".")
-    if _depth(lines[index]) > MAX_NESTING:
-        return FullboreError(f"{path}, line {block.line + index}: {_TOO_DEEP}.")
-    try:
-        constants: list[str] = []
-        json.loads(lines[index], parse_constant=constants.append)
-        problem = "Infinity is no JSON number" if set(constants) - {"NaN"} else problem
-    except (ValueError, RecursionError):
-        problem = "the line is not a whole JSON object"
-    if block.line + index == 1 and lines[0].lstrip().startswith(b"["):
-        problem = "the file is one JSON array"
-    elif block.line + index == 1 and not lines[0].lstrip().startswith(b"{"):
-        problem += " (give --header-lines if it is a title)"
+    if b"Infinity" in _TEXT_OR_NAN.sub(b"", lines[index]):
+        problem = "Infinity is no JSON number"
     return FullboreError(
-        f"{path}, line {block.line + index}: {problem}; JSON Lines has one object a line, and one type a key."
+        f"{path}, line {number}: {problem}; JSON Lines has one object a line, and one type a key."
     )

@@ -1,5 +1,6 @@
 """What CSV and JSON Lines files share: segments that are blocks of whole lines."""
 
+import io
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -7,8 +8,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ...errors import FullboreError
+from ...files.lines import start_of_line
+from ...files.text import check_utf8
 from ...limits import MAX_ROW_BYTES
-from ..staging import check_utf8, start_of_line
 from .files import Survey, TableFile, copy_rows
 
 BLOCK_BYTES = 1 << 20
@@ -18,6 +20,9 @@ class Block(NamedTuple):
     content: bytes
     end: int  # in the file
     line: int  # the number of its first line
+
+    def lines(self) -> Iterator[str]:
+        return io.StringIO(self.content.decode(), newline="\n")
 
 
 class TextFile(TableFile):
@@ -34,10 +39,10 @@ class TextFile(TableFile):
         start, end = self.survey.offsets[segment : segment + 2]
         with self._plain.open("rb") as file:
             file.seek(start)
-            table = self.parse(file.read(end - start))
+            table = self.parse(file.read(end - start), segment)
         return table if high - low == self.survey.rows[segment] else copy_rows(table, low, high)
 
-    def parse(self, content: bytes) -> pa.Table:
+    def parse(self, content: bytes, segment: int) -> pa.Table:
         raise NotImplementedError
 
 

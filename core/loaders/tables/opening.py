@@ -9,28 +9,24 @@ from typing import Any
 import msgspec
 
 from ...errors import FullboreError
-from ...files import content_suffix, expand_paths, open_binary, open_text
-from ...files.changes import unchanging
+from ...files import content_suffix, expand_paths, open_text
+from ...files.formats import format_by_name, format_of
+from ...files.lines import plain_text
 from ...progress.reporting import note
+from ...storage.changes import unchanging
 from ...units import plural
-from ..staging import Staged, in_threads, plain_text, stage
+from ..staging import CachedFolder, in_threads, stage
 from .delimited import DelimitedFile
 from .files import Request, Survey, TableFile
-from .ipc import FILE_MAGIC, STREAM_MAGIC, ArrowFile
+from .ipc import ArrowFile
 from .jsonlines import JsonLinesFile
 from .parquet import ParquetFile
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_LAYOUT = 2
+_LAYOUT = 3
 _GLANCE_CHARS = 1 << 20
-_BY_MAGIC = {b"PAR1": ParquetFile, FILE_MAGIC: ArrowFile, STREAM_MAGIC: ArrowFile}
-_BY_SUFFIX = {
-    **dict.fromkeys((".parquet", ".parq", ".pq"), ParquetFile),
-    **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), ArrowFile),
-    **dict.fromkeys((".jsonl", ".ndjson"), JsonLinesFile),
-    **dict.fromkeys((".csv", ".tsv", ".tab"), DelimitedFile),
-}
+_READERS = {"parquet": ParquetFile, "arrow": ArrowFile, "jsonl": JsonLinesFile}
 
 
 def find_tables(paths: Paths) -> list[Path]:
@@ -58,19 +54,12 @@ def find_tables(paths: Paths) -> list[Path]:
     return list(found.values())
 
 
-def format_of(path: Path, encoding: str | None = None) -> type[TableFile]:
-    if known := _by_magic(path) or _BY_SUFFIX.get(content_suffix(path)):
-        return known
-    is_json = content_suffix(path) == ".json" or _first_line(path, encoding).startswith("{")
-    return JsonLinesFile if is_json else DelimitedFile
-
-
 def open_tables(
     paths: Sequence[Path], request: Request, workers: int
-) -> tuple[list[TableFile], Staged | None]:
+) -> tuple[list[TableFile], CachedFolder | None]:
     """Each file surveyed, and the cached folder that they need. Only parquet is not read through once."""
     with unchanging(paths):
-        formats = {path: format_of(path, request.hints.encoding) for path in paths}
+        formats = {path: _READERS.get(format_of(path), DelimitedFile) for path in paths}
         parquet = [path for path in paths if formats[path] is ParquetFile]
         files: list[TableFile] = in_threads(lambda path: ParquetFile(path, request), parquet, workers)
         staged = None
@@ -83,7 +72,7 @@ def open_tables(
 
 def _open_scanned(
     formats: Mapping[Path, Any], request: Request, workers: int
-) -> tuple[list[TableFile], Staged]:
+) -> tuple[list[TableFile], CachedFolder]:
     """Files without a footer. They share one entry of the cache, as there may be thousands."""
     paths = list(formats)
 
@@ -109,24 +98,11 @@ def _open_scanned(
     return files, staged
 
 
-def _by_magic(path: Path) -> type[TableFile] | None:
-    with open_binary(path) as file:
-        head = file.read(8)
-    # A parquet file goes on with a page header or a footer, where a CSV header `PAR1,PAR2` does not.
-    if head.startswith(b"PAR1") and head[4:5] not in (b"\x15", b"\0"):
-        return None
-    return next((kind for magic, kind in _BY_MAGIC.items() if head.startswith(magic)), None)
-
-
-def _first_line(path: Path, encoding: str | None = None) -> str:
-    with open_text(path, encoding, announce=lambda _: None) as text:
-        return text.read(_GLANCE_CHARS).lstrip().partition("\n")[0]
-
-
 def _looks_like_table(path: Path) -> bool:
     if content_suffix(path) != ".json":
-        return content_suffix(path) in _BY_SUFFIX or _by_magic(path) is not None
-    line = _first_line(path)
+        return format_by_name(path) != "text" or format_of(path) in ("parquet", "arrow")
+    with open_text(path, announce=lambda _: None) as text:
+        line = text.read(_GLANCE_CHARS).lstrip().partition("\n")[0]
     try:  # Spark's JSON Lines, and not a description of the dataset
         return isinstance(json.loads(line), dict)
     except (ValueError, RecursionError):

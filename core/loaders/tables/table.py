@@ -10,11 +10,12 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from ...errors import FullboreError
+from ...errors import FullboreError, mention
 from ...files.hints import Hints
+from ...files.tables import folded
 from ...progress.reporting import note
 from ..staging import in_threads, stage
-from .files import Request, TableFile, first_failure, folded, plain_type
+from .files import Request, TableFile, first_failure, plain_type
 from .opening import Paths, find_tables, open_tables
 from .pages import PageMap
 from .parquet import ParquetFile
@@ -171,7 +172,7 @@ def _reconcile(
     except pa.ArrowException:
         raise FullboreError(
             f"The column {name!r} is {_spell(other[0])} in {other[1].path} but {_spell(one[0])} in "
-            f"{one[1].path}: give it one type with types= or --text-column, or leave it out.",
+            f"{one[1].path}: give it one type, as with {mention('text_columns', name)}, or leave it out.",
             field="types",
         ) from None
     if {one[0], other[0]} == {pa.int64(), pa.uint64()}:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from fullbore.core import Corpus, FullboreError
-from fullbore.core.corpus import counting, documents, native_counting, text
+from fullbore.core.corpus import documents, native_counting, storing, text
 from fullbore.core.storage.cache import Cache
 
 
@@ -38,7 +38,7 @@ def _result(path, options, native_from):
     Cache().clear()
     # So that a few lines cross every kind of boundary, and fill the table of words.
     with (
-        patch.object(counting, "NATIVE_FROM_CHARACTERS", native_from),
+        patch.object(storing, "NATIVE_FROM_CHARACTERS", native_from),
         patch.object(text, "BLOCK", 37),
         patch.object(documents, "BLOCK", 37),
         patch.multiple(native_counting, BLOCK=37, _FIRST_SLOTS=2),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from ....errors import FullboreError
-from ....files.keyed.forms import Form
+from ....files.keyed.row_format import RowFormat
 from ....loaders import IndexedRecords
 from ....loaders.staging import stage
 from ....progress import is_trial, reporting
@@ -126,7 +126,9 @@ def _read_share(job: "RecordsJob", read: Read, count: int, worker: int, workers:
             yield positions, values
 
 
-def _seek_and_parse(file: BinaryIO, offsets: np.ndarray, form: Form, positions: np.ndarray) -> np.ndarray:
+def _seek_and_parse(
+    file: BinaryIO, offsets: np.ndarray, form: RowFormat, positions: np.ndarray
+) -> np.ndarray:
     """The reader that people write. Where theirs would raise IndexError on a broken line, this gives NaN."""
     values = np.full((len(positions), form.width), np.nan, np.float32)
     with warnings.catch_warnings(action="ignore"):

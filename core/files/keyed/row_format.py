@@ -5,24 +5,28 @@ import re
 
 import msgspec
 
+from ...errors import mention
+from ...units import plural
+from ..dialect import QUOTED
+
 _NUMBERS = {
     point: re.compile(
         rf"(?ai)[-+]?(?:(?:\d++(?:[{point}]\d*+)?|[{point}]\d++)(?:e[-+]?\d++)?|nan|infinity|inf)"
     )
     for point in ".,"
 }
-QUOTED = r'"(?:[^"]++|"")*+"'
 
 json_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode  # the values are left as they were written
 _json_at_start = json.JSONDecoder().raw_decode
 
 
-class Form(msgspec.Struct, frozen=True):
+class RowFormat(msgspec.Struct, frozen=True):
     delimiter: str  # after the key
     separator: str = " "  # between numbers. A space stands for any run of spaces and tabs.
     point: str = "."
     width: int = 0  # the numbers in a row, or 0 if rows hold text
     header_lines: int = 0
+    header: str | None = None  # the line that names the columns, which joined files repeat
     quoted: bool = True  # whether quotes around a cell are CSV's, and no part of it
     is_wrapped: bool = False  # whether numbers stand in quotes or brackets
     promised: int | None = None  # the rows that a header counts
@@ -37,7 +41,9 @@ class Form(msgspec.Struct, frozen=True):
         found = self.quoted and re.match(rf" *({QUOTED}) *?{re.escape(self.delimiter)}", row)
         if found:
             return unquoted(found[1]), row[found.end() :]
-        key, _, rest = row.partition(self.delimiter)
+        key, _, rest = (row.replace("\t", " ") if self.delimiter == " " and self.width else row).partition(
+            self.delimiter
+        )
         return key.strip(" \t"), rest
 
     def numbers(self, row: str) -> str:
@@ -72,16 +78,24 @@ class Form(msgspec.Struct, frozen=True):
     def fault(self, row: str, *, is_first: bool) -> str:
         """Why the parser refused this row, and the option that gets past it if there is one."""
         fields = self.fields(row)
-        advice = "; if the line is part of a title or header, give --header-lines" if is_first else ""
+        advice = f"; if the line is part of a title or header, give {mention('header_lines')}" * is_first
+        if self.delimiter == " " and "\t" in row:
+            fields = row.split()[1:]
+        elif self.delimiter == " ":
+            while len(fields) not in (0, 1, self.width) and not re.match(r"[-+.]*\d", fields[0]):
+                del fields[0]  # the rest of a key with spaces in it
         if (stray := next((field for field in fields if not self.is_number(field)), None)) is not None:
             if _NUMBERS[other := "," if self.point == "." else "."].fullmatch(stray):
-                advice = f"; give --decimal {'comma' if other == ',' else 'point'} if all are written so"
+                advice = (
+                    f"; give {mention('decimal', 'comma' if other == ',' else 'point')} if all are written so"
+                )
             return f"{stray!r:.40} is not a number{advice}"
-        if len(fields) != self.width:
-            return (
-                f"the record's length is {len(fields):,}, where that of the others is {self.width:,}{advice}"
-            )
-        return "a number is too large for float32, or is set off by an unusual character"
+        if len(fields) == self.width:
+            return "a number is too large for float32, or is set off by an unusual character"
+        if len(fields) > self.width and self.delimiter == " ":
+            advice += "; if its key ends in a number, put a tab after the key"
+        source = "other rows have" if self.promised is None else "the header says"
+        return f"it has {plural(len(fields), 'number')} where {source} {self.width:,}{advice}"
 
     def text(self, rest: str) -> str:
         """What follows a key, without the quotes around its cells."""

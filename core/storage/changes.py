@@ -8,10 +8,17 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import FullboreError
-from ..storage.cache import fingerprint
 
 if sys.platform == "linux":
     import fcntl
+
+
+def fingerprint(sources: Sequence[Path]) -> list[tuple[int, ...]]:
+    """What changes when a file does. The change time catches an edit that restores the modification time."""
+    try:
+        return [(s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for s in map(os.stat, sources)]
+    except OSError as error:
+        raise FullboreError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
 class Stamp:
@@ -31,8 +38,12 @@ class Stamp:
 
 
 @contextlib.contextmanager
-def unchanging(paths: Sequence[Path], *, mapped: bool = False) -> Iterator[Callable[[], None]]:
+def unchanging(
+    paths: Sequence[Path], *, mapped: bool = False, since: list[tuple[int, ...]] | None = None
+) -> Iterator[Callable[[], None]]:
     """A block that reads these files. If one changes, that is its error, whatever else went wrong.
+
+    `since` is their fingerprint, if the time that counts began before the block.
 
     To touch a `mapped` file that has shrunk kills the process. So where the system allows, a program that
     wants to write to one is made to wait, for 45 s at most. A long block calls the function that it is given
@@ -40,7 +51,7 @@ def unchanging(paths: Sequence[Path], *, mapped: bool = False) -> Iterator[Calla
     """
     with contextlib.ExitStack() as cleanup:
         leases = {path: cleanup.enter_context(contextlib.closing(_Lease(path))) for path in paths if mapped}
-        before = fingerprint(paths)
+        before = since or fingerprint(paths)
 
         def check(*, yielding: bool = True) -> None:
             for path, state in zip(paths, before, strict=True):
