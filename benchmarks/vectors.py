@@ -137,11 +137,8 @@ def sharing(targets: Targets, rounds: int, scratch: Path) -> None:
         if method == "mapped":
             targets.at_most("  over the model's size", used / result.details["model_bytes"], 1.1)
             # Searches read no n-grams, so a copy in each process could hide under the figure above.
-            words = open_vectors(model_file(kind))
-            read = sum(
-                array.nbytes for array in (words.vectors, words.norms, *words.index_to_key.arrays.values())
-            )
-            targets.at_most("  over the size of the parts that searches read", used / read, 1.1)
+            private = result.details["private_model_bytes"] / open_vectors(model_file(kind)).vectors.nbytes
+            targets.at_most("  the private share of each, over the size of the word vectors", private, 0.1)
 
 
 def converting(targets: Targets, rounds: int, scratch: Path) -> None:
