@@ -20,12 +20,13 @@ from ...core.results.result import RunResult, SweepResult, has_wrong_data
 from ...core.results.wording import describe_action, describe_ceiling, printable
 from ...core.runs.events import Finding
 from ...core.runs.trial import Trial
-from ..theme import VERDICT
+from ..theme import HEADLINE, VERDICT
 from .code_lines import CodeLines
 from .controls import button, card, column, label, row, scaled_font, set_state
 from .findings import wrap_between_facts
 
 _SIDE_BY_SIDE_LINES = 48  # the least width, in heights of a line, at which parts stand beside each other
+_LINES_ACROSS = 42  # the answer grows with the window, to keep about this many of its own lines across
 _SNIPPET_LINES = 6  # of a longer one, until the rest is asked for
 
 
@@ -67,9 +68,8 @@ class AnswerPanel(QWidget):
     ) -> None:
         """`trial` is the one whose source and output may be quoted, and `model` one that it saved."""
         fault = main_fault(result)
-        if bool(fault) != (not self.headline.isHidden()):
-            self.verdict.setFont(scaled_font(QApplication.font(), 1 if fault else VERDICT))
         _show(self.headline, fault.message if fault else "")
+        self._size_type()
         _show(self.verdict, verdict)
         set_state(self.verdict, "minor", bool(fault))
         set_state(self.verdict, "failed", result.error is not None)
@@ -87,11 +87,19 @@ class AnswerPanel(QWidget):
         self._offer(result, fault, model)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._size_type()
         is_wide = self.width() >= _SIDE_BY_SIDE_LINES * self.fontMetrics().height()
         for box in (self._top, self.fix.box):
             box.setDirection(
                 QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom
             )
+
+    def _size_type(self) -> None:
+        fitting = round(4 * self.width() / self.fontMetrics().height() / _LINES_ACROSS) / 4
+        large = max(VERDICT, min(HEADLINE, fitting))
+        for words, scale in ((self.headline, large), (self.verdict, 1 if self.headline.text() else large)):
+            if (font := scaled_font(QApplication.font(), scale)).pointSizeF() != words.font().pointSizeF():
+                words.setFont(font)
 
     def _offer(self, result: RunResult, fault: Finding | None, model: Path | None) -> None:
         place = fault.where[0] if fault and fault.where else None

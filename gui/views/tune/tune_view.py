@@ -20,7 +20,8 @@ from ...widgets.findings import wrap_between_facts
 from ..live.run_view import RunView
 from ..view import Window
 
-_ROOMINESS = 2.0  # the plots' greatest height, over their least. Two points do not need the whole screen.
+# The plots' greatest height, over their least. Two points do not need the whole screen.
+_ROOMINESS, _ROOMINESS_FOR_A_COUNT = 1.5, 0.25
 
 
 class TuneView(RunView):
@@ -107,7 +108,8 @@ class TuneView(RunView):
         self._show_progress(recording, result)
         self.findings.show_all(result.findings, self._notes(trial_failures(result) + result.notes), fault)
         self.plots.draw(sweep_charts(result, recording.header))
-        self._frame.setMaximumHeight(self.plots.height_for(_ROOMINESS) + 3 * self.plots.line_px)
+        roominess = _ROOMINESS + _ROOMINESS_FOR_A_COUNT * len(self.plots.stack.counts)
+        self._frame.setMaximumHeight(self.plots.height_for(roominess) + 3 * self.plots.line_px)
 
     def _show_progress(self, recording: Recording, result: SweepResult) -> None:
         is_over, last = result.status != "running", recording.trials[-1] if recording.trials else None
