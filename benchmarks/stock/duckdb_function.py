@@ -9,4 +9,4 @@ def checksum(shop: int) -> int:
 
 database = duckdb.connect(config={"threads": int(sys.argv[1])})
 database.create_function("checksum", checksum)
-print(database.sql("select sum(checksum(shop)) from 'orders.parquet' where count < 3").fetchall())
+print(database.sql("select sum(checksum(shop)) from 'orders.parquet' where count < 2").fetchall())

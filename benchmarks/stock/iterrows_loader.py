@@ -11,5 +11,5 @@ def batches(table, size):
             batch = []
 
 
-orders = pd.read_parquet("orders.parquet").head(130_000)
+orders = pd.read_parquet("orders.parquet").head(60_000)
 print(sum(len(batch) for batch in batches(orders, 256)))

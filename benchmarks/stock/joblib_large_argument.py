@@ -9,4 +9,4 @@ def length_of(number, lines):
 
 
 lines = [line.split() for line in Path("short.txt").read_text().splitlines()]
-print(sum(Parallel(int(sys.argv[1]), batch_size=1)(delayed(length_of)(i, lines) for i in range(60))))
+print(sum(Parallel(int(sys.argv[1]), batch_size=1)(delayed(length_of)(i, lines) for i in range(50))))

@@ -9,4 +9,4 @@ def most_central(nodes):
     return max(nx.betweenness_centrality(graph).values())
 
 
-print(Parallel(int(sys.argv[1]))(delayed(most_central)(nodes) for nodes in [200] * 8 + [1100]))
+print(Parallel(int(sys.argv[1]))(delayed(most_central)(nodes) for nodes in [200] * 8 + [750]))

@@ -12,4 +12,4 @@ def farthest(seed):
     return record
 
 
-print(max(Parallel(int(sys.argv[1]))(delayed(farthest)(seed) for seed in range(60))))
+print(max(Parallel(int(sys.argv[1]))(delayed(farthest)(seed) for seed in range(36))))

@@ -15,4 +15,4 @@ def nearest(start):
 
 
 with ThreadPoolExecutor(int(sys.argv[1])) as pool:
-    print(sum(pool.map(nearest, range(160))))
+    print(sum(pool.map(nearest, range(110))))

@@ -16,7 +16,7 @@ Path("text.txt").write_text("\n".join(lines) + "\n")
 Path("short.txt").write_text("\n".join(lines[:5000]) + "\n")
 Path("tenth.txt").write_text("\n".join(lines[:12_000]) + "\n")
 Path("events.jsonl").write_text(
-    "".join(json.dumps({"id": i, "words": t.split()}) + "\n" for i, t in enumerate(lines))
+    "".join(json.dumps({"id": i, "words": t.split()}) + "\n" for i, t in enumerate(lines[:40_000]))
 )
 
 rows = 2_000_000
@@ -28,5 +28,5 @@ orders = {
 pd.DataFrame(orders).to_parquet("orders.parquet", row_group_size=100_000)
 
 model = FastText(vector_size=16, min_count=1, bucket=200_000)
-model.build_vocab([words[:90_000].tolist()])
+model.build_vocab([words[:35_000].tolist()])
 model.save("words.model")

@@ -11,4 +11,4 @@ def residual(seed):
 
 
 with multiprocessing.Pool(int(sys.argv[1])) as pool:
-    print(sum(pool.map(residual, range(12), 1)))
+    print(sum(pool.map(residual, range(6), 1)))

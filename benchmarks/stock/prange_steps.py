@@ -14,7 +14,7 @@ def relax(field):
 
 numba.set_num_threads(int(sys.argv[1]))
 field, total = np.ones(64), 0
-for _ in range(40_000):
+for _ in range(25_000):
     relax(field)
     total += sum(i * i for i in range(700))
 print(total)

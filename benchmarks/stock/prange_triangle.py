@@ -14,4 +14,4 @@ def energies(places):
 
 
 numba.set_num_threads(int(sys.argv[1]))
-print(energies(np.linspace(0, 9, 36_000)).sum())
+print(energies(np.linspace(0, 9, 28_000)).sum())

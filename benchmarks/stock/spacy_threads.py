@@ -4,7 +4,7 @@ from pathlib import Path
 
 import spacy
 
-lines = Path("text.txt").read_text().splitlines()[:40_000]
+lines = Path("text.txt").read_text().splitlines()[:10_000]
 nlp = spacy.blank("en")
 
 

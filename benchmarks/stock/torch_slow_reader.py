@@ -6,7 +6,7 @@ import torch
 
 class Remote(torch.utils.data.Dataset):
     def __len__(self):
-        return 500
+        return 400
 
     def __getitem__(self, index):
         time.sleep(0.01)  # stands for a request
