@@ -164,9 +164,7 @@ def score_forecasts(programs: list[Program], targets: Targets) -> None:
         forecast = Forecast(Activity(on_one.trials[0], on_one.header.machine)).busy_cores(2)
         measured = Activity(on_two.trials[0], on_two.header.machine).busy_cores
         close.append(abs(forecast - measured) <= 0.15 * measured)
-        print(
-            f"{program.name:<28} forecast {forecast:.2f}  measured {measured:.2f}  {'' if close[-1] else 'OFF'}"
-        )
+        print(f"{program.name:<28} forecast {forecast:.2f}  measured {measured:.2f}", "OFF" * (not close[-1]))
     what = f"Forecasts of busy cores on two within 15%, {sum(close)} of {len(close)}"
     targets.at_least(what, 100 * sum(close) / len(close), 80, "%")
 

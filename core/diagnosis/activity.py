@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ..machine.description import Machine
+from ..runs.charges import Charge
 from ..runs.trial import Trial
-from .intervals import ACTIVE, SATURATED, Interval, duration_s, intervals_of, mean
+from .intervals import ACTIVE, SATURATED, Interval, cpu_share, duration_s, intervals_of, mean
+from .work_time import split_time
 
 BUSY_ENOUGH = 0.75  # of the cores, for a job to count as filling them
 
 _MIN_S = 0.7  # of a trial that can be diagnosed
 _NOTICEABLE = 0.12  # of the cores idle
+_NATIVE = 0.2  # of the CPU time
 _PRODUCING = 0.75  # of the idle intervals, in which a producer is saturated
 _FED = 0.7  # of those, in which another thread gets a little to do
 _TOGETHER_CORES = 1.3  # more than one thread is at work
@@ -22,10 +25,12 @@ _OFTEN_CROWDED = 0.4  # of the idle intervals, in which two workers live beside 
 class Activity:
     def __init__(self, trial: Trial, machine: Machine, intervals: Sequence[Interval] | None = None) -> None:
         self.trial, self.machine = trial, machine
-        self.intervals = intervals_of(trial) if intervals is None else intervals
         usable = machine.usable_cores
         # The cores that the trial set out to fill.
         self.cores = usable if trial.workers is None else max(1, min(trial.workers, usable))
+        intervals = intervals_of(trial, self.cores) if intervals is None else intervals
+        self.start_up, self.intervals = split_time(trial, intervals)
+        self.start_up_s = duration_s(self.start_up)
         self.duration_s = duration_s(self.intervals)
         self.is_too_short = self.duration_s < _MIN_S
         self.busy_cores = mean(self.intervals, lambda each: each.busy_cores)
@@ -37,9 +42,16 @@ class Activity:
     def share_of(self, intervals: Sequence[Interval]) -> float:
         return duration_s(intervals) / self.duration_s
 
+    def is_native(self, charge: Charge) -> bool:
+        """Whether it is of a thread that a library started in a Python process, such as OpenMP's."""
+        return bool(charge.frames and self._python_tids) and charge.tid not in self._python_tids
+
+    def has_native_workers(self, intervals: Sequence[Interval]) -> bool:
+        return cpu_share(intervals, self.is_native) >= _NATIVE
+
     def is_fed(self, interval: Interval) -> bool:
         """Whether the trial's producer, if it has one, is saturated."""
-        return any(thread.tid == self._producer_tid for thread in interval.saturated)
+        return any(thread.tid == self.producer_tid for thread in interval.saturated)
 
     def is_a_workers_turn(self, interval: Interval) -> bool:
         """One worker runs alone, of several that live at the same time and never run together."""
@@ -59,7 +71,11 @@ class Activity:
         return next((thread.pid for thread in threads if thread.running_share >= ACTIVE), None)
 
     @cached_property
-    def _producer_tid(self) -> int | None:
+    def _python_tids(self) -> set[int]:
+        return {thread.tid for each in self.trial.stacks.snapshots for thread in each.threads if thread.tid}
+
+    @cached_property
+    def producer_tid(self) -> int | None:
         """A thread that is always saturated, while others keep getting a little to do."""
         saturated = Counter(thread.tid for each in self.idle for thread in each.saturated)
         for tid, times in saturated.most_common(1):

@@ -1,10 +1,12 @@
 """A trial as a series of short intervals."""
 
 import bisect
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..runs.charges import Charge, charge
 from ..runs.events import Sample, ThreadSample
 from ..runs.stored import whole as whole_sample
 from ..runs.trial import Trial
@@ -12,16 +14,14 @@ from ..runs.trial import Trial
 SATURATED = 0.8  # the share of an interval for which a thread wants a core, if it has all it can do
 ACTIVE = 0.015  # above what timers and monitor threads use
 
-_MAX_INTERVALS = 400  # of a longer trial, this many are spread evenly
-_MAX_START_UP_S = 15.0
-_IMPORTING_BYTES = 200_000  # of newly mapped files in one interval
-_IMPORTING_CORES = 1.3  # imports run on one core, with a little help from a library's threads
-_IMPORT_PAUSE_S = 1.5  # the longest that imports go without mapping a new library
+# Of a longer trial, so many intervals are spread evenly: fewer, the more threads each has.
+_MOST_INTERVALS, _FEWEST_INTERVALS, _MOST_THREAD_SAMPLES = 400, 50, 20_000
+_ROUNDING_S = 1e-4  # by which one sample's times may overlap the next one's
 _SWAMPED = 2.0  # threads that wait for a core, for each that has one
 _HAND_OFFS_PER_CPU_S = 2500  # under 0.4 ms of work each time that a thread is woken
 _FEWEST_CORES = 0.5  # below this, timers alone could reach that rate
 _WORKING = 0.05  # of a core
-_NOT_THE_JOBS_FAULT = ("starting", "compiling")
+_NOT_THE_JOBS_FAULT = ("starting", "compiling")  # the phases that a built-in job reports for its start-up
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Interval:
     sample: Sample
     weight_s: float  # the time that it stands for, which in a long trial is more than its own
     threads: list[ThreadSample]
+    charges: list[Charge]  # where its threads were, over the sample's own time
     queued_cores: float
     other_cores: float
     throttled_share: float
@@ -38,6 +39,11 @@ class Interval:
     @property
     def busy_cores(self) -> float:
         return self.sample.busy_cores
+
+    def cpu_share(self, fits: Callable[[Charge], object]) -> float:
+        """The share of its CPU time that was spent in charges that fit."""
+        cpu_s = sum(each.cpu_s for each in self.charges)
+        return sum(each.cpu_s for each in self.charges if fits(each)) / cpu_s if cpu_s else 0.0
 
     @cached_property
     def saturated(self) -> list[ThreadSample]:
@@ -75,34 +81,38 @@ def duration_s(intervals: Sequence[Interval]) -> float:
     return sum(interval.weight_s for interval in intervals)
 
 
-def intervals_of(trial: Trial, *, whole: bool = False) -> list[Interval]:
-    """The trial's intervals after its start-up. Of one stopped early, only the measured ones."""
+def cpu_share(intervals: Sequence[Interval], fits: Callable[[Charge], object]) -> float:
+    busy_cores = mean(intervals, lambda each: each.busy_cores)
+    return (
+        mean(intervals, lambda each: each.busy_cores * each.cpu_share(fits)) / busy_cores
+        if busy_cores
+        else 0.0
+    )
+
+
+def charges_of(intervals: Iterable[Interval]) -> list[Charge]:
+    return [each for interval in intervals for each in interval.charges]
+
+
+def intervals_of(trial: Trial, cores: int, *, whole: bool = False) -> list[Interval]:
+    """Of a trial that was stopped early, only the measured ones, unless the `whole` is asked for."""
     skipped = [(span.start_s, span.end_s) for span in trial.spans if span.name in _NOT_THE_JOBS_FAULT]
-    began_s = _end_of_start_up_s(trial)
     samples = [
         sample
         for sample in (trial.main_samples() if trial.stopped_early and not whole else trial.samples)
-        if sample.t > began_s and not any(a < sample.t - sample.interval_s / 2 < b for a, b in skipped)
+        if not any(a < sample.t - sample.interval_s / 2 < b for a, b in skipped)
     ]
-    stride = len(samples) // _MAX_INTERVALS + 1
-    return [_interval(trial, sample, stride * sample.interval_s) for sample in samples[::stride]]
+    threads = max((sample.thread_count or 1 for sample in samples), default=1)
+    stride = len(samples) // min(_MOST_INTERVALS, max(_FEWEST_INTERVALS, _MOST_THREAD_SAMPLES // threads)) + 1
+    samples = samples[::stride]
+    charges: dict[float, list[Charge]] = defaultdict(list)
+    if trial.stacks.processes:  # an older run names nothing
+        for each in charge(trial, cores, [(s.t - s.interval_s + _ROUNDING_S, s.t) for s in samples]):
+            charges[each.t].append(each)
+    return [_interval(trial, sample, stride * sample.interval_s, charges[sample.t]) for sample in samples]
 
 
-def _end_of_start_up_s(trial: Trial) -> float:
-    """A program that reports no phases is starting for as long as it maps new libraries on about one core."""
-    end_s, mapped_bytes = trial.started.t, 0
-    for sample in trial.samples if trial.workers is not None else ():
-        is_counting = sample.items and end_s > trial.started.t
-        if is_counting or sample.t - trial.started.t > _MAX_START_UP_S:
-            break
-        if (sample.mapped_bytes or 0) - mapped_bytes > _IMPORTING_BYTES:
-            end_s, mapped_bytes = sample.t, sample.mapped_bytes or 0
-        elif sample.busy_cores > _IMPORTING_CORES or sample.t - end_s > _IMPORT_PAUSE_S:
-            break
-    return end_s
-
-
-def _interval(trial: Trial, sample: Sample, weight_s: float) -> Interval:
+def _interval(trial: Trial, sample: Sample, weight_s: float, charges: list[Charge]) -> Interval:
     index = bisect.bisect_left(trial.samples, sample.t, key=lambda s: s.t)
     before = trial.samples[index - 1] if index else None
 
@@ -115,6 +125,7 @@ def _interval(trial: Trial, sample: Sample, weight_s: float) -> Interval:
         sample=sample,
         weight_s=weight_s,
         threads=threads,
+        charges=charges,
         queued_cores=sum(thread.queued_share or 0 for thread in threads),
         other_cores=max(0, sum(sample.core_load) / 100 - sample.busy_cores) if sample.core_load else 0,
         throttled_share=per_s("throttled_s"),

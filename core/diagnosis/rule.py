@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ..runs.causes import Cause
+from ..runs.charges import Charge
 from .activity import Activity
-from .intervals import Interval
+from .intervals import Interval, charges_of
 from .scaling import Scaling
+
+_LEAST_GAIN = 1.1
+_MOST_SAVED = 0.99  # the samples cannot tell a share above this from the whole
 
 SHARE_OF_TIME = "It costs {share:.0%} of the cores' time."
 SHARE_OF_WAITING = "Threads spend {share:.0%} of their time waiting for a core."
@@ -15,7 +19,10 @@ SHARE_OF_WAITING = "Threads spend {share:.0%} of their time waiting for a core."
 
 @dataclass(frozen=True)
 class Verdict:
-    """One form of a cause, in words. Braces name evidence, and `sentences` lists the formats."""
+    """One form of a cause, in words. Braces name evidence, in the formats that `sentences` lists.
+
+    `{at}` is the costliest place, as in ", in score() at job.py:41", or nothing if none is known.
+    """
 
     message: str
     advice: str
@@ -33,6 +40,8 @@ class Symptom:
     weight: float
     intervals: Sequence[Interval]
     evidence: dict[str, Any] = field(default_factory=dict)
+    saved_share: float | None = None  # of the trial's working time: the most that a cure could save
+    left_cores_idle: bool = False  # then its places are ranked by idle time, and otherwise by CPU time
 
     @property
     def cause(self) -> Cause:
@@ -77,6 +86,25 @@ class Rule:
         """The evidence that is particular to this cause."""
         return {}
 
+    def guilty(self, symptom: Symptom) -> list[Charge]:
+        """The charges that say where it happens."""
+        return charges_of(symptom.intervals)
+
+    def gain(self, symptom: Symptom) -> float | None:
+        """Of the whole run, start-up included. A sweep's shortfall serves where the samples give no bound."""
+        activity, saved, evidence = self.activity, symptom.saved_share, symptom.evidence
+        if saved is None and evidence.get("ideal_speed_up", 0) > 1:
+            saved = 1 - evidence["speed_up"] / evidence["ideal_speed_up"]
+        if not (saved and activity.duration_s):
+            return None
+        return gain_of(saved * activity.duration_s / (activity.duration_s + activity.start_up_s))
+
     def action(self, symptom: Symptom, spec: Mapping[str, Any]) -> dict[str, Any] | None:
         """The changes to the spec that would cure it."""
         return next(({name: cure} for name, faulty, cure in self.cures if spec.get(name) in faulty), None)
+
+
+def gain_of(saved_share: float) -> float | None:
+    """The speed-up from saving a share of the time, if it is worth a mention."""
+    gain = 1 / (1 - min(_MOST_SAVED, saved_share))
+    return round(gain, 2) if gain >= _LEAST_GAIN else None

@@ -6,12 +6,14 @@ from typing import Any
 from ..machine.description import Machine
 from ..runs.trial import Trial
 from ..tuning.curve import TOLERANCE, Curve, Point
+from ..tuning.observations import WHOLE_RUNS
 from .activity import BUSY_ENOUGH, Activity
 
 _GOOD_GAIN = 0.6  # of what the further workers could have added
 # The CPU time for each item, against the fewest workers'. Lower clocks under full load, and hyperthreads
 # that a virtual machine hides, cost healthy jobs nearly this much.
 _COSTLIER = 1.5
+_LONG_START_UP = 0.15  # of a trial. The samples are too coarse to take a shorter one out
 
 
 class Scaling:
@@ -25,11 +27,21 @@ class Scaling:
         self.focus = focus = within[-1] if within else more[0] if more else fewest
         self.activity = Activity(typical_trial(trials, focus), machine)
         self.has_two_counts = focus is not fewest
-        self.speed_up = focus.speed / fewest.speed
+        self.of_fewest = Activity(typical_trial(trials, fewest), machine) if more else self.activity
+        self.whole_speed_up = self.speed_up = focus.speed / fewest.speed
+        self.cpu_ratio, busy_cores = cpu_ratio(focus, fewest), focus.busy_cores
+        # A rate leaves the start-up out. A trial that is timed whole has it in, so it is taken out here.
+        both = (self.of_fewest, self.activity)
+        self.start_up_s = self.activity.start_up_s if curve.unit == WHOLE_RUNS else 0.0
+        if self.start_up_s >= _LONG_START_UP / focus.speed and not any(each.is_too_short for each in both):
+            self.speed_up *= _work_share(self.of_fewest) / _work_share(self.activity)
+            busy_cores = self.activity.busy_cores
+            self.cpu_ratio = busy_cores / (self.of_fewest.busy_cores * self.speed_up or 1)
+        else:
+            self.start_up_s = 0.0
         self.ideal = max(1.0, min(focus.workers, machine.usable_cores) / max(1, fewest.workers))
-        self.cpu_ratio = cpu_ratio(focus, fewest)
         self.items_cost_more = (self.cpu_ratio or 1) >= _COSTLIER
-        self.busy_share = min(1.0, (focus.busy_cores or 0) / self.activity.cores)
+        self.busy_share = min(1.0, (busy_cores or 0) / self.activity.cores)
         self.is_busy = self.busy_share >= BUSY_ENOUGH
         self.is_faster = self.speed_up > 1 + TOLERANCE
         self.lost_share = 1 - self.speed_up / self.ideal
@@ -45,6 +57,7 @@ class Scaling:
             "ideal_speed_up": self.ideal,
             "busy_cores": None if self.activity.intervals else self.focus.busy_cores,
             "cpu_per_item_ratio": self.cpu_ratio,
+            "start_up_s": self.start_up_s or None,
         }
         return {name: value for name, value in facts.items() if value is not None}
 
@@ -59,3 +72,7 @@ def cpu_ratio(point: Point, fewest: Point) -> float | None:
     if point.cpu_s_per_item and fewest.cpu_s_per_item:
         return point.cpu_s_per_item / fewest.cpu_s_per_item
     return None
+
+
+def _work_share(activity: Activity) -> float:
+    return activity.duration_s / (activity.duration_s + activity.start_up_s)

@@ -15,7 +15,7 @@ from .causes import rules_for
 from .causes.noise import Noise
 from .causes.scales import Scales
 from .causes.unknown import Unknown
-from .intervals import duration_s, intervals_of
+from .intervals import intervals_of
 from .rule import Symptom
 from .scaling import Scaling, cpu_ratio, typical_trial
 from .sentences import finding_of
@@ -110,7 +110,10 @@ def _serial_before_the_count(activity: Activity) -> list[Symptom]:
     span, rate = (trial.main_spans() or [None])[-1], trial.items_per_s()
     if not (trial.stopped_early and span and span.total and rate):
         return []
-    before = [each for each in intervals_of(trial, whole=True) if each.sample.t <= span.start_s]
-    share = duration_s(before) / (duration_s(before) + span.total / rate)
-    serial = (replace(s, weight=s.weight * share) for s in _serial(Activity(trial, activity.machine, before)))
+    before = [
+        each for each in intervals_of(trial, activity.cores, whole=True) if each.sample.t <= span.start_s
+    ]
+    earlier = Activity(trial, activity.machine, before)
+    share = earlier.duration_s / (earlier.duration_s + span.total / rate)
+    serial = (replace(s, weight=s.weight * share, saved_share=s.weight * share) for s in _serial(earlier))
     return [symptom for symptom in serial if symptom.weight >= _STILL_WORTH_TELLING]

@@ -11,6 +11,7 @@ from ..runs.trial import Trial
 from .activity import BUSY_ENOUGH, Activity
 from .causes import RULES, rules_for
 from .causes.scales import Scales
+from .causes.start_up import StartUp
 from .causes.unknown import Unknown
 from .causes.wrong_data import audit_finding
 from .intervals import Interval
@@ -37,8 +38,10 @@ def symptoms_of(activity: Activity) -> list[Symptom]:
     """What is wrong with a trial, the heaviest first. Of one that failed, only what could have killed it."""
     rules = rules_for(activity)
     dangers = [symptom for rule in rules for symptom in rule.dangers()]
-    if activity.is_too_short or activity.trial.status == "failed":
+    if activity.trial.status == "failed":
         return dangers
+    if activity.is_too_short:
+        return dangers + list(StartUp(activity).while_busy())
     seen = [*idle_symptoms(activity, rules), *(symptom for rule in rules for symptom in rule.while_busy())]
     seen.sort(key=lambda symptom: -symptom.weight)
     heavy = [symptom for symptom in seen if symptom.weight >= _WORTH_TELLING]
@@ -59,11 +62,12 @@ def idle_symptoms(activity: Activity, rules: Sequence[Rule]) -> list[Symptom]:
                 lost_s[rule][verdict] += claimed * interval.weight_s
                 seen[rule].append(interval)
                 idle_cores -= claimed
-    core_s = activity.cores * activity.duration_s
-    return [
-        Symptom(rule, max(lost, key=lost.__getitem__), sum(lost.values()) / core_s, seen[rule])
-        for rule, lost in lost_s.items()
-    ]
+    symptoms = []
+    for rule, lost in lost_s.items():
+        share = sum(lost.values()) / (activity.cores * activity.duration_s)
+        verdict = max(lost, key=lost.__getitem__)
+        symptoms.append(Symptom(rule, verdict, share, seen[rule], saved_share=share, left_cores_idle=True))
+    return symptoms
 
 
 def distinct(symptoms: Iterable[Symptom]) -> list[Symptom]:
@@ -91,6 +95,6 @@ def merged(reported: list[Finding], diagnosed: list[Finding]) -> list[Finding]:
     if Cause.SCALES in known:
         known |= {rule.cause for rule in RULES if rule.can_be_meant}
     if reported:
-        known |= NO_FAULT
+        known |= NO_FAULT | {Cause.START_UP}
     findings = reported + [found for found in diagnosed if found.cause not in known]
     return sorted(findings, key=lambda found: (found.cause != Cause.WRONG_DATA, found.cause in NO_FAULT))

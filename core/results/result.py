@@ -7,6 +7,8 @@ from typing import Any
 from msgspec import Struct, structs
 
 from .. import units
+from ..diagnosis.activity import Activity
+from ..diagnosis.ceiling import Forecast
 from ..diagnosis.scaling import typical_trial
 from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits
 from ..diagnosis.trial_findings import diagnose_trial
@@ -169,6 +171,7 @@ def _places(recording: Recording, trial: Trial | None) -> dict[str, Any]:
     return {
         "places": trial_places(trial, recording.header.machine.usable_cores),
         "source": trial.stacks.source,
+        "ceiling_cores": Forecast(Activity(trial, recording.header.machine)).ceiling_cores(),
     }
 
 

@@ -12,19 +12,23 @@ class Cause(StrEnum):
 
     WRONG_DATA = "wrong-data"
     THROTTLED = "throttled"
+    GIL = "gil"
     NOISE = "noise"
-    UNKNOWN = "unknown"
     MEMORY = "memory"
     DISK = "disk"
-    GIL = "gil"
     OVERHEAD = "overhead"
     OVERSUBSCRIBED = "oversubscribed"
+    UNKNOWN = "unknown"
     STARVED = "starved"
     IMBALANCE = "imbalance"
+    SLOW_CODE = "slow-code"
     SERIAL = "serial"
     WAITING = "waiting"
+    ALREADY_PARALLEL = "already-parallel"
+    SPINNING = "spinning"
     CONTENTION = "contention"
+    START_UP = "start-up"
     SCALES = "scales"
 
 
-NO_FAULT = frozenset({Cause.SCALES, Cause.UNKNOWN})  # these leave nothing to fix
+NO_FAULT = frozenset({Cause.SCALES, Cause.ALREADY_PARALLEL, Cause.UNKNOWN})  # these leave nothing to fix

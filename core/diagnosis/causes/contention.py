@@ -8,7 +8,7 @@ from ..scaling import Scaling
 
 FOR_MEMORY = Verdict(
     "The cores are busy, but each item takes {cpu_per_item_ratio:times} the CPU time that it does with "
-    "{fewest_workers:workers}.",
+    "{fewest_workers:workers}{at}.",
     "The workers likely compete for memory or cache: work on smaller blocks, and share no written data.",
 )
 SLOWER_CORES = Verdict(

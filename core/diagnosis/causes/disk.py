@@ -11,7 +11,7 @@ _OFTEN = 0.15  # of the idle intervals, in which a thread is caught in disk wait
 _FEWEST_SIGHTINGS = 2
 
 DISK_WAIT = Verdict(
-    "The job is waiting for the disk, which moves {disk_bytes_per_s:bytes_per_s}.",
+    "The job is waiting for the disk, which moves {disk_bytes_per_s:bytes_per_s}{at}.",
     "Read and write less or in larger pieces, sync less often, or use a faster disk.",
 )
 

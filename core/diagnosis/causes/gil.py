@@ -1,23 +1,43 @@
 """Threads take turns at Python's global interpreter lock."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from ...runs.causes import Cause
+from ...runs.charges import Charge
 from ...runs.events import ThreadSample
-from ..intervals import Interval, demand, mean
+from ..activity import BUSY_ENOUGH
+from ..intervals import ACTIVE, Interval, charges_of, demand, mean
 from ..rule import Rule, Symptom, Verdict
+from ..transfers import is_transferring
 
 _WAKES_PER_S = 100  # a thread that waits for the GIL wakes every 5 ms, to ask for it again
 _BLOCKED = 0.2  # of an interval, for a thread's wakes to count
 _IN_PYTHON = 0.6  # of a core, that the process's threads use between them
 _OFTEN = 0.15  # of the idle intervals
 _GIL_WAITS = ("timed-lock", "some-lock")
+_CONTENDED = 0.6  # of the time for which the stacks show it held, which leaves little for a second thread
+_LIMITING = 0.35  # of the time, past which more cores will soon add nothing
+_CEILING_WEIGHT = 0.2  # enough to be told, after any cause that costs much on this machine
+_FEWEST_SNAPSHOTS = 10
+_TAKES_PART = 0.2  # of an even share of the process's CPU time
 
+_USE_PROCESSES = "Use processes, or move the work into code that releases the GIL."
 TAKING_TURNS = Verdict(
-    "The threads are likely taking turns at Python's GIL, so only {busy_cores:of_cores} are busy.",
-    "Use processes, or move the work into code that releases the GIL.",
+    "The GIL keeps {busy_cores:idle} idle{at}.", _USE_PROCESSES, explains=(Cause.CONTENTION,)
+)
+LIKELY_TAKING_TURNS = Verdict(
+    "The threads are likely taking turns at Python's GIL, which keeps {busy_cores:idle} idle{at}.",
+    _USE_PROCESSES,
+    explains=(Cause.CONTENTION,),
+)
+CEILING = Verdict(
+    "The GIL is held for {gil_held_share:.0%} of the time{at}. By that forecast, no machine would keep more "
+    "than {ceiling_cores:.1f} cores busy.",
+    _USE_PROCESSES,
+    None,
     explains=(Cause.CONTENTION,),
 )
 
@@ -28,18 +48,83 @@ class Gil(Rule):
     cures = (("engine", ("iterable",), "auto"), ("reader", ("rows",), "batches"))
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
-        if interval.is_handing_off or self.activity.is_fed(interval):
+        if interval.is_handing_off or is_transferring(interval) or self.activity.is_fed(interval):
             return None
         # The sampler often catches such a thread just woken, and queued behind the sampler itself.
         askers = {t.pid for t in interval.threads if _keeps_waking(t) and t.blocked_on in (None, *_GIL_WAITS)}
-        in_python = (sum(demand(t) for t in interval.threads if t.pid == pid) for pid in askers & self._pids)
-        return TAKING_TURNS if any(cores >= _IN_PYTHON for cores in in_python) else None
+        contended = {pid for pid, held in self.held_shares.items() if held >= _CONTENDED}
+        for pid in (askers & self._waking_pids) | contended:
+            own = [demand(thread) for thread in interval.threads if thread.pid == pid]
+            if sum(own) >= _IN_PYTHON and (pid in askers or sum(share >= ACTIVE for share in own) > 1):
+                return TAKING_TURNS if pid in self.held_shares else LIKELY_TAKING_TURNS
+        return None
+
+    def claimed_cores(self, interval: Interval, idle_cores: float) -> float:
+        """What the holder of the GIL loses to other programs is not the GIL's doing."""
+        return idle_cores - min(
+            max(0.0, 1 - interval.busy_cores), interval.queued_cores, interval.other_cores
+        )
+
+    def while_busy(self) -> Iterable[Symptom]:
+        """Few cores can be full although the GIL would leave many idle."""
+        held, activity = max(self.held_shares.values(), default=0), self.activity
+        if (
+            held >= _LIMITING
+            and len(self.held_shares) == 1
+            and activity.busy_cores >= BUSY_ENOUGH * activity.cores > 1
+        ):
+            yield Symptom(
+                self,
+                CEILING,
+                _CEILING_WEIGHT,
+                activity.intervals,
+                {"ceiling_cores": activity.busy_cores / held},
+            )
 
     def measure(self, symptom: Symptom) -> dict[str, Any]:
-        return {"switches_per_s": mean(symptom.intervals, lambda each: each.switches_per_s)}
+        held = {"gil_held_share": max(self.held_shares.values())} if self.held_shares else {}
+        return held | {"switches_per_s": mean(symptom.intervals, lambda each: each.switches_per_s)}
+
+    def guilty(self, symptom: Symptom) -> list[Charge]:
+        charges = charges_of(symptom.intervals)
+        return [each for each in charges if each.holds_gil] or charges
 
     @cached_property
-    def _pids(self) -> set[int]:
+    def held_shares(self) -> dict[int, float]:
+        """For each process in which several Python threads work, the share of that time with the GIL held."""
+        held: dict[int, list[bool]] = defaultdict(list)
+        holders: dict[int, set[int | None]] = defaultdict(set)
+        for interval in self.activity.intervals:
+            sample, shared = interval.sample, self._shared_pids(interval)
+            for snapshot in self.activity.trial.stacks.within(sample.t - sample.interval_s, sample.t):
+                if snapshot.pid in shared:
+                    own = {thread.tid for thread in snapshot.threads if thread.holds_gil}
+                    held[snapshot.pid].append(bool(own))
+                    holders[snapshot.pid] |= own
+        return {
+            pid: sum(seen) / len(seen)
+            for pid, seen in held.items()
+            if len(seen) >= _FEWEST_SNAPSHOTS and len(holders[pid]) > 1
+        }
+
+    @staticmethod
+    def _shared_pids(interval: Interval) -> set[int]:
+        """The processes whose work is shared between threads that do not wait at a lock of their own."""
+        threads: dict[int, list[ThreadSample]] = defaultdict(list)
+        for thread in interval.threads:
+            threads[thread.pid].append(thread)
+        shared = set()
+        for pid, own in threads.items():
+            total = sum(map(demand, own))
+            workers = [
+                t for t in own if demand(t) >= _TAKES_PART * total / len(own) and t.blocked_on != "lock"
+            ]
+            if total >= _IN_PYTHON and len(workers) > 1:
+                shared.add(pid)
+        return shared
+
+    @cached_property
+    def _waking_pids(self) -> set[int]:
         """The processes in which threads are seen again and again in the kind of wait that the GIL uses."""
         idle = self.activity.idle
         seen = Counter(
@@ -47,7 +132,12 @@ class Gil(Rule):
             for each in idle
             for pid in {t.pid for t in each.threads if t.blocked_on in _GIL_WAITS and _keeps_waking(t)}
         )
-        return {pid for pid, times in seen.items() if times >= _OFTEN * len(idle)}
+        known = self.activity.trial.stacks.processes
+        return {
+            pid
+            for pid, times in seen.items()
+            if times >= _OFTEN * len(idle) and (pid not in known or known[pid].is_python)
+        }
 
 
 def _keeps_waking(thread: ThreadSample) -> bool:

@@ -11,15 +11,15 @@ _BRIEFLY_ALONE = 0.1  # of the trial
 _FEWEST_WITH_PEERS = 3  # threads or processes: the main one, the one at work, and another
 
 FINISHED_EARLY = Verdict(
-    "Some workers ran out of work while others went on, which left {busy_cores:of_cores} busy.",
+    "Some workers ran out of work while others went on{at}, which left {busy_cores:of_cores} busy.",
     "Hand the work out in smaller pieces as workers come free, the longest first.",
 )
 MAIN_GOES_ON = Verdict(
-    "The work is likely split unevenly: the main thread went on alone after the others had stopped.",
+    "The work is likely split unevenly: the main thread went on alone after the others had stopped{at}.",
     "Hand the work out in smaller pieces. If that stretch is a step of its own, run it in parallel too.",
 )
 TOO_FEW_PIECES = Verdict(
-    "Some workers likely got no work at all, which left {busy_cores:of_cores} busy.",
+    "Some workers likely got no work at all, which left {busy_cores:of_cores} busy{at}.",
     "Split the work into many more pieces than there are workers.",
 )
 

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...runs.causes import Cause
@@ -13,6 +14,8 @@ _PAGING_NEAR_LIMIT = 0.7  # of the limit, past which major faults mean that page
 _NEAR_LIMIT = 0.85
 _SHM_FULL = 0.9
 _SHM_SIGNS = ("shared memory (shm)", "/dev/shm")  # in the last lines that a failed job printed
+_COPIED_BYTES = 200_000_000
+_COPIED = 0.3  # of the peak, that forked workers copied on write
 _LAST_LINES = 50
 _LIMIT_WITHIN_S = 900  # for a job whose end cannot be forecast
 _MIN_POINTS = 6
@@ -42,6 +45,16 @@ GROWTH = Verdict(
     "Look for something that keeps every result, such as a list or a cache with no bound.",
     _ENDS_THE_JOB,
 )
+_COPIES = (
+    " Forked workers copied {copied_bytes:size} of their parent's data, as Python writes to each object that "
+    "it reads."
+)
+_SHARE_AS_ARRAYS = (
+    "Keep what the workers share in numpy or Arrow arrays, and not in lists or dicts of objects."
+)
+COPIED = Verdict(
+    f"Memory grew to {{peak_memory_bytes:size}}.{_COPIES}", _SHARE_AS_ARRAYS, "Each worker adds more."
+)
 SHM = Verdict(
     "The job likely ran out of room in /dev/shm, through which workers pass their data.",
     "Enlarge it (with Docker, --shm-size), or use smaller batches or fewer workers.",
@@ -65,6 +78,18 @@ class Memory(Rule):
         )
 
     def dangers(self) -> Iterable[Symptom]:
+        trial = self.activity.trial
+        copied = max((sample.copied_bytes or 0 for sample in trial.samples), default=0)
+        danger = next(iter(self._shortages()), None)
+        if copied < max(_COPIED_BYTES, _COPIED * (trial.peak_memory_bytes or 0)):
+            return [danger] if danger else []
+        evidence = {"peak_memory_bytes": trial.peak_memory_bytes, "copied_bytes": copied}
+        if danger is None:
+            return [Symptom(self, COPIED, _THREATENED, self.activity.intervals, evidence)]
+        verdict = replace(danger.verdict, message=danger.verdict.message + _COPIES, advice=_SHARE_AS_ARRAYS)
+        return [replace(danger, verdict=verdict, evidence=danger.evidence | evidence)]
+
+    def _shortages(self) -> Iterable[Symptom]:
         trial, intervals = self.activity.trial, self.activity.intervals
         failure = trial.ended and trial.ended.failure
         own_limit = trial.samples[-1].memory_limit_bytes if trial.samples else None

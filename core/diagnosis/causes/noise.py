@@ -1,11 +1,13 @@
 """Other programs, or the spread of repeats, get in the way of the measurement."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from ...errors import mention
 from ...runs.causes import Cause
+from ...runs.charges import Charge
 from ...tuning.curve import TOLERANCE
 from ..intervals import Interval, mean
 from ..rule import Rule, Symptom, Verdict
@@ -13,10 +15,11 @@ from ..scaling import Scaling
 
 _PARTLY_TAKEN = 0.3  # of the idle cores, which other programs held while the job waited for them
 _WHOLLY_TAKEN = 0.7
+_MOST_NAMED = 3
 _OTHER_LOAD = 0.15  # of the cores, which bends a sweep's curve by well over the tolerance
 
 LOAD = Verdict(
-    "Other programs kept {other_cores:of_all_cores} busy, which the job had to wait for.",
+    "Other programs kept {other_cores:of_all_cores} busy, which the job had to wait for{programs:listed}.",
     "Measure again while the machine is otherwise idle.",
 )
 SPREAD = Verdict(
@@ -25,6 +28,7 @@ SPREAD = Verdict(
     f"Tune again while the machine is otherwise idle, or with {mention('whole', True)} if the job's rate "
     "varies.",
     "The recommendation may be a count too high or too low.",
+    explains=(Cause.SCALES, Cause.UNKNOWN),
 )
 
 
@@ -59,7 +63,16 @@ class Noise(Rule):
                 yield Symptom(self, SPREAD, 0, [], evidence)
 
     def measure(self, symptom: Symptom) -> dict[str, Any]:
-        return {"other_cores": mean(symptom.intervals, lambda each: each.other_cores)}
+        busy: Counter[str] = Counter()
+        for each in self.activity.start_up + self.activity.intervals:
+            busy.update(each.sample.others)
+        return {
+            "other_cores": mean(symptom.intervals, lambda each: each.other_cores),
+            "programs": [name for name, _ in busy.most_common(_MOST_NAMED)],
+        }
+
+    def guilty(self, symptom: Symptom) -> list[Charge]:
+        return []
 
 
 def _taken_cores(interval: Interval) -> float:

@@ -14,13 +14,13 @@ _QUEUED = 0.7  # threads that wait for a core, for each idle one
 _SHARING = 0.5  # saturated threads beyond the cores that they get
 
 TOO_MANY = Verdict(
-    "About {runnable_threads:.0f} threads are competing for {machine.usable_cores:cores}.",
+    "About {runnable_threads:.0f} threads are competing for {machine.usable_cores:cores}{at}.",
     "Use fewer workers, or give BLAS and OpenMP one thread in each.",
     SHARE_OF_WAITING,
     explains=(Cause.CONTENTION,),
 )
 PINNED = Verdict(
-    "Threads queue for a core while others stand idle, so they are likely pinned to too few.",
+    "Threads queue for a core while others stand idle, so they are likely pinned to too few{at}.",
     "Remove the CPU affinity that the job or a library sets.",
     explains=(Cause.CONTENTION,),
 )

@@ -1,8 +1,9 @@
 """One thread works alone."""
 
 from ...runs.causes import Cause
-from ..intervals import Interval, demand
-from ..rule import Rule, Verdict
+from ...runs.charges import Charge
+from ..intervals import Interval, charges_of, demand
+from ..rule import Rule, Symptom, Verdict
 
 # When the main thread and the workers run by turns, more quickly than the samples: the least share of an
 # interval for each, and the range of their sum.
@@ -11,11 +12,11 @@ _WORKER_SHARE = 0.1
 _BY_TURNS = (0.8, 1.25)
 
 ALONE = Verdict(
-    "For {seen_for_s:duration} only one thread was working, and more workers cannot shorten that.",
+    "For {seen_for_s:duration} only one thread was working{at}, and more workers cannot shorten that.",
     "Run that stretch in parallel, cache its result, or overlap it with the rest.",
 )
 BETWEEN_ROUNDS = Verdict(
-    "The workers likely stand still between rounds, while the main thread works alone.",
+    "The workers likely stand still between rounds, while the main thread works alone{at}.",
     "Move that step into the workers, or overlap it with the next round.",
 )
 
@@ -35,3 +36,9 @@ class Serial(Rule):
             main >= _MAIN_SHARE and worker >= _WORKER_SHARE and _BY_TURNS[0] <= main + worker <= _BY_TURNS[1]
         )
         return BETWEEN_ROUNDS if by_turns else None
+
+    def guilty(self, symptom: Symptom) -> list[Charge]:
+        charges = charges_of(symptom.intervals)
+        if symptom.verdict is BETWEEN_ROUNDS:
+            return [each for each in charges if each.tid == self.activity.main_tid]
+        return charges

@@ -3,11 +3,12 @@
 from typing import Any
 
 from ...runs.causes import Cause
+from ...runs.charges import Charge
 from ..intervals import Interval, demand, mean
 from ..rule import Rule, Symptom, Verdict
 
 SLOW_PRODUCER = Verdict(
-    "One thread is saturated, and the others likely wait for what it produces.",
+    "One thread is saturated{at}, and the others likely wait for what it produces.",
     "Move reading and preparing into the workers, or make the producer faster.",
 )
 
@@ -23,3 +24,6 @@ class Starved(Rule):
 
     def measure(self, symptom: Symptom) -> dict[str, Any]:
         return {"producer_share": mean(symptom.intervals, lambda each: max(map(demand, each.threads)))}
+
+    def guilty(self, symptom: Symptom) -> list[Charge]:
+        return [c for each in symptom.intervals for c in each.charges if c.tid == self.activity.producer_tid]

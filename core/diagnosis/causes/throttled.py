@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...runs.causes import Cause
+from ...runs.charges import Charge
 from ..intervals import Interval, mean
 from ..rule import SHARE_OF_WAITING, Rule, Symptom, Verdict
 
@@ -38,6 +39,9 @@ class Throttled(Rule):
             "quota_cores": symptom.intervals[-1].sample.quota_cores or 0,
             "throttled_s": sum(each.throttled_share * each.weight_s for each in symptom.intervals),
         }
+
+    def guilty(self, symptom: Symptom) -> list[Charge]:
+        return []
 
     def action(self, symptom: Symptom, spec: Mapping[str, Any]) -> dict[str, Any] | None:
         usable = self.activity.machine.usable_cores

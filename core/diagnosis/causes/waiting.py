@@ -7,19 +7,19 @@ from ..rule import Rule, Verdict
 _LOCK_HELD = 0.8  # cores, which workers that take turns add up to
 
 ASLEEP = Verdict(
-    "The job spends much of its time asleep, with {busy_cores:of_cores} busy.",
+    "The job spends much of its time asleep{at}, with {busy_cores:of_cores} busy.",
     "Remove the sleeps, or use more workers than cores so that their waits overlap.",
 )
 FOR_INPUT = Verdict(
-    "The job is mostly waiting for the network or another program, with {busy_cores:of_cores} busy.",
+    "The job is mostly waiting for the network or another program{at}, with {busy_cores:of_cores} busy.",
     "Use more workers than cores so that their waits overlap, or send larger requests.",
 )
 AT_A_LOCK = Verdict(
-    "The workers are likely waiting for each other at a lock, with {busy_cores:of_cores} busy.",
+    "The workers are likely waiting for each other at a lock{at}, with {busy_cores:of_cores} busy.",
     "Do less while holding the lock, or give each worker its own data.",
 )
 FOR_SOMETHING = Verdict(
-    "The job is mostly waiting, with {busy_cores:of_cores} busy.",
+    "The job is mostly waiting{at}, with {busy_cores:of_cores} busy.",
     "Find what it waits for. If the waits are independent, more workers than cores will overlap them.",
 )
 

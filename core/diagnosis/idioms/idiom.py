@@ -1,0 +1,31 @@
+"""What an entry in the table of idioms holds, and how it is matched to a stack."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from ...runs.causes import Cause
+from ...runs.charges import Charge
+from ...runs.stacks import Stack
+
+
+@dataclass(frozen=True, kw_only=True)
+class Idiom:
+    name: str
+    # The findings that it is the cure for. With `SLOW_CODE` or `WRONG_DATA`, it is a finding by itself.
+    causes: tuple[Cause, ...]
+    frames: str  # a pattern to find in a stack, written as lines of `file:function:line`, the outermost first
+    advice: str
+    snippet: str  # a whole program, which the tests run
+    imported: str | None = None  # a library that must have been seen at some time
+    evidence: str | None = None  # a measurement that the finding must have
+    has_native_workers: bool = False  # whether a library's own threads must be doing the work
+
+    def fits(self, charge: Charge) -> bool:
+        return bool(charge.frames) and _matches(self.frames, charge.frames)
+
+
+@functools.lru_cache(1 << 14)
+def _matches(pattern: str, frames: Stack) -> bool:
+    lines = (f"{frame.file}:{frame.function}:{frame.line}" for frame in frames)
+    return re.search(pattern, "\n".join(lines).replace("\\", "/")) is not None

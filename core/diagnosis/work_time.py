@@ -1,0 +1,63 @@
+"""Telling a job's work from its start-up, and from a notebook's wait for the next cell."""
+
+from collections.abc import Sequence
+
+from ..runs.charges import Charge
+from ..runs.stacks import Stack
+from ..runs.trial import Trial
+from .intervals import Interval
+
+_MOSTLY = 0.5  # of an interval's CPU time
+_MAX_START_UP_S = 15.0
+_IMPORTING_BYTES = 200_000  # of newly mapped files in one interval
+_IMPORTING_CORES = 1.3  # imports run on one core, with a little help from a library's threads
+_IMPORT_PAUSE_S = 1.5  # the longest that imports go without mapping a new library
+_QUIET_CORES = 0.1
+_SHELLS = ("ipykernel", "ipython")  # how the names of their processes begin
+_RUNS_A_CELL = ("run_cell", "run_cell_async", "run_code")
+
+
+def split_time(trial: Trial, intervals: Sequence[Interval]) -> tuple[list[Interval], list[Interval]]:
+    """The intervals of start-up, and those of work. A notebook's pauses are in neither."""
+    loaded_at_s = _loaded_at_s(trial)
+    shells = {pid for pid, process in trial.stacks.processes.items() if process.name.startswith(_SHELLS)}
+    start_up, work = [], []
+    for each in intervals:
+        if shells and each.busy_cores < _QUIET_CORES and not any(map(_is_in_a_cell, each.charges)):
+            continue
+        has_stacks = each.cpu_share(lambda charge: charge.frames) > _MOSTLY
+        is_starting = each.cpu_share(is_starting_up) > _MOSTLY if has_stacks else each.sample.t <= loaded_at_s
+        (start_up if is_starting else work).append(each)
+    return start_up, work
+
+
+def is_starting_up(charge: Charge) -> bool:
+    """In an import or in numba's compiler, and not in code of the user's that those run."""
+    return _is_starting_up(charge.frames)
+
+
+def _is_starting_up(frames: Stack) -> bool:
+    for frame in reversed(frames):
+        if frame.library == "importlib" or (frame.library == "numba" and "compile" in frame.function):
+            return True
+        if frame.library is None:
+            break
+    return False
+
+
+def _is_in_a_cell(charge: Charge) -> bool:
+    return any(frame.library is None or frame.function in _RUNS_A_CELL for frame in charge.frames)
+
+
+def _loaded_at_s(trial: Trial) -> float:
+    """Without stacks, a program is starting for as long as it maps new libraries on about one core."""
+    end_s, mapped_bytes = trial.started.t, 0
+    for sample in trial.samples if trial.workers is not None else ():
+        is_counting = sample.items and end_s > trial.started.t
+        if is_counting or sample.t - trial.started.t > _MAX_START_UP_S:
+            break
+        if (sample.mapped_bytes or 0) - mapped_bytes > _IMPORTING_BYTES:
+            end_s, mapped_bytes = sample.t, sample.mapped_bytes or 0
+        elif sample.busy_cores > _IMPORTING_CORES or sample.t - end_s > _IMPORT_PAUSE_S:
+            break
+    return end_s
