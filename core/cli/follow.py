@@ -21,6 +21,7 @@ from ..results.result import RunResult, result_of
 from ..runs.events import Event, Logged, PhaseBegan, Resumed, TrialEnded
 from ..runs.recording import Recording
 from ..runs.trial import log_lines
+from ..tuning.sweep_state import SweepState
 
 _POLL_S = 0.1
 _PLAIN_INTERVAL_S = 10.0
@@ -87,11 +88,16 @@ def _lines(event: Event, recording: Recording, is_terminal: bool) -> list[str]:
     if not isinstance(event, TrialEnded):
         return []
     trial = next(trial for trial in recording.trials if trial.ended is event)
-    unit = trial.item_unit()
-    speed = (
-        units.rate(trial.items_per_s(), unit) if unit else units.duration(trial.working_s() or trial.wall_s)
-    )
-    return [f"{trial_name(recording, trial)}: {speed if event.status == 'finished' else event.status}"]
+    so_far = recording.trials[: (trial.started.trial or 0) + 1]
+    state = SweepState(so_far, recording.header.sweep, recording.header.machine)
+    outcome = event.status
+    if event.status == "finished" and (speed := state.observations and state.observations[-1].speed):
+        outcome = state.curve.describe(speed)
+    line = f"{trial_name(recording, trial)}: {outcome}"
+    if len(state.curve.points) > 1 and (pick := state.curve.recommended()):
+        line += f". Best so far: {state.curve.name(pick)}"
+        line += ", as the output differs with others" if state.output.wrong else ""
+    return [line]
 
 
 def _figures(recording: Recording) -> list[str]:

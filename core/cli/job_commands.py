@@ -1,6 +1,9 @@
 """`fullbore run KIND` and `fullbore tune KIND`, whose arguments and flags come from each kind's spec."""
 
+import functools
 import inspect
+import re
+import shutil
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,8 +18,25 @@ class KindGroup(click.Group):
     def __init__(self, name: str, *, help: str, tuning: bool) -> None:
         early_json = click.Option(["--json", "as_json"], is_flag=True, hidden=True)
         early_host = click.Option(["--host"], metavar="NAME", help="Run on another machine, through ssh.")
-        super().__init__(name, help=help, subcommand_metavar="KIND ...", params=[early_json, early_host])
+        super().__init__(
+            name,
+            help=help,
+            subcommand_metavar="KIND ... | [OPTIONS] -- PROGRAM ARG...",
+            params=[early_json, early_host],
+        )
         self._tuning = tuning
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """With no kind before `--`, the job is a command."""
+        first = 0
+        while args[first : first + 1] and re.fullmatch("--json|--host(=.*)?", args[first]):
+            first += 2 if args[first] == "--host" else 1
+        word, following = [*args[first:], "", ""][:2]
+        # `--` may also stand before a kind, unless a program has that name.
+        is_kind = word == "--" and following in self.list_commands(ctx) and not shutil.which(following)
+        if "--" in args and word.startswith("-") and not is_kind:
+            args = ["command", *args]
+        return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         from ..jobs.catalogue import kind_names
@@ -42,6 +62,7 @@ class KindGroup(click.Group):
         from ..jobs.catalogue import spec_from
         from ..jobs.sweep_options import SweepOptions, sweep_options_from
         from .follow import follow
+        from .redirections import lost_output_warning, unread_input_warning
 
         context = click.get_current_context()
         early = context.parent.params if context.parent else {}
@@ -49,13 +70,18 @@ class KindGroup(click.Group):
         given = {name: value for name, value in values.items() if value not in (None, ())}
         about_sweep = {name: given.pop(name, None) for name in SweepOptions.__struct_fields__ if self._tuning}
         spec = spec_from({**given, "kind": context.command.name}, elsewhere=host is not None)
+        is_command = spec.kind == "command"
+        notices = [
+            spec.tuning_notice if self._tuning else None,
+            unread_input_warning() if is_command and "stdin" not in given else None,
+        ]
+        launch = functools.partial(start, spec, host=host)
         if self._tuning:
-            options = sweep_options_from(about_sweep)
-            return conclude(
-                follow(lambda: start_sweep(spec, options, host=host), notice=spec.tuning_notice),
-                as_json=as_json,
-            )
-        return conclude(follow(lambda: start(spec, host=host)), as_json=as_json)
+            launch = functools.partial(start_sweep, spec, sweep_options_from(about_sweep), host=host)
+        result = follow(launch, notice="\n".join(filter(None, notices)))
+        if is_command and not (as_json or "stdout" in given) and (warning := lost_output_warning(result)):
+            click.echo(warning, err=True)
+        return conclude(result, as_json=as_json)
 
 
 def _parameter(option: "Option") -> click.Parameter:

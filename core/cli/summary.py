@@ -145,6 +145,9 @@ def _print_curve(result: SweepResult) -> None:
     if rows := sweep_rows(result):
         Console().print()
         print_table(rows)
+    if result.without_fullbore:
+        Console(soft_wrap=True).print(_text("\nWithout Fullbore", "dim"))
+        Console(soft_wrap=True).print(_text(textwrap.indent(result.without_fullbore, "  ")))
     for message in trial_failures(result):
         Console(soft_wrap=True).print(_text(message, "red"))
 

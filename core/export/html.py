@@ -71,7 +71,8 @@ class _Part:
     def rows(self) -> list[tuple[str, str]]:
         own = self.own
         if isinstance(own.result, SweepResult):
-            return wording.sweep_rows(own.result)
+            command = own.result.without_fullbore
+            return wording.sweep_rows(own.result) + ([("Without Fullbore", command)] if command else [])
         return wording.summary_rows(measured_result(own.recording, own.trial))
 
     def timeline(self, *, brief: bool = False) -> list[Figure]:

@@ -10,6 +10,7 @@ import msgspec
 
 from ..errors import FullboreError
 from ..limits import MAX_WORKERS
+from ..machine.description import Machine
 from .options import option, options_of
 
 if TYPE_CHECKING:
@@ -19,6 +20,20 @@ _BLAS_VARIABLES = (
     *(f"{pool}_NUM_THREADS" for pool in ("OMP", "OPENBLAS", "MKL", "BLIS")),
     "VECLIB_MAXIMUM_THREADS",
 )
+
+
+class Setup(msgspec.Struct, frozen=True, kw_only=True):
+    """What surrounds one execution of a job."""
+
+    environment: dict[str, str]
+    cores: int | None = None  # how many it is confined to
+    prepare: list[str] | None = None  # a program to run first
+    stdin: str | None = None
+    stdout: str | None = None
+    # Paths by their label, to compare between trials along with standard output. None compares nothing.
+    outputs: dict[str, str] | None = None
+    runs_whole: bool = False  # as a trial too
+    warning: str | None = None
 
 
 class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
@@ -74,9 +89,6 @@ class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
         """The job that goes on from where this one, run in `folder`, was stopped. Must be quick."""
         raise FullboreError(f"A {self.kind} job keeps no checkpoints, so it cannot be resumed: run it again.")
 
-    def check_tunable(self) -> None:
-        """Raise `FullboreError` if the worker count would make no difference to this job."""
-
     def setting_named(self, name: str) -> str:
         """The setting that a sweep may vary under this name, which may be spelled as its flag is."""
         settable = [o for o in options_of(type(self)) if not (o.many or o.hints.positional or o.hints.path)]
@@ -92,6 +104,13 @@ class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     def environment(self, workers: int) -> dict[str, str]:
         """Variables to set for the job's process."""
         return dict.fromkeys(_BLAS_VARIABLES if self.blas_threads else (), str(self.blas_threads))
+
+    def setup(self, *, workers: int, scratch: Path, is_trial: bool) -> Setup:
+        return Setup(environment=self.environment(workers))
+
+    def without_fullbore(self, workers: int, machine: Machine) -> str | None:
+        """How to run the job with this count from a shell, if it is the user's own program."""
+        return None
 
     def printed_progress_pattern(self) -> str | None:
         """A regular expression for progress in the job's output, in place of tqdm's and gensim's lines."""

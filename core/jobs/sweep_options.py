@@ -67,7 +67,6 @@ def sweep_options_from(values: Mapping[str, Any]) -> SweepOptions:
 
 def sweep_of(spec: JobSpec, options: SweepOptions) -> Sweep:
     """The sweep that `options` ask for. Raises `FullboreError` if any variant of the job is unsound."""
-    spec.check_tunable()
     for count in options.counts:
         check_workers(count, at_least=spec.min_workers, field="counts")
     setting, values = _second_setting(spec, options.vary) if options.vary else (None, ())

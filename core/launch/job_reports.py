@@ -31,6 +31,7 @@ class JobReports:
         self.counts_itself = False
         self._board, self._printed, self._interval_s = board, printed, interval_s
         self._file = open(board.news_path, "rb")  # noqa: SIM115 - read a little at a time, until `close`
+        self._lines = open(board.lines_path, "rb")  # noqa: SIM115
         self._unfinished = b""
 
     def items(self) -> int:
@@ -38,6 +39,9 @@ class JobReports:
 
     def take(self) -> Iterator[tuple[float, Event]]:
         self.due_at = time.monotonic() + self._interval_s
+        if unreadable := self._printed.feed_reports(self._lines.read()):
+            message = f"The progress file has a line that is neither advance nor phase: {unreadable!r:.60}."
+            yield time.monotonic(), Noted(message=message, warning=True)
         posts = list(self._new_posts())
         if not self.counts_itself and (self._board.items() or any(type(e) is PhaseBegan for _, e in posts)):
             self.counts_itself = True
@@ -49,6 +53,7 @@ class JobReports:
 
     def close(self) -> None:
         self._file.close()
+        self._lines.close()
 
     def _new_posts(self) -> Iterator[tuple[float, Event]]:
         *lines, self._unfinished = (self._unfinished + self._file.read()).split(b"\n")

@@ -4,13 +4,13 @@ Both reach it the same way, as the end of its standard input. It adopts orphans,
 full CPU time. It reports on standard output in JSON lines, and the job writes to its standard error.
 
 Usage: python -m fullbore.core.launch.keeper PROGRAM ARG...
+The first line of its input holds the keywords of `start_job`, as JSON.
 """
 
 import contextlib
 import json
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -18,20 +18,24 @@ from typing import Any
 
 import psutil
 
+from .job_streams import start_job
 from .processes import STOP_SIGNALS, end_descendants, living_descendants
 from .system import system
 
 # Helpers such as multiprocessing's resource tracker clean up just after their parent exits.
 _LINGER_S = 0.5
+_RELAY_PATIENCE_S = 5.0  # where orphans cannot be ended, one may hold the pipe open
 
 
 def keep(program: list[str]) -> None:
     system.hold_descendants()
+    surroundings = json.loads(sys.stdin.buffer.readline())
     started_at = time.monotonic()
     try:
-        job = subprocess.Popen(program, stdin=subprocess.DEVNULL, stdout=sys.stderr, **system.AS_JOB)
+        job, relay = start_job(program, **surroundings)
     except OSError as error:
-        _report(start_error=f"Cannot start {program[0]!r}: {error.strerror}.")
+        what = f"start {program[0]!r}" if error.filename in (None, program[0]) else f"open {error.filename}"
+        _report(start_error=f"Cannot {what}: {error.strerror}.")
         return
     system.bind_group(job.pid)
     _report(pid=job.pid, started_at=started_at)
@@ -50,6 +54,8 @@ def keep(program: list[str]) -> None:
         time.sleep(0.02)
     end_descendants(job.pid)
     system.reap_children()
+    if relay:
+        relay.join(_RELAY_PATIENCE_S)
     cpu_s, largest_bytes = system.children_usage()
     # A child's high-water mark starts at the size of this process, so near that it says nothing of the job.
     largest_bytes *= largest_bytes > 1.1 * psutil.Process().memory_info().rss

@@ -1,4 +1,4 @@
-"""Counting a job's progress from what it prints: tqdm's bars, gensim's log, or a pattern of the user's."""
+"""Counting a job's progress from text: tqdm's bars, gensim's log, a user's pattern, or the progress file."""
 
 import re
 import time
@@ -11,10 +11,14 @@ _MAX_LINE_CHARS = 2000
 _MAX_BARS = 256
 _NUMBER = r"\d+(?:\.\d+)?[kMGT]?"
 _TQDM = re.compile(
-    rf"(?:(?P<name>[^|]*?): +)?(?: *\d+%\|[^|]*\| *(?P<done>{_NUMBER})/(?P<total>{_NUMBER})"
-    rf"|(?P<alone>{_NUMBER}) ?[A-Za-z]*) \[[\d:]+(?:<[\d:?]+)?, +(?:\?|{_NUMBER})"
-    r"(?:(?P<unit>[^\]/,]+)/s|s/(?P<slow_unit>[^\],]+))[\],]"
+    rf"(?:(?P<name>.*?): +)?(?: *(?P<percent>\d+)%(?:\|[^|]*\|)? *(?P<done>{_NUMBER})/(?P<total>{_NUMBER})"
+    r"|(?P<alone>\d+(?:\.\d+)?)(?P<label>[^\d\[\]]{0,40})) \[[\d:]+(?:<[\d:?]+)?, +(?P<rate>\?|[\d.]+)"
+    r"(?:(?P<unit>[^\]/,]+)/s|[kMGT]?s/(?P<slow_unit>[^\],]+))[\],]"
 )
+_REPORT = re.compile(
+    r"advance(?: +(?P<items>\d{1,15}))?|phase +(?P<name>\S+)(?: +(?P<total>\d{1,18}))?(?: +(?P<unit>.+))?"
+)
+_PREFIXES = " kMGT"
 _GENSIM = re.compile(
     r"EPOCH \d+ - PROGRESS: at [^,]+, (?P<rate>\d+) words/s"
     r"|EPOCH[ -]+\d+ ?: training on \d+ raw words \((?P<words>\d+) effective words\)"
@@ -40,8 +44,29 @@ class PrintedProgress:
         self._last_bar: tuple[str, int | None] = ("", -1)
         self._last_count = 0
         self._epoch_began: float | None = None
+        self._units: set[str] = set()  # as tqdm has shown them with no number in front
+        self._divisors: dict[str, int] = {}  # for each unit that is known to count in 1024s
+        self._unfinished_report = b""
+        self._has_reports = self._has_complained = False
+
+    def feed_reports(self, chunk: bytes) -> str | None:
+        """Take in more of the progress file, which outranks what is printed. Returns its first bad line."""
+        *lines, self._unfinished_report = (self._unfinished_report + chunk).split(b"\n")
+        unreadable = None
+        for line in filter(None, (raw.decode(errors="replace").strip() for raw in lines)):
+            if not (report := _REPORT.fullmatch(line)):
+                unreadable, self._has_complained = unreadable if self._has_complained else line, True
+                continue
+            if report["name"] or (self._phase and not self._has_reports):
+                name, unit = report["name"] or "running", report["unit"] or "items"
+                self._begin(name[:80], unit[:40], _count(report["total"]), time.monotonic())
+            self._has_reports = True
+            self.items += 0 if report["name"] else int(report["items"] or 1)
+        return unreadable
 
     def feed(self, chunk: bytes, now: float | None = None) -> None:
+        if self._has_reports:
+            return
         now = time.monotonic() if now is None else now
         data = self._unfinished + chunk
         cut = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
@@ -80,15 +105,22 @@ class PrintedProgress:
             self.items += self._last_count - before
 
     def _read_bar(self, match: re.Match[str], now: float) -> None:
-        title, total = match["name"] or "", _count(match["total"])
-        done = _count(match["done"] or match["alone"]) or 0
+        title, unit = match["name"] or "", self._unit_of(match)
+        alone = match["alone"] and match["alone"] + match["label"].strip().removesuffix(unit).strip()
+        if unit not in self._divisors and _counts_in_1024s(alone or match["done"], unit, match):
+            self._recount_in_1024s(unit, now)
+        divisor = self._divisors.get(unit, 1000)
+        total, done = _count(match["total"], divisor), _count(alone or match["done"], divisor) or 0
         # "Epoch 1" and "Epoch 2/10" are one phase.
         name = re.sub(r"[\W\d_]+", " ", title).strip().lower()[:40] or "running"
         goes_on = self._last_bar[1] == total and (done or self._bars[self._last_bar] == [0])
         if goes_on and (name, total) not in self._bars:
             name = self._last_bar[0]  # the same bar, whose title names the item in hand
+        elif name == self._last_bar[0] and (name, total) not in self._bars:
+            before = self._bars[self._last_bar]
+            if before and done and done >= before[-1]:  # the same bar, with a new total
+                self._bars[name, total] = self._bars.pop(self._last_bar)
         self._last_bar = (name, total)
-        unit = (match["unit"] or match["slow_unit"]).strip()
         phase = (name.split()[0] if name.split()[0] in PREPARATION else name, _UNITS.get(unit, unit))
         step = self._advance(self._bars[name, total], done)
         if done == 0 and self._phase in (None, phase):
@@ -99,6 +131,30 @@ class PrintedProgress:
         if step:
             self._last_mover = phase
             self.items += step * (phase == self._phase)
+
+    def _unit_of(self, match: re.Match[str]) -> str:
+        """The M of "5.00MB/s" is a prefix only in a bar that scales its numbers. The unit may be MB."""
+        unit = match["unit"] or match["slow_unit"]
+        if match["slow_unit"] or match["rate"] == "?":
+            self._units.add(unit)
+        elif unit not in self._units and unit[0] in _PREFIXES[1:]:
+            # Unscaled, a count is whole and a rate has two decimals.
+            counts = match["alone"] or match["done"] + match["total"]
+            is_scaled = not (counts.isdecimal() and re.search(r"\.\d\d$", match["rate"]))
+            unit = unit[1:] if is_scaled or unit[1:] in self._units else unit
+        return unit.strip()
+
+    def _recount_in_1024s(self, unit: str, now: float) -> None:
+        """Correct the bar in hand, whose k and M were taken for thousands until now."""
+        self._divisors[unit] = 1024
+        name, total = self._last_bar
+        if not (self._phase and self._phase[1] == _UNITS.get(unit, unit) and self._bars[self._last_bar]):
+            return
+        before = self._bars.pop(self._last_bar)
+        self._last_bar = (name, total and _in_1024s(total))
+        after = self._bars[self._last_bar] = [_in_1024s(count) for count in before]
+        self.items += sum(after) - sum(before)
+        self._begin(*self._phase, total and _in_1024s(total) - after[-1], now)
 
     @staticmethod
     def _advance(bars: list[int], done: int) -> int:
@@ -135,6 +191,32 @@ class PrintedProgress:
             self._epoch_began, self._last_count = now, 0
 
 
-def _count(text: str | None) -> int | None:
-    match = re.fullmatch(r"(\d{1,18}(?:\.\d{1,9})?)([kMGT]?)", re.sub(r"[,_ ]", "", text or ""))
-    return match and round(float(match[1]) * 1000 ** " kMGT".index(match[2] or " "))
+def _count(text: str | None, divisor: int = 1000) -> int | None:
+    match = re.fullmatch(r"(\d{1,18}(?:\.\d{1,20})?)([kMGT]?)", re.sub(r"[,_ ]", "", text or ""))
+    return match and round(float(match[1]) * divisor ** _PREFIXES.index(match[2] or " "))
+
+
+def _in_1024s(count: int) -> int:
+    """What a count that was read with prefixes of 1000 comes to with prefixes of 1024."""
+    power = (len(str(count)) - 1) // 3
+    return round(count / 1000**power * 1024**power)
+
+
+def _counts_in_1024s(done: str, unit: str, bar: re.Match[str]) -> bool:
+    """tqdm prints "M" for either divisor. 1024 shows in "0.98M", or in a percentage that 1000 cannot give."""
+    if unit == "iB" or any(re.fullmatch(r"0\.9\d[kMGT]", text or "") for text in (done, bar["total"])):
+        return True
+    if not bar["total"] or done[-1] == bar["total"][-1] or bar["total"][-1].isdigit():
+        return False
+
+    def is_possible(divisor: int) -> bool:
+        percent = 100 * (_count(done, divisor) or 0) / max(1, _count(bar["total"], divisor) or 0)
+        error = 0.5 + percent * (_rounding(done) + _rounding(bar["total"]))
+        return abs(percent - int(bar["percent"])) <= error
+
+    return not is_possible(1000) and is_possible(1024)
+
+
+def _rounding(number: str) -> float:
+    """The most by which a printed number is off, as a share of it."""
+    return 0.5 / max(1, int(re.sub(r"\D", "", number)))

@@ -1,9 +1,11 @@
 """The supervisor's hold on one job, through its keeper."""
 
+import json
 import signal
 import subprocess
 import threading
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import msgspec
 
@@ -38,8 +40,13 @@ class KeeperReport(msgspec.Struct, frozen=True):
 
 class RunningJob:
     def __init__(
-        self, program: list[str], environment: Mapping[str, str], listen: Callable[[bytes], None]
+        self,
+        program: list[str],
+        environment: Mapping[str, str],
+        listen: Callable[[bytes], None],
+        surroundings: Mapping[str, Any],
     ) -> None:
+        """`environment` is the keeper's too. `surroundings`, the keywords of `start_job`, are not."""
         self._keeper = subprocess.Popen(
             [*python_module("keeper"), *program],
             env=environment,
@@ -48,7 +55,9 @@ class RunningJob:
             stderr=subprocess.PIPE,
             **system.DETACHED,
         )
-        assert self._keeper.stderr
+        assert self._keeper.stdin and self._keeper.stderr
+        self._keeper.stdin.write(json.dumps(surroundings).encode() + b"\n")
+        self._keeper.stdin.flush()
         self.keeper_pid = self._keeper.pid
         self.output = JobOutput(self._keeper.stderr, listen)
         self.start = self._next_report()

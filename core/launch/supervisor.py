@@ -28,6 +28,7 @@ from .processes import STOP_SIGNALS
 from .request import JobRequest, Reply, Request, ResumeRequest, WatchRequest, send_reply, serve
 from .sweep_runner import run_sweep
 from .system import system
+from .trial_outputs import Baselines
 from .trial_runner import TrialRunner
 from .watch import WatchedProcess
 
@@ -38,6 +39,7 @@ class Supervisor:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._signalled = False
+        self._baselines: Baselines = {}
         for number in STOP_SIGNALS:
             signal.signal(number, self._on_signal)
         match request:
@@ -97,7 +99,9 @@ class Supervisor:
             is_stopped=self._is_stopped,
         )
 
-    def _run_trial(self, started: TrialStarted, should_stop: Callable[[], bool]) -> TrialEnded:
+    def _run_trial(
+        self, started: TrialStarted, should_stop: Callable[[], bool], *, whole: bool = False
+    ) -> TrialEnded:
         header = self._recording.header
         spec, sweep = spec_from(header.spec), header.sweep
         if sweep and sweep.setting and started.value is not None:
@@ -106,10 +110,10 @@ class Supervisor:
             # Rates of different phases cannot be compared, so the first that was cut short sets it for all.
             measured = (trial.main_phase() for trial in self._recording.trials if trial.stopped_early)
             sweep = msgspec.structs.replace(sweep, phase=next(measured, None))
+        sweep = sweep and msgspec.structs.replace(sweep, whole=whole)
         started.trial = len(self._recording.trials)
-        return TrialRunner(spec, sweep, started, self._writer, self._work / str(started.trial)).run(
-            should_stop
-        )
+        folder = self._work / str(started.trial)
+        return TrialRunner(spec, sweep, started, self._writer, folder, self._baselines).run(should_stop)
 
     def _is_stopped(self) -> bool:
         return self._signalled or self._stop_request.exists()

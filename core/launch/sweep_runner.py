@@ -11,8 +11,9 @@ from ..runs.events import Failure, Noted, RunEnded, Sweep, TrialEnded, TrialStar
 from ..runs.file import RunWriter
 from ..runs.recording import Recording
 from ..runs.trial import Trial
-from ..tuning.observations import observe
-from ..tuning.plan import Plan
+from ..tuning.observations import Candidate, candidate_of
+from ..tuning.outputs.verdict import output_of
+from ..tuning.sweep_state import SweepState
 
 _ALL_WRONG = Failure(
     cause=Cause.WRONG_DATA, message="No count can be recommended: each one delivered wrong data."
@@ -20,7 +21,9 @@ _ALL_WRONG = Failure(
 
 
 class RunTrial(Protocol):
-    def __call__(self, started: TrialStarted, should_stop: Callable[[], bool], /) -> TrialEnded: ...
+    def __call__(
+        self, started: TrialStarted, should_stop: Callable[[], bool], /, *, whole: bool
+    ) -> TrialEnded: ...
 
 
 def run_sweep(
@@ -35,25 +38,32 @@ def run_sweep(
     """`recording` reads the run's own file, so a resumed sweep goes on exactly as an unbroken one would."""
     deadline = time.monotonic() + (budget_s or math.inf)
     out_of_time = False
+    recording.refresh()
+    lost_baselines = _baselines_of(recording.trials)
+
+    def is_over() -> bool:
+        return is_stopped() or time.monotonic() >= deadline
+
     while True:
         recording.refresh()
         if failure := _missing_phase(sweep, recording.trials):
             return RunEnded(status="failed", failure=failure)
-        _, observations = observe(recording.trials)
-        plan = Plan(observations, sweep, recording.header.machine)
-        candidate = plan.next_trial()
-        if candidate is None:
+        state = SweepState(recording.trials, sweep, recording.header.machine)
+        if state.failure:
+            return RunEnded(status="failed", failure=state.failure)
+        plan, observations, started = state.plan, state.observations, state.next_trial()
+        if started is None:
             break
+        if baseline := lost_baselines.pop(started.value, None):
+            started.workers, started.extended = baseline.workers, False
+        candidate = Candidate(started.workers or 0, started.value)
         if is_stopped():
             return RunEnded(status="cancelled")
         # A trial that the budget would cut short is worth nothing.
         needed_s = min((seen.wall_s for seen in observations if seen.candidate == candidate), default=0)
         if out_of_time := time.monotonic() + needed_s >= deadline:
             break
-        started = TrialStarted(
-            workers=candidate.workers, value=candidate.value, expected_trials=plan.expected_trials()
-        )
-        failure = run_trial(started, lambda: is_stopped() or time.monotonic() >= deadline).failure
+        failure = run_trial(started, is_over, whole=state.runs_whole).failure
         if failure and failure.cause == "bad-input" and failure.field not in ("workers", sweep.setting or ""):
             return RunEnded(status="failed", failure=failure)  # no other candidate would do better
 
@@ -72,6 +82,15 @@ def run_sweep(
     if out_of_time:
         writer.write(Noted(message=spent, warning=True))
     return RunEnded(status="finished")
+
+
+def _baselines_of(trials: list[Trial]) -> dict[str | None, Candidate]:
+    """A resumed sweep has lost what its trials were compared with, so those counts run again first."""
+    return {
+        trial.started.value: candidate_of(trial)
+        for trial in trials
+        if (output := output_of(trial)) and output.baseline == trial.started.trial and not output.problem
+    }
 
 
 def _missing_phase(sweep: Sweep, trials: list[Trial]) -> Failure | None:

@@ -6,30 +6,55 @@ import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
+from .. import units
+from ..errors import mention
 from ..jobs.spec import JobSpec
+from ..jobs.startup import with_startup
+from ..machine.description import this_machine
 from ..monitor.sampler import Sampler
 from ..monitor.stacks import yama
-from ..progress.board import BOARD_VARIABLE, TRIAL_VARIABLE, Board
-from ..runs.events import Event, Failure, Noted, PhaseBegan, Sample, Steady, Sweep, TrialEnded, TrialStarted
+from ..progress.board import BOARD_VARIABLE, LINES_VARIABLE, TRIAL_VARIABLE, Board
+from ..runs.events import (
+    Event,
+    Failure,
+    Noted,
+    Output,
+    PhaseBegan,
+    Sample,
+    Steady,
+    Sweep,
+    TrialEnded,
+    TrialStarted,
+)
 from ..runs.file import RunWriter
 from ..tuning.rate_window import RateWindow
+from ..tuning.suspicions import EXTENDED_TRIAL_S
 from .job_reports import JobReports
 from .printed_progress import PrintedProgress
 from .processes import python_module
 from .recorder import TICK_S, measuring, record
 from .running_job import KeeperReport, RunningJob
+from .trial_outputs import MAX_STDOUT_BYTES, Baselines, TrialOutputs
 
 _TUNING_TICK_S = 0.02  # the rate is read off the counters at each tick
+_OVERUSE = 1.15
 _SIGNAL_LAG_S = 0.5
 _TERMINATED = (None, -signal.SIGTERM, 128 + signal.SIGTERM)
 
 
 class TrialRunner:
     def __init__(
-        self, spec: JobSpec, sweep: Sweep | None, started: TrialStarted, writer: RunWriter, folder: Path
+        self,
+        spec: JobSpec,
+        sweep: Sweep | None,
+        started: TrialStarted,
+        writer: RunWriter,
+        folder: Path,
+        baselines: Baselines,
     ) -> None:
         self._started = started
         self._workers = started.workers or 0
@@ -39,7 +64,12 @@ class TrialRunner:
         self._scratch = folder / "scratch"
         self._scratch.mkdir(parents=True)
         self._spec = spec.for_trial(self._scratch) if sweep else spec
-        self._window = RateWindow(sweep.phase) if sweep and spec.has_steady_rate and not sweep.whole else None
+        self._setup = self._spec.setup(workers=self._workers, scratch=self._scratch, is_trial=bool(sweep))
+        self._baselines = baselines
+        self._reader = yama.environment() if spec.stacks else {}
+        self._window = None
+        if sweep and spec.has_steady_rate and not (sweep.whole or self._setup.runs_whole):
+            self._window = RateWindow(sweep.phase, at_least_s=EXTENDED_TRIAL_S * started.extended)
         self._board = Board.create(str(folder / "board"))
         self._printed = PrintedProgress(spec.printed_progress_pattern())
         interval_s = _TUNING_TICK_S if self._window else TICK_S
@@ -49,7 +79,13 @@ class TrialRunner:
 
     def run(self, should_stop: Callable[[], bool]) -> TrialEnded:
         program = self._spec.program(workers=self._workers, scratch=self._scratch)
-        job = RunningJob(program or self._own_interpreter(), self._environment(), self._printed.feed)
+        if unprepared := self._prepare(should_stop):
+            self._write(self._started)
+            return self._end(unprepared)
+        is_compared = self._is_tuning and self._setup.outputs is not None
+        outputs = TrialOutputs(self._setup, self._scratch, self._baselines) if is_compared else None
+        command = program or self._own_interpreter()
+        job = RunningJob(command, self._environment(), self._printed.feed, self._surroundings(outputs))
         try:
             sampler = Sampler.of_started(job.keeper_pid, job.start.pid, self._board)
             self._started.pid, self._started.memory_basis = job.start.pid, sampler.memory_basis
@@ -84,10 +120,63 @@ class TrialRunner:
             steady=self._steady or (self._window and self._window.whole()),
             stopped_early=self._steady is not None,
         )
-        self._write(ended, end.ended_at)
+        wall_s = (end.ended_at or 0) - (job.start.started_at or 0)
+        if outputs and ended.stopped_early:
+            ended.output = Output(problem="cut-short")
+        elif outputs and ended.status == "finished":
+            is_first = not self._baselines
+            ended.output = outputs.check(self._started, wall_s, should_stop)
+            if is_first and (note := outputs.deliver_stdout()):
+                self._write(note)
+        for message in filter(None, (self._setup.warning, self._overuse(ended.cpu_s or 0, wall_s))):
+            self._write(Noted(message=message, warning=True), end.ended_at)
+        return self._end(ended, end.ended_at)
+
+    def _end(self, ended: TrialEnded, at: float | None = None) -> TrialEnded:
+        self._write(ended, at)
         self._reports.close()
         shutil.rmtree(self._folder, ignore_errors=True)
         return ended
+
+    def _prepare(self, should_stop: Callable[[], bool]) -> TrialEnded | None:
+        """Run the command that comes before the trial. If that fails or is stopped, so ends the trial."""
+        if not self._setup.prepare:
+            return None
+        job = RunningJob(self._setup.prepare, os.environ, len, {"environment": self._setup.environment})
+        try:
+            stopped = record(job, [job.output], lambda *_: None, should_stop)
+        finally:
+            end = job.finish()
+        if stopped or _was_stopped_with_us(end, should_stop):
+            return TrialEnded(status="cancelled")
+        if end.exit_code == 0:
+            return None
+        list(job.output.take())
+        said = job.start.start_error or job.output.last_line.strip()[:300]
+        message = f"The command of {mention('prepare')} exited with status {end.exit_code}"
+        failure = Failure(
+            cause="bad-input", message=message + (f": {said}" if said else "."), field="prepare"
+        )
+        return TrialEnded(status="failed", failure=failure)
+
+    def _surroundings(self, outputs: TrialOutputs | None) -> dict[str, Any]:
+        """A trial's standard output goes to a file of its own, so that one cut short spoils nothing."""
+        setup = self._setup
+        self._started.cores = setup.cores
+        needs_startup = setup.cores or outputs or self._reader
+        return {
+            "environment": with_startup(setup.environment) if needs_startup else setup.environment,
+            "cores": setup.cores and this_machine().best_cores(setup.cores),
+            "stdin": setup.stdin,
+            "stdout": setup.stdout and (str(outputs.stdout) if outputs else setup.stdout),
+            "copy": (str(outputs.stdout), MAX_STDOUT_BYTES) if outputs and not setup.stdout else None,
+        }
+
+    def _overuse(self, cpu_s: float, wall_s: float) -> str | None:
+        """A program can undo its affinity, and macOS has none."""
+        if not self._setup.cores or cpu_s <= _OVERUSE * self._setup.cores * max(wall_s, 0.5):
+            return None
+        return f"The program was given {units.plural(self._setup.cores, 'core')}, but used more."
 
     def _own_interpreter(self) -> list[str]:
         spec_file = self._folder / "spec.json"
@@ -95,9 +184,13 @@ class TrialRunner:
         return [*python_module("job_process"), str(spec_file), str(self._workers), str(self._scratch)]
 
     def _environment(self) -> dict[str, str]:
-        ours = {BOARD_VARIABLE: self._board.path, TRIAL_VARIABLE: str(int(self._is_tuning))}
-        variables = {"PYTHONUNBUFFERED": "1", **os.environ, **self._spec.environment(self._workers), **ours}
-        return variables | (yama.environment(variables) if self._spec.stacks else {})
+        unbuffered = {} if self._setup.stdout else {"PYTHONUNBUFFERED": "1"}  # for the log to keep up
+        ours = {
+            BOARD_VARIABLE: self._board.path,
+            LINES_VARIABLE: self._board.lines_path,
+            TRIAL_VARIABLE: str(int(self._is_tuning)),
+        }
+        return {**unbuffered, **os.environ, **ours, **self._reader}
 
     def _rate_is_known(self) -> bool:
         if self._window:

@@ -49,6 +49,13 @@ class Machine(msgspec.Struct, frozen=True, kw_only=True):
             count = len({first for core, first in pairs if core not in self.efficiency_cores})
         return min(self.usable_cores, count if count > 0 else self.usable_cores)
 
+    def best_cores(self, count: int) -> list[int]:
+        """That many of the allowed cores: fast physical ones, then efficiency cores, then hyperthreads."""
+        firsts = dict(zip(self.allowed_cores, self.first_siblings or self.allowed_cores, strict=False))
+        leaders = set({first: core for core, first in reversed(firsts.items())}.values())
+        ranked = sorted(self.allowed_cores, key=lambda c: (c not in leaders, c in self.efficiency_cores))
+        return sorted(ranked[:count])
+
     @property
     def slower_cores_name(self) -> str:
         """What the usable cores past the full-speed ones are."""

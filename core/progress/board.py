@@ -3,6 +3,7 @@
 It is a row of slots, each one cache line of eight int64 cells, after a first line that says how many slots
 have been handed out. Only a slot's owner writes to it, so counting needs no lock and no GIL, and workers do
 not slow each other down. Phases and other rare news are JSON lines, appended to a file beside it.
+A program that cannot import this appends lines of plain text to a third file, as docs/running.md describes.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 BOARD_VARIABLE = "FULLBORE_PROGRESS"
+LINES_VARIABLE = "FULLBORE_PROGRESS_FILE"
 TRIAL_VARIABLE = "FULLBORE_TRIAL"
 
 SLOTS = 16383
@@ -42,6 +44,7 @@ class Board:
     def __init__(self, path: str) -> None:
         self.path = path
         self.news_path = path + ".news"
+        self.lines_path = path + ".lines"
         self._claiming = threading.Lock()
         with open(path, "r+b") as file:
             self._cells = memoryview(mmap.mmap(file.fileno(), _SIZE)).cast("q")
@@ -49,7 +52,7 @@ class Board:
     @classmethod
     def create(cls, path: str) -> Board:
         # Written out, not sparse: a store to a hole on a full disk would kill the job with SIGBUS.
-        with open(path, "xb") as file, open(path + ".news", "xb"):
+        with open(path, "xb") as file, open(path + ".news", "xb"), open(path + ".lines", "xb"):
             file.write(bytes(_SIZE))
         return cls(path)
 

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from .. import units
 from ..diagnosis.activity import Activity
+from ..diagnosis.causes.wrong_data import output_finding
 from ..diagnosis.ceiling import Forecast
 from ..diagnosis.scaling import typical_trial
 from ..diagnosis.sweep_findings import TimeSplit, diagnose_sweep, time_splits
@@ -16,14 +17,15 @@ from ..errors import FullboreError, spell
 from ..jobs.catalogue import spec_from
 from ..machine.description import Machine
 from ..runs.causes import Cause
-from ..runs.events import Audit, Finding, Place, Status
+from ..runs.events import Audit, Finding, Header, Place, Status
 from ..runs.places import trial_places
 from ..runs.recording import Recording
 from ..runs.trial import Trial
 from ..tuning.curve import Curve, Point
-from ..tuning.observations import WHOLE_RUNS, observe
-from ..tuning.plan import Plan
+from ..tuning.observations import WHOLE_RUNS
+from ..tuning.outputs.verdict import FirstDifference, OutputCheck
 from ..tuning.projection import Projection, project
+from ..tuning.sweep_state import SweepState
 from .history import find_run
 
 SCHEMA_VERSION = 1
@@ -75,6 +77,11 @@ class SweepResult(RunResult, frozen=True, kw_only=True):
     recommended_workers: int | None = None
     recommended_value: str | None = None  # of the second setting
     recommended_changes: dict[str, Any] | None = None  # to the spec
+    without_fullbore: str | None = None  # how to run a command with the recommended count from a shell
+    count_ignored: bool = False  # the program ran alike at every count
+    output_check: OutputCheck = "unchecked"
+    output_note: str | None = None  # that verdict in a sentence, for a command
+    first_difference: FirstDifference | None = None
     # The counts between which noise leaves the answer open. Both are the recommended one if it is clear.
     workers_interval: tuple[int, int] | None = None
     fastest_workers: int | None = None
@@ -125,25 +132,36 @@ def result_of(recording: Recording) -> RunResult:
     header, trials = recording.header, recording.trials
     if header.sweep is None:
         return trial_result(recording, trials[0] if trials else None)
-    unit, observations = observe(trials)
-    plan = Plan(observations, header.sweep, header.machine)
-    curve = structs.replace(plan.curve, unit=unit)
+    state = SweepState(trials, header.sweep, header.machine)
+    curve, output = state.curve, state.output
     pick, fastest, economical = curve.recommended(), curve.fastest(), curve.economical()
     measured = [_measurements(trial) for trial in trials]
+    shared = _shared_fields(recording, trials)
+    findings = [] if state.failure else diagnose_sweep(trials, curve, header)
+    if output.wrong and output.first_difference:
+        findings.insert(0, output_finding(output.first_difference, curve))
+    changes = pick and _changes(header.spec, curve.setting, pick)
     return SweepResult(
-        **_shared_fields(recording, trials),
+        **shared | {"notes": [*map(spell, state.notes(is_over=recording.is_over)), *shared["notes"]]},
         wall_s=recording.elapsed_s,
         cpu_s=sum(trial.cpu_s or 0 for trial in measured) or None,
         peak_memory_bytes=max((trial.peak_memory_bytes or 0 for trial in measured), default=0) or None,
         memory_basis=next((trial.memory_basis for trial in measured), None),
         item_unit=next((trial.item_unit for trial in measured if trial.item_unit), None),
-        findings=_spelled(diagnose_sweep(trials, curve, header)),
+        findings=_spelled(findings),
         **_places(recording, widest_trial(recording)),
-        measured_phase=typical_trial(trials, pick).main_phase() if pick and unit != WHOLE_RUNS else None,
-        complete=plan.next_trial() is None,
+        measured_phase=typical_trial(trials, pick).main_phase()
+        if pick and curve.unit != WHOLE_RUNS
+        else None,
+        complete=state.next_trial() is None,
         recommended_workers=pick and pick.workers,
         recommended_value=pick and pick.value,
-        recommended_changes=pick and _changes(header.spec, curve.setting, pick),
+        recommended_changes=changes,
+        without_fullbore=_without_fullbore(header, changes) if changes and not state.count_ignored else None,
+        count_ignored=state.count_ignored,
+        output_check=output.check,
+        output_note=output.note and spell(output.note),
+        first_difference=output.first_difference,
         workers_interval=curve.workers_interval(),
         fastest_workers=fastest and fastest.workers,
         economical_workers=economical and economical.workers,
@@ -177,6 +195,12 @@ def _places(recording: Recording, trial: Trial | None) -> dict[str, Any]:
 
 def _spelled(findings: list[Finding]) -> list[Finding]:
     return [structs.replace(f, message=spell(f.message), advice=spell(f.advice)) for f in findings]
+
+
+def _without_fullbore(header: Header, changes: dict[str, Any]) -> str | None:
+    with contextlib.suppress(FullboreError):  # a kind of job from a later version
+        spec = spec_from(header.spec | changes, elsewhere=True)
+        return spec.without_fullbore(changes["workers"], header.machine)
 
 
 def _changes(spec: dict[str, Any], setting: str | None, pick: Point) -> dict[str, Any]:

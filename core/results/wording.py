@@ -174,11 +174,15 @@ def _sweep_verdict(result: SweepResult) -> str:
     speed = curve.describe(pick.speed)
     if len(curve.points) == 1:
         return f"Only one count was measured, {curve.name(pick)}: {speed}."
+    if result.count_ignored and result.status == "finished":
+        return f"The program ignores the worker count: {speed} at every count."
     opening = {"finished": "Use", "running": "Best so far is"}.get(
         result.status, "Stopped early. Best so far is"
     )
     fewest = next(point for point in curve.points if point.value == pick.value)
     gain = "" if fewest is pick else f", {pick.speed / fewest.speed:.1f}x the speed of {fewest.workers}"
+    if result.output_check == "differs" and has_wrong_data(result):
+        return f"The output depends on the worker count. {opening} {curve.name(pick)}: {speed}{gain}."
     return f"{opening} {curve.name(pick)}: {speed}{gain}."
 
 
@@ -187,6 +191,8 @@ def sweep_rows(result: SweepResult) -> list[tuple[str, str]]:
     curve, rows = result.curve, []
     if curve is None or (pick := curve.recommended()) is None:
         return []
+    if result.output_check == "same":  # any other verdict is a note or a finding
+        rows.append(("Output", "the same at every count"))
     if result.measured_phase not in (None, "running") and any(
         len(trial.phases) > 2 for trial in result.trials
     ):

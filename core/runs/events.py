@@ -14,6 +14,8 @@ VERSION = 1
 WATCH = "watch"  # the kind of a run that records a process which Fullbore did not start
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted"]
+# A number, a line or file that is missing, bytes, compressed bytes alone, or a number that follows the clock.
+DifferenceKind = Literal["value", "line", "bytes", "packing", "time"]
 
 
 class Sweep(Struct, frozen=True, kw_only=True):
@@ -95,6 +97,25 @@ class Steady(Struct, frozen=True, kw_only=True):
     items_per_s: float
 
 
+class Difference(Struct, frozen=True):
+    """A place in which a trial's output is not its baseline's. None is a line or a file that is missing."""
+
+    key: str  # the same in each trial that differs in this place
+    kind: DifferenceKind
+    source: str
+    place: str
+    expected: str | None
+    found: str | None
+
+
+class Output(Struct, kw_only=True, omit_defaults=True):
+    """How what a command's trial produced compares with what the trial numbered `baseline` did."""
+
+    baseline: int | None = None
+    differences: list[Difference] = []
+    problem: str | None = None  # cut-short, empty, unwritten, too-large or unreadable
+
+
 class Failure(Struct, frozen=True, kw_only=True):
     """Why a job failed. `field` names the option at fault when the cause is `bad-input`."""
 
@@ -147,6 +168,8 @@ class TrialStarted(Event, kw_only=True, tag="trial-started"):
     workers: Amount | None  # None for a process that is only watched
     value: str | None = None  # of a sweep's second setting
     expected_trials: Amount | None = None
+    extended: bool = False  # it runs on past a steady rate, to show whether the work ends with the count
+    cores: Amount | None = None  # to which it was confined, as nothing carried the worker count
     pid: int | None = None
     memory_basis: str | None = None  # "pss" counts a shared page once, and "rss" once for each process
 
@@ -257,6 +280,7 @@ class TrialEnded(Event, kw_only=True, tag="trial-ended"):
     peak_memory_bytes: Amount | None = None
     steady: Steady | None = None
     stopped_early: bool = False  # because its rate was known
+    output: Output | None = None
 
 
 class RunEnded(Event, kw_only=True, tag="run-ended"):

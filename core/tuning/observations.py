@@ -12,6 +12,7 @@ TOLERANCE = 0.05  # the recommendation is the fewest workers within this share o
 WHOLE_RUNS = "runs"  # the unit for a job that counts no items, whose trials are timed whole
 
 _UNCOUNTED_TAIL_S = 0.5  # allowed for a process to exit
+_UNCOUNTED_TAIL_SHARE = 0.2
 
 
 class Candidate(NamedTuple):
@@ -27,6 +28,18 @@ class Observation:
     busy_cores: float | None = None
     peak_memory_bytes: int | None = None
     wall_s: float = 0.0
+
+
+def candidate_of(trial: Trial) -> Candidate:
+    return Candidate(trial.workers or 0, trial.started.value)
+
+
+def outlasts_its_count(trial: Trial) -> bool:
+    """Whether much of a trial's work came after its counting had ended."""
+    if trial.stopped_early or not (steady := trial.steady):
+        return False
+    allowed_s = _UNCOUNTED_TAIL_S + _UNCOUNTED_TAIL_SHARE * (steady.end_s - steady.start_s)
+    return trial.working_s(since_s=steady.end_s) > allowed_s
 
 
 def describe_candidate(candidate: Candidate, setting: str | None) -> str:
@@ -52,7 +65,7 @@ def observe(trials: Sequence[Trial]) -> tuple[str, list[Observation]]:
                 speed = trial.items_per_s()
             observations.append(
                 Observation(
-                    Candidate(trial.workers or 0, trial.started.value),
+                    candidate_of(trial),
                     speed,
                     sound=speed is not None and not wrong,
                     busy_cores=trial.busy_cores(),
@@ -70,9 +83,4 @@ def _measured_by_rate(finished: Sequence[Trial]) -> Trial | None:
         return early
     if len({trial.main_phase() for trial in finished}) != 1 or not all(t.items_per_s() for t in finished):
         return None
-    for trial in finished:
-        if (steady := trial.steady) and trial.working_s(since_s=steady.end_s) > _UNCOUNTED_TAIL_S + 0.2 * (
-            steady.end_s - steady.start_s
-        ):
-            return None  # much of the work came after the counting
-    return finished[0]
+    return None if any(map(outlasts_its_count, finished)) else finished[0]

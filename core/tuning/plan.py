@@ -11,13 +11,16 @@ from collections.abc import Sequence
 from ..machine.description import Machine
 from ..runs.events import Sweep
 from .curve import Curve, Point, curve_of, is_searched
-from .observations import Candidate, Observation
+from .observations import TOLERANCE, Candidate, Observation
 
 REPEATS = 3
 MAX_REPEATS = 8
 MAX_WORKERS_PAST_CORES = 1024
 
 _FAR_BEHIND = 0.75  # a candidate under this share of the best speed is tried only twice
+_HOPELESS = 0.4  # and under this share, once
+_CLEAR_BY = 3  # standard errors
+_LEAST_ERROR = 0.04  # two trials that happen to agree do not show that there is no noise
 _MOSTLY_WAITING = 0.75  # of the cores busy
 _WORTH_DOUBLING = 1.15
 _SURE_ENOUGH = 0.012  # a search ends early when its answer's share of the best is known this well
@@ -49,7 +52,7 @@ class Plan:
         tried = {seen.candidate for seen in self._observations}
         untried = {Candidate(n, v) for v in self._values for n in self._listed() if self._fits(n, v)} - tried
         owed = sum(max(0, self._repeats(point) - len(point.speeds)) for point in self.curve.sound_points())
-        return len(self._observations) + max(1, owed + REPEATS * len(untried))
+        return len(self._observations) + max(1, owed + 2 * len(untried))
 
     def too_large(self) -> dict[Candidate, int]:
         """The listed candidates that were skipped for want of memory, with the bytes forecast for each."""
@@ -147,7 +150,17 @@ class Plan:
             return MAX_REPEATS
         if is_pooled(point):
             return 1
-        return 2 if point.share_of_best < _FAR_BEHIND else REPEATS
+        if point.share_of_best < _HOPELESS and point.candidate != self._observations[0].candidate:
+            return 1  # the very first trial is always repeated, as it may have been a cold one
+        return 2 if point.share_of_best < _FAR_BEHIND or self._is_clear(point) else REPEATS
+
+    def _is_clear(self, point: Point) -> bool:
+        """Whether no other candidate is near enough for a third trial to change the answer."""
+        return all(
+            abs(math.log(point.share_of_best / other.share_of_best)) > TOLERANCE + _CLEAR_BY * error
+            for other in self.curve.sound_points()
+            if other is not point and (error := max(_LEAST_ERROR, self.curve.doubt(point, other)))
+        )
 
 
 def forecast_bytes(observations: Sequence[Observation], workers: int) -> int | None:

@@ -60,7 +60,8 @@ class _Count:
 class RateWindow:
     """The window opens and closes on a step of the count, never between two."""
 
-    def __init__(self, only_phase: str | None = None) -> None:
+    def __init__(self, only_phase: str | None = None, *, at_least_s: float = 0) -> None:
+        self._at_least_s = at_least_s
         self._only_phase = only_phase
         self._counts: dict[str, _Count] = defaultdict(_Count)
         self._before: tuple[float, str | None, int] = (0.0, None, 0)
@@ -77,6 +78,8 @@ class RateWindow:
         count = self._counts[phase.name]
         count.add(now_s - before_s, items - items_before, now_s)
         self._min_steps = min(_MAX_STEPS, _STEPS_PER_COUNTER * max(1, counters))
+        if count.own_s < self._at_least_s:
+            return None
         if items <= items_before or (first := count.steady_from(self._min_steps)) is None:
             return None
         steady = self._measured(phase.name, first)

@@ -13,6 +13,7 @@ from ...core.errors import FullboreError
 from ...core.jobs.catalogue import spec_from, spec_type
 from ...core.jobs.options import option, options_of
 from ...core.jobs.presets import Entered
+from ...core.jobs.shell import script_of
 from ...core.jobs.sweep_options import SweepOptions, sweep_options_from
 from ..widgets.controls import button, column, label, row
 from .fields import Field, field_for
@@ -55,6 +56,8 @@ class JobForm(QWidget):
     def order(self, *, tuning: bool) -> Order:
         """Raises `FullboreError` for the first field that is wrong."""
         values = _values_of(self._job_fields) | {"kind": self.kind}
+        if values.get("shell"):  # which does its own splitting
+            values["command"] = [self.fields["command"].entered()] if "command" in values else []
         spec = spec_from(values, elsewhere=self._host is not None)
         sweep = _values_of(self._sweep_fields) if tuning else None
         sweep_options_from(sweep or {})
@@ -68,6 +71,8 @@ class JobForm(QWidget):
         self.blockSignals(True)
         for name, field in self.fields.items():
             field.set_value(values.get(name))
+        if values.get("shell") and isinstance(words := values.get("command"), list | tuple):
+            self.fields["command"].set_value(script_of(words))
         self.blockSignals(False)
         self._on_change()
         return sorted(values.keys() - self.fields.keys() - {"kind"})

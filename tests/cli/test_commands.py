@@ -11,6 +11,8 @@ from real_jobs import eventually
 
 from fullbore.core import usable_cores
 from fullbore.core.jobs.catalogue import kind_names
+from fullbore.core.results.history import find_run
+from fullbore.core.runs.recording import Recording
 
 FULLBORE = Path(sys.executable).with_name("fullbore")
 RUN_KEYS = {
@@ -56,6 +58,10 @@ def test_tuning_a_command_warns_first_and_ends_on_a_count():
     done = fullbore("tune", "command", "--workers", "1,9", "--", "sleep", "0.{workers}")
     assert done.stderr.startswith("Tuning runs the command many times")
     assert done.stdout.startswith("Use 1 worker")
+    lines = [line for line in done.stderr.splitlines() if line[0].isdigit()]
+    assert ["Best so far" in line for line in lines[:3]] == [False, True, True]
+    assert "Output not checked" in done.stdout
+    assert "sleep 0.1" in done.stdout
     shown = answer("show", "last", "--json")
     assert shown.keys() >= TUNE_KEYS | RUN_KEYS
     assert all(trial.keys() >= {"workers", "wall_s", "items_per_s"} for trial in shown["trials"])
@@ -72,7 +78,7 @@ def test_tuning_a_command_warns_first_and_ends_on_a_count():
         (["run", "doc2vec"], "No corpus"),
         (["run", "nothing"], "no job kind"),
         (["run", "command", "no-such-program"], "not found"),
-        (["tune", "command", "true"], "{workers}"),
+        (["tune", "command", "N=1", "true"], "--env"),
         (["tune", "command", "echo", "{workers}", "--workers", "1,x"], "whole number"),
         (["show", "nothing"], "no run"),
         (["watch", "999999999"], "No process"),
@@ -84,6 +90,25 @@ def test_bad_input_gets_one_sentence_and_status_2(words, complaint):
     assert (done.returncode, done.stderr.count("\n"), record["status"]) == (2, 1, "failed")
     assert complaint in record["error"] == done.stderr.strip()
     assert record.keys() >= (TUNE_KEYS if words[0] == "tune" else RUN_KEYS)
+
+
+@pytest.mark.parametrize("early", [[], ["--json"], ["--json", "--workers", "1", "--env", "A=b"]])
+def test_a_program_needs_no_kind(early):
+    assert fullbore("run", *early, "--", "echo", "--json").returncode == 0
+    assert Recording(find_run("last")).header.spec["command"] == ["echo", "--json"]
+
+
+def test_dashes_before_a_kind_still_name_the_kind():
+    assert "No corpus" in fullbore("run", "--", "doc2vec").stderr
+
+
+def test_input_and_output_that_the_program_would_not_get_are_warned_of(tmp_path):
+    with open(tmp_path / "o.gz", "w") as file:
+        command = [FULLBORE, "run", "--", "gzip", "-c"]
+        told = subprocess.run(command, input=b"rows", stdout=file, stderr=subprocess.PIPE).stderr
+    assert b"--stdin" in told
+    assert b"--stdout" in told
+    assert "Warning" not in fullbore("run", "--", "true", input="").stderr
 
 
 @pytest.mark.parametrize("how", ["stop", signal.SIGINT, signal.SIGTERM])

@@ -1,5 +1,8 @@
 import io
 import logging
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -7,7 +10,7 @@ from hypothesis import strategies as st
 from real_jobs import script
 from tqdm import tqdm
 
-from fullbore.core import run
+from fullbore.core import job, progress, run
 from fullbore.core.launch.printed_progress import PrintedProgress
 
 EVERY_STEP = {"mininterval": 0, "miniters": 1}
@@ -64,6 +67,59 @@ def test_a_bar_that_is_redrawn_or_abandoned_is_not_counted_twice():
                 bar.set_postfix(loss=step)
                 bar.update()
     assert counted(out.getvalue())[0] == 20
+
+
+@pytest.mark.parametrize(
+    ("options", "step", "unit"),
+    [
+        ({"unit": "B", "unit_scale": True, "unit_divisor": 1024}, 2**25, "bytes"),
+        ({"unit": "B", "unit_scale": True, "unit_divisor": 1024, "total": None}, 2**24 - 2**14, "bytes"),
+        ({"unit": "B", "unit_scale": True}, 2**25, "bytes"),
+        ({"unit_scale": True}, 30_000, "items"),
+        ({"ncols": 0}, 3, "items"),
+        ({"desc": "train | fold 1"}, 3, "items"),
+        ({"unit": "Tokens"}, 3, "Tokens"),
+        ({"unit": "Tokens", "total": None}, 3, "Tokens"),
+        ({"unit": "Tokens", "unit_scale": True}, 30_000, "Tokens"),
+        ({"unit": "MB"}, 3, "MB"),
+        ({"unit": "MB", "total": None}, 3, "MB"),
+    ],
+)
+def test_a_bar_of_any_style_gives_the_true_count(options, step, unit):
+    out = io.StringIO()
+    with tqdm(**{"total": 64 * step} | options, file=out, **EVERY_STEP) as bar:
+        for _ in range(64):
+            bar.update(step)
+    items, [(_, counted_unit)] = counted(out.getvalue())
+    assert (items, counted_unit) == (pytest.approx(64 * step, rel=0.005), unit)
+
+
+def test_a_total_that_grows_loses_no_steps():
+    out = io.StringIO()
+    with tqdm(total=5, file=out, **EVERY_STEP) as bar:
+        for _ in range(40):
+            bar.total += 1
+            bar.update()
+    assert counted(out.getvalue())[0] == 40
+
+
+def test_any_language_can_count_through_the_progress_file():
+    source = """
+        report() { echo "$@" >> "${FULLBORE_PROGRESS_FILE:-/dev/null}"; }
+        report phase reading; report advance 100; report phase scoring 8 big rows
+        report advance & report advance 7 & wait; report nonsense
+    """
+    assert subprocess.run(["sh", "-c", source], capture_output=True, check=True).stderr == b""
+    result = run(job("command", source, shell=True))
+    assert (result.items, result.item_unit, "reading" in result.phases) == (8, "big rows", True)
+    assert "nonsense" in result.notes[0]
+
+
+def test_progress_needs_none_of_fullbores_dependencies(tmp_path):
+    (tmp_path / "fullbore").mkdir()
+    (tmp_path / "fullbore" / "core").symlink_to(Path(progress.__file__).parents[1])
+    source = "from fullbore.core import progress as p; p.phase('a'); p.advance(4); assert not p.is_trial()"
+    assert run(job("command", sys.executable, "-S", "-c", source, env=f"PYTHONPATH={tmp_path}")).items == 4
 
 
 def test_gensims_log_gives_its_effective_words(caplog):

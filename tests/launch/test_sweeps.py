@@ -118,7 +118,6 @@ def test_a_sweep_resumes_with_every_finished_trial(how, tmp_path):
 @pytest.mark.parametrize(
     ("spec", "options", "complaint"),
     [
-        (script("pass"), {}, "Nothing carries the worker count"),
         (sleeper(0), {"workers": [0]}, "from 1 to"),
         (sleeper(0), {"workers": []}, "empty"),
         (sleeper(0), {"workers": [1.5]}, "whole number"),

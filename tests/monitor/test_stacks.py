@@ -16,6 +16,7 @@ from simulated_runs import sample, thread
 
 from fullbore.core import job, read_run, run
 from fullbore.core.control import start_watch
+from fullbore.core.jobs.startup import with_startup
 from fullbore.core.monitor import names
 from fullbore.core.monitor.core_load import without_own_load
 from fullbore.core.monitor.other_programs import OtherPrograms
@@ -247,7 +248,7 @@ def test_py_spys_refusal_never_becomes_advice_to_loosen_anything(tmp_path, monke
 def test_a_jobs_variables_are_left_alone_unless_that_would_help(tmp_path, monkeypatch, scope):
     (file := tmp_path / "scope").write_text(scope + "\n")
     monkeypatch.setattr(yama, "_SCOPE_FILE", str(file))
-    assert yama.environment({}) == {}
+    assert yama.environment() == {}
 
 
 def test_under_yama_each_python_names_the_supervisor_and_keeps_its_own_sitecustomize(tmp_path, monkeypatch):
@@ -264,7 +265,7 @@ def test_under_yama_each_python_names_the_supervisor_and_keeps_its_own_sitecusto
         os.wait() if os.fork() else os._exit(0)
         subprocess.run([sys.executable, "-c", ""])
     """
-    variables = yama.environment({"PYTHONPATH": str(tmp_path)})
+    variables = with_startup(yama.environment() | {"PYTHONPATH": str(tmp_path)})
     printed = subprocess.check_output([BARE_PYTHON, "-c", textwrap.dedent(source)], env=variables, text=True)
     assert printed.splitlines() == [f"0x59616d61 {os.getpid()}"] * 3
 

@@ -41,6 +41,14 @@ def test_trials_are_interleaved_and_a_busy_job_stays_within_the_cores():
     assert sweep(lambda n: 10 + n, 3)[1] == [1, 2, 3] * 3
 
 
+@pytest.mark.parametrize(
+    ("speeds", "tried"),
+    [({1: 50, 2: 100}, [1, 2, 1, 2]), ({1: 100, 2: 30}, [1, 2, 1]), ({1: 1, 2: 1}, [1, 2] * 3)],
+)
+def test_a_sweep_stops_once_more_trials_could_not_change_the_answer(speeds, tried):
+    assert sweep(speeds.get, 2)[1] == tried
+
+
 def test_a_close_call_is_repeated_more_and_shows_in_the_interval():
     plan, tried = sweep({1: 40, 2: 95, 4: 100}.get, 4, noise=0.05, workers=(1, 2, 4))
     assert (tried.count(1), tried.count(2), tried.count(4)) == (2, MAX_REPEATS, MAX_REPEATS)

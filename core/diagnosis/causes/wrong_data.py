@@ -8,6 +8,8 @@ from ... import units
 from ...runs.causes import Cause
 from ...runs.charges import Charge
 from ...runs.events import Audit, Finding
+from ...tuning.curve import Curve
+from ...tuning.outputs.verdict import FirstDifference
 from ..idioms import IDIOMS, Idiom
 from ..intervals import charges_of
 from ..rule import Rule, Symptom, Verdict
@@ -54,4 +56,27 @@ def audit_finding(audit: Audit, workers: int) -> Finding:
         evidence={**structs.asdict(audit), "workers": workers},
         advice="Do not rely on this run's output.",
         cost="The result is wrong.",
+    )
+
+
+def output_finding(difference: FirstDifference, curve: Curve) -> Finding:
+    """For a command whose output depends on the count. Bytes that Fullbore cannot read may rightly do so."""
+    if difference.kind == "bytes":
+        cost = "That is wrong, unless the program's format rightly depends on the count."
+        advice = "Some compressors' do, so judge for yourself: compare what the two outputs hold."
+    else:
+        cost = "At least one of the answers is wrong, unless the program is meant to vary with the count."
+        advice = (
+            "Look for a remainder that is dropped when the work is divided, workers that share one random "
+            "seed, and results that are gathered out of order or without a lock."
+        )
+    pick, fastest = curve.recommended(), max(curve.points, key=lambda point: point.speed)
+    if pick and not fastest.sound and (gain := fastest.speed / pick.speed) >= 1.1:
+        advice += f" If the difference is harmless, use {curve.name(fastest)}, which is {gain:.1f}x as fast."
+    return Finding(
+        cause=Cause.WRONG_DATA.value,
+        message=f"The output depends on the worker count: {difference.describe()}.",
+        evidence={"baseline_workers": difference.baseline_workers, "workers": difference.workers},
+        advice=advice,
+        cost=cost,
     )

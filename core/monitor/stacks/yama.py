@@ -7,22 +7,16 @@ the job, so each of the job's Python processes names the supervisor. The naming 
 """
 
 import os
-from collections.abc import Mapping
-from pathlib import Path
 
 from .. import procfs
 
 READER_VARIABLE = "FULLBORE_STACK_READER"
 _SCOPE_FILE = "/proc/sys/kernel/yama/ptrace_scope"
-_HOOK_FOLDER = str(Path(__file__).with_name("yama_hook"))
 
 
-def environment(variables: Mapping[str, str]) -> dict[str, str]:
+def environment() -> dict[str, str]:
     """What to add to a job's variables so that this process, and its children, may read it."""
-    if _scope() != 1:
-        return {}
-    folders = filter(None, [_HOOK_FOLDER, variables.get("PYTHONPATH")])
-    return {"PYTHONPATH": os.pathsep.join(folders), READER_VARIABLE: str(os.getpid())}
+    return {READER_VARIABLE: str(os.getpid())} if _scope() == 1 else {}
 
 
 def refusal() -> str | None:

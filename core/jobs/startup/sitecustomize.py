@@ -1,0 +1,95 @@
+"""Runs as each Python process of a job starts, because this folder is first on PYTHONPATH.
+
+That may be any Python, without Fullbore, so this file keeps to old syntax and imports next to nothing.
+It takes its folder off `sys.path` again, and ends by running the `sitecustomize` that it stood in front of.
+"""
+
+import os
+import sys
+
+_PR_SET_PTRACER = 0x59616D61
+_BLAS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS")
+
+
+def _report_cores(count):
+    """`Pool()` and the executors ask `os.cpu_count()`, which ignores affinity."""
+
+    def cpu_count():
+        return count
+
+    cpu_count.__module__, cpu_count.__qualname__ = "os", "cpu_count"  # so that it can still be pickled
+    os.cpu_count = cpu_count
+
+
+def _yield_to_the_program(ours):
+    """The thread variables stand for the machine's size, so a limit that the program sets must still win."""
+    environ, count = os.environ, os.environ["FULLBORE_CORES"]
+    base = environ.__class__
+
+    def is_ours(name):
+        return name in ours and environ.get(name) == count
+
+    def pass_on(names, value):
+        for name in filter(is_ours, names):
+            base.__setitem__(environ, name, value)
+
+    class Environ(base):
+        def __setitem__(self, name, value):
+            base.__setitem__(self, name, value)
+            ours.discard(name)
+            if name == "OMP_NUM_THREADS":  # BLAS obeys this, unless it has a variable of its own
+                pass_on(_BLAS, value)
+
+        def setdefault(self, name, value):
+            if is_ours(name):
+                self[name] = value
+            return base.setdefault(self, name, value)
+
+    environ.__class__ = Environ
+    # joblib gives its workers a share of the cores each, but only in the variables that were not yet set.
+    if "NUMEXPR_NUM_THREADS" in environ and "popen_loky" in " ".join(getattr(sys, "orig_argv", ())):
+        shared = [name for name in ours if name.endswith("_THREADS") and name[:5] not in ("POLAR", "RAYON")]
+        pass_on(shared, environ["NUMEXPR_NUM_THREADS"])
+    pass_on(_BLAS, environ.get("OMP_NUM_THREADS", count))
+
+
+def _print_whole_lines():
+    """Unbuffered, `print` writes a line in pieces, which would mix with those of other workers."""
+    if getattr(sys.stdout, "write_through", False):
+        sys.stdout.reconfigure(write_through=False, line_buffering=True)
+
+
+def _allow_stack_reader(pid):
+    """Let this run's supervisor, and nobody else, read this Python's stacks. See monitor/stacks/yama.py."""
+    try:
+        import ctypes
+        import functools
+
+        allow = functools.partial(ctypes.CDLL(None).prctl, _PR_SET_PTRACER, ctypes.c_ulong(int(pid)), 0, 0, 0)
+        allow()
+        os.register_at_fork(after_in_child=allow)
+    except Exception:  # noqa: BLE001 - whatever this Python lacks costs the run its stacks, and the job nothing
+        pass
+
+
+def _run_the_users_own():
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
+    this = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError as error:
+        if getattr(error, "name", __name__) != __name__:
+            raise
+    finally:
+        sys.modules.setdefault(__name__, this)
+
+
+if os.environ.get("FULLBORE_STACK_READER"):
+    _allow_stack_reader(os.environ["FULLBORE_STACK_READER"])
+if os.environ.get("FULLBORE_CORES"):
+    _report_cores(int(os.environ["FULLBORE_CORES"]))
+    _yield_to_the_program(set(os.environ.get("FULLBORE_CORES_VARIABLES", "").split()))
+if os.environ.get("FULLBORE_TRIAL") == "1":
+    _print_whole_lines()
+_run_the_users_own()
