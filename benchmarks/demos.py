@@ -25,14 +25,14 @@ FULLBORE = [sys.executable, "-c", "import sys; from fullbore.core.cli.main impor
 
 
 def play(demo: Demo) -> tuple[float, str]:
-    """The seconds that it took, and its last line."""
+    """The seconds that it took, and its conclusion."""
     began = time.perf_counter()
     done = subprocess.run(
         [*FULLBORE, "demo", demo.name], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
     )
     if done.returncode:
         sys.exit(f"The {demo.name} demo ended with status {done.returncode}:\n{done.stderr}{done.stdout}")
-    return time.perf_counter() - began, done.stdout.splitlines()[-1]
+    return time.perf_counter() - began, done.stdout.split("\n\n")[-2].replace("\n", " ")
 
 
 def measure(demo: Demo, targets: Targets, *, prepared_only: bool) -> None:
@@ -40,15 +40,16 @@ def measure(demo: Demo, targets: Targets, *, prepared_only: bool) -> None:
         subprocess.run([*FULLBORE, "demo", demo.name, "--prepare"], capture_output=True, check=True)
     else:
         targets.at_most(f"{demo.name}: unprepared", play(demo)[0], LIMIT_S, "s")
-    seconds, last_line = play(demo)
+    seconds, conclusion = play(demo)
     targets.at_most(f"{demo.name}: prepared", seconds, LIMIT_S, "s")
     steps = [read_run(entry.run_file) for entry in list_runs()[: len(demo.steps)]]
     watched_s = [
         sum(step.phases.get(name, 0) for name in (demo.phase, "opening")) if step.phases else step.wall_s or 0
         for step in steps
     ]
-    targets.at_least(f"{demo.name}: the work of its shortest step", min(watched_s), WATCHABLE_S, "s")
-    print(f"    {last_line}", flush=True)
+    if demo.script is None:  # a script does the same work both ways, however soon that is over
+        targets.at_least(f"{demo.name}: the work of its shortest step", min(watched_s), WATCHABLE_S, "s")
+    print(f"    {conclusion}", flush=True)
 
 
 def main() -> None:

@@ -5,8 +5,9 @@ from small_demos import demo_of
 
 from fullbore.core.demos import catalogue
 from fullbore.core.demos.pacing import Timing
-from fullbore.gui.views import welcome
+from fullbore.core.runs.recording import Recording
 from fullbore.gui.views.demos import demo_view
+from fullbore.gui.views.welcome import welcome_view
 
 PATIENCE_MS = 120_000
 
@@ -14,7 +15,7 @@ PATIENCE_MS = 120_000
 def offer(monkeypatch, *steps):
     """Put a demo of these steps in place of the six, for windows that are opened from now on."""
     demo = demo_of(*steps)
-    for module in (catalogue, welcome, demo_view):
+    for module in (catalogue, welcome_view, demo_view):
         monkeypatch.setattr(module, "all_demos", lambda: (demo,))
     return demo
 
@@ -29,7 +30,7 @@ def begin(qtbot, window):
 def until_working(qtbot, view, index):
     """Wait until a step's card shows a rate. Returns the id of its process."""
     card = view.panel.cards[index]
-    qtbot.waitUntil(
-        lambda: bool(card.values[0].text().strip()) and card.plots.isVisible(), timeout=PATIENCE_MS
-    )
-    return card.run.recording.trials[0].started.pid
+    qtbot.waitUntil(lambda: bool(card.values[0].text().strip()), timeout=PATIENCE_MS)
+    recording = Recording(card.step.run_file)
+    recording.refresh()
+    return recording.trials[0].started.pid

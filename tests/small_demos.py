@@ -25,7 +25,7 @@ def python_step(title, source, *arguments, **fields):
 
 
 def counting_step(title, rate, seconds=0.3, **fields):
-    return python_step(title, _COUNTER, rate, int(rate * seconds), **fields)
+    return python_step(title, _COUNTER, rate, int(rate * seconds), code=f"count({rate})", **fields)
 
 
 def endless_step(title):

@@ -15,7 +15,7 @@ from fullbore.core.jobs.mentions import as_flag, as_label
     ("option", "value", "spelled"),
     [
         ("text_column", None, ["text_column=", "--text-column", "“Text column”"]),
-        ("file_format", "text", ["file_format='text'", "--format text", "“File format: text”"]),
+        ("file_format", "text", ["file_format='text'", "--format text", "“File format: Plain text”"]),
         ("header_lines", 0, ["header_lines=0", "--header-lines 0", "“Header lines: 0”"]),
         ("shuffle", False, ["shuffle=False", "--no-shuffle", "“Shuffle: off”"]),
         (

@@ -26,7 +26,7 @@ class Line:
     role: str
     name: str = ""
     key: str = ""  # a run's letter in a comparison
-    stroke: Literal["solid", "thin", "dashed", "dotted", ""] = "solid"
+    stroke: Literal["solid", "thick", "thin", "dashed", "dotted", ""] = "solid"
     marker: Literal["speck", "dot", "cross", "ring", ""] = ""
     closer: Callable[[float, float], Points] | None = None  # finer points for a stretch of a long run
 

@@ -2,31 +2,33 @@
 
 import contextlib
 import functools
+import math
 import os
 import sys
-import textwrap
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from ..control import RunHandle
 from ..demos.catalogue import Demo, all_demos
-from ..demos.conclusion import caveat, conclusion, diagnosis
+from ..demos.conclusion import caveat, conclusion
 from ..demos.pacing import is_prepared
+from ..demos.pictures import CodeLine, changed_lines, named_lines, summary_bars, wrong_read
 from ..demos.readings import factor, figures, speedup
 from ..demos.runner import DemoRunner, StepRun, work_done
 from ..launch.processes import STOP_SIGNALS
-from ..results.result import SweepResult
-from ..results.wording import curve_table
 from .follow import follow, on_signals
 from .outcome import CANCELLED, FAILED, FINISHED
 from .summary import print_table
 
 _POLL_S = 0.05
+_BAR_CELLS = 40
+_CODE_STYLES = {" ": "cyan", "-": "dim", "+": "bold blue", ">": "bold yellow"}
 
 
 def list_demos() -> int:
@@ -62,8 +64,8 @@ def play(demo: Demo) -> int:
         for number, step in enumerate(runner.steps, 1):
             if not runner.is_cancelled:
                 _tell(f"\n{number} of {len(runner.steps)}. {step.definition.caption}", "bold")
-                if step.definition.code:
-                    _tell(textwrap.indent(step.definition.code, "    "), "cyan")
+                if lines := changed_lines(runner.steps[0], step):
+                    _console(stderr=True).print(_code(lines))
             _play(runner, step)
     _conclude(runner)
     if runner.is_cancelled:
@@ -96,22 +98,40 @@ def _play(runner: DemoRunner, step: StepRun) -> None:
         _tell(f"Left out, as {step.problem}.", "yellow")
     elif step.reading.value and (figure := figures(runner.demo, step.reading)):
         _tell(", ".join(" ".join(part) for part in figure) + ".", "")
+    if step.finding:
+        _tell(f"\n{step.finding.message}", "bold")
+        _console(stderr=True).print(_code(named_lines(runner.demo, step)))
 
 
 def _conclude(runner: DemoRunner) -> None:
     demo, steps, console = runner.demo, runner.steps, _console(stderr=False)
     console.print()
-    if isinstance(steps[0].result, SweepResult):
-        headings, points = curve_table(steps[0].result)
-        if points:
-            print_table(points, headings=headings)
-    elif any(step.run_file for step in steps):
+    if any(step.run_file for step in steps):
         _print_side_by_side(demo, steps)
+        _print_bars(*summary_bars(demo, steps))
+    if read := wrong_read(steps):
+        console.print(Text.assemble(f"\nAsked for  {read[0]}\nWas given  ", (read[1], "red")))
     console.print(Text(f"\n{conclusion(demo, steps)}", "bold"))
     if bent := caveat(steps):
         console.print(Text(bent, "yellow"))
-    if demo.measure == "tuning" and (found := diagnosis(steps[0])):
-        console.print(Text.assemble((f"{found[0]}: ", "yellow"), found[1]))
+    if lines := changed_lines(steps[0], steps[-1]):
+        console.print(Text("\n").append(_code(lines)))
+
+
+def _print_bars(title: str, bars: list[tuple[str, float, str]]) -> None:
+    longest = max((value for _, value, _ in bars), default=0)
+    if len(bars) < 2 or not longest:
+        return
+    console, table = Console(), Table.grid(padding=(0, 2))
+    for index, (name, value, words) in enumerate(bars):
+        cells = math.ceil(_BAR_CELLS * value / longest)  # so that the shortest can still be seen
+        bar = Text(("#" if console.options.ascii_only else "█") * cells, "blue" if index else "dim")
+        table.add_row(Text(name), Text.assemble(bar, f" {words}"))
+    console.print(Text(f"\n{title}", "dim"), table, sep="\n")
+
+
+def _code(lines: Sequence[CodeLine]) -> Text:
+    return Text("\n").join(Text(f"  {mark} {text}", _CODE_STYLES[mark]) for mark, text in lines)
 
 
 def _print_side_by_side(demo: Demo, steps: Sequence[StepRun]) -> None:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .. import units
 from ..errors import FullboreError
 from ..runs.recording import Recording
+from .inputs import import_readers
 
 if TYPE_CHECKING:
     from ..vectors.mapped import MappedVectors
@@ -69,6 +70,7 @@ class ModelBrowser:
 
     def open(self) -> None:
         """Of several models in a zip archive, the first is opened unless the path names one."""
+        import_readers()
         from ..vectors.detection import models_in_archive
         from ..vectors.opening import mapped_path, open_vectors
 

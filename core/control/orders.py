@@ -15,6 +15,7 @@ from ..results.history import job_summary
 from ..results.repeat import job_command, sweep_values
 from ..runs.events import Header
 from . import starting
+from .inputs import import_readers
 
 
 class Order(msgspec.Struct, frozen=True, kw_only=True):
@@ -89,6 +90,8 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
         return starting.start_sweep(self._job(), sweep_options_from(self.sweep), **place).run_file
 
     def _job(self) -> JobSpec:
+        if self.spec.get("kind") != "command":
+            import_readers()
         return spec_from(self.spec, elsewhere=self.host is not None)
 
     def _other_folder(self) -> str | None:

@@ -49,6 +49,16 @@ def preview(paths: Any, *, documents: int = 5, words: int = 60, **options: Any) 
     return Preview(shown, files, first.detected, [*map(spell, reading.noticed.notes)], first.columns)
 
 
+def table_columns(paths: Any, **options: Any) -> list[str]:
+    """The columns of the first file, whether or not one of them holds text. Empty if it is no table."""
+    with contextlib.suppress(FullboreError):
+        reading = ReadOptions(**options)
+        with contextlib.suppress(FullboreError):
+            _check_start(sources.find_files(paths)[0], reading)
+        return reading.noticed.columns
+    return []
+
+
 def check_files(paths: Iterable[Any], **options: Any) -> list[Path]:
     """The files of a corpus, after a look at the start of the first few. Quickly refuses most bad input."""
     reading, files = ReadOptions(**options), sources.find_files(paths)

@@ -132,6 +132,8 @@ def _values(column: Any) -> list[Any]:
 
 def _wanted_columns(names: Sequence[str], origin: Path | str, reading: ReadOptions) -> list[int]:
     """The positions of the text, and then of the tags."""
+    if is_first := not reading.noticed.columns:  # noted before anything is refused, for a form's list
+        reading.noticed.columns = list(names)
     text = reading.text_column
     if text is None:
         likely = [name for name in names if name.strip().lower() == "text"]
@@ -144,8 +146,7 @@ def _wanted_columns(names: Sequence[str], origin: Path | str, reading: ReadOptio
         text = likely[0]
     found = find_columns(names, [text], path=origin, field="text_column")
     found += find_columns(names, reading.tag_columns, path=origin, field="tag_columns")
-    if not reading.noticed.columns:
-        reading.noticed.columns = list(names)
+    if is_first:
         reading.noticed.detected.append(f"text in {names[found[0]]}")
     return found
 

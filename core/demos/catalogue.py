@@ -19,8 +19,10 @@ class Step(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     title: str
     subject: str  # its name within a sentence
     caption: str
-    code: str = ""  # what a user would write, in lines short enough for a third of the screen
+    code: str = ""  # what a user would write, in two or three lines. The demo ends on what changed in them.
     changes: dict[str, Any] = {}  # to the demo's job
+    edit: tuple[str, str] | None = None  # to the demo's script: some text, and what replaces it
+    shows_finding: bool = False  # when it is over, its diagnosis and the line that it names are shown
     # For each worker, the value of the demo's `size_option` to rehearse with. With none, it is not sized.
     first_size: int | None = None
     without_fork: str | None = None  # why it cannot run then, as a clause
@@ -45,14 +47,26 @@ class Demo(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     steps: tuple[Step, ...]
     data: Data | None = None
     workers: tuple[int, int] | None = None  # the fewest and the most. Between them, the usable cores.
-    measure: Literal["throughput", "first-search", "wrong-reads", "tuning"] = "throughput"
+    measure: Literal["throughput", "first-search", "wrong-reads", "wall-time"] = "throughput"
+    charts: tuple[Literal["race", "memory", "cores"], ...] = ("race",)
+    unit: str = ""  # of its work, if the job does not say
+    script: str | None = None  # a file of this package, which is copied into {data} as a user's own
     phase: str = "running"  # the one whose time grows with `size_option`
     size_option: str | None = None
     largest_size: int = 10**8
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether its measure is a time, and not a rate."""
+        return self.measure in ("first-search", "wall-time")
+
     def worker_count(self) -> int:
         fewest, most = self.workers or (1, sys.maxsize)
         return max(fewest, min(usable_cores(), most))
+
+    def script_for(self, step: Step) -> str:
+        source = (resources.files(__package__) / str(self.script)).read_text("utf-8")
+        return source.replace(*step.edit) if step.edit else source
 
     def record(self, step: Step, data: Path | None, size: int | None) -> dict[str, Any]:
         """The spec of a step's job, as plain data."""
@@ -65,8 +79,7 @@ class Demo(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
             return value
 
         record = {name: filled(value) for name, value in (self.job | step.changes).items()}
-        if self.measure != "tuning":
-            record["workers"] = self.worker_count()
+        record["workers"] = self.worker_count()
         if self.size_option and size is not None:
             record[self.size_option] = size
         return record

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from .. import units
-from ..results.wording import describe_finding, verdict
 from .catalogue import Demo
 from .readings import Reading, factor, percentage, speedup
 from .runner import StepRun
@@ -16,8 +15,6 @@ _FATES = {"skipped": "was skipped", "out of time": "ran out of time", "failed": 
 
 
 def conclusion(demo: Demo, steps: Sequence[StepRun]) -> str:
-    if demo.measure == "tuning":
-        return _tuned(steps[0])
     measured = [step for step in steps if step.reading.value]
     missing = " and ".join(_absence(step) for step in steps if not step.reading.value)
     if len(measured) < 2:
@@ -49,13 +46,6 @@ def caveat(steps: Sequence[StepRun]) -> str:
     return f"Measured {', '.join(clauses)}." if clauses else ""
 
 
-def diagnosis(step: StepRun) -> tuple[str, str] | None:
-    """For the demo that tunes: the cause that matters most, and what there is to say about it."""
-    if step.result and step.result.findings:
-        return step.result.findings[0].cause, describe_finding(step.result.findings[0])
-    return None
-
-
 def _compared(demo: Demo, steps: Sequence[StepRun]) -> str:
     usual, fixed = steps[0], steps[-1]
     before, after = usual.reading, fixed.reading
@@ -70,6 +60,9 @@ def _compared(demo: Demo, steps: Sequence[StepRun]) -> str:
         reasons = _gains(demo, steps)
     elif demo.measure == "first-search":
         reasons = f"the first search took {_value(demo, after)} against {_value(demo, before)}"
+    elif demo.measure == "wall-time":
+        output = "the same output" if before.output == after.output else "DIFFERENT output"
+        reasons = f"{_value(demo, after)} against {_value(demo, before)}, with {output}"
     else:
         reasons = f"{units.count(after.value)} {after.unit} a second against {units.count(before.value)}"
     return f"{fixed.definition.subject} was {as_fast} as {usual.definition.subject}: {reasons}"
@@ -101,23 +94,17 @@ def _absence(step: StepRun) -> str:
 
 
 def _alone(demo: Demo, step: StepRun) -> str:
-    verb = "took" if demo.measure == "first-search" else "reached"
+    verb = "took" if demo.is_timed else "reached"
     said = f"{step.definition.subject} {verb} {_value(demo, step.reading)}"
     is_audited = demo.measure == "wrong-reads" and step.reading.wrong_share is not None
     return f"{said} with {_wrong(step.reading)} of its reads wrong" if is_audited else said
 
 
 def _value(demo: Demo, reading: Reading) -> str:
-    if demo.measure == "first-search":
+    if demo.is_timed:
         return units.duration(reading.value)
     return units.rate(reading.value, reading.unit)
 
 
 def _wrong(reading: Reading) -> str:
     return percentage(reading.wrong_share) if reading.wrong_share else "none"
-
-
-def _tuned(step: StepRun) -> str:
-    if step.result is None:
-        return step.problem or "The sweep was skipped, so there is nothing to diagnose."
-    return verdict(step.result)

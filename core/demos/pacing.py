@@ -29,8 +29,8 @@ class Timing:
     longest_s: float = 7.0  # of a step's work
     shortest_s: float = 4.0
     rehearsal_s: float = 1.2
-    sweep_s: float = 35.0
     opening_s: float = 2.5  # in the window, to read the problem
+    finding_s: float = 6.0  # in the window, to read a finding and its line
     pause_s: float = 0.6  # in the window, after each step
 
     def work_s(self, share_s: float) -> float:

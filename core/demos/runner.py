@@ -11,12 +11,12 @@ from .. import control, units
 from ..errors import FullboreError
 from ..jobs.catalogue import job, spec_from
 from ..jobs.spec import JobSpec
-from ..jobs.sweep_options import SweepOptions
-from ..machine import usable_cores
 from ..results.history import delete_run, rename_run
 from ..results.result import RunResult, result_of
+from ..runs.events import Finding
 from ..runs.recording import Recording
 from ..runs.trial import Trial
+from ..storage.atomic import replacing
 from ..storage.cache import Entry
 from . import data
 from .catalogue import Demo, Step
@@ -46,6 +46,12 @@ class StepRun:
     @property
     def is_over(self) -> bool:
         return self.state not in ("waiting", "running")
+
+    @property
+    def finding(self) -> Finding | None:
+        """The one to show, for a step that shows one: the first that names a line, or else the first."""
+        found = self.result.findings if self.result and self.definition.shows_finding else []
+        return min(found, key=lambda each: not any(place.line for place in each.where), default=None)
 
 
 def work_done(demo: Demo, step: StepRun) -> str:
@@ -106,7 +112,7 @@ class DemoRunner:
             step.state = "running"
             with self._timed():
                 try:
-                    step.state = self._tune(step) if self.demo.measure == "tuning" else self._run(step)
+                    step.state = self._run(step)
                 except _FAILURES as error:
                     step.problem, step.state = str(error), "failed"
 
@@ -169,32 +175,26 @@ class DemoRunner:
         elif step.definition.first_size:
             step.size = step.definition.first_size * self.demo.worker_count()
         spec = self._spec(step.definition, step.size)
-        least_s = self._timing.shortest_s if spec.has_steady_rate else _PATIENCE * work_s
+        is_steady = spec.has_steady_rate and self.demo.measure != "wall-time"
+        least_s = self._timing.shortest_s if is_steady else _PATIENCE * work_s
 
         def should_stop(recording: Recording) -> bool:
-            step.reading = reading_of(self.demo, recording, is_steady=spec.has_steady_rate)
+            step.reading = reading_of(self.demo, recording, is_steady=is_steady)
             has_worked = any(trial.working_s() >= least_s for trial in recording.trials)
             return step.is_unwanted or (has_worked and time.monotonic() > deadline)
 
-        recording = self._follow(self._begin(step, control.start(spec)), step.definition.title, should_stop)
-        step.reading = reading_of(self.demo, recording, is_steady=spec.has_steady_rate)
+        if self.demo.script and self._data:  # each step has the same file, as when a user edits it
+            with replacing(self._data.path / self.demo.script) as draft:
+                draft.write_text(self.demo.script_for(step.definition), "utf-8")
+        handle = control.start(spec)
+        step.run_file = handle.run_file
+        recording = self._follow(handle, step.definition.title, should_stop)
+        step.reading = reading_of(self.demo, recording, is_steady=is_steady)
         state = self._outcome(step, recording)
         # The rate so far of a step that ran out of time is rough, but makes its next run shorter.
         if step.size and recording.trials and state in ("finished", "out of time"):
             self._learn(step.definition, spec, recording.trials[-1], step.size)
         return state
-
-    def _tune(self, step: StepRun) -> State:
-        cores = usable_cores()
-        counts = (1, 2, 3, 4) if cores < 4 else tuple(n for n in (1, 2, 4, 8, 16) if n <= 2 * cores)
-        budget_s = min(self._timing.sweep_s, max(self._timing.total_s - self.spent_s, self._timing.longest_s))
-        options = SweepOptions(counts=counts, budget_s=budget_s)
-        handle = self._begin(step, control.start_sweep(self._spec(step.definition, None), options))
-        return self._outcome(step, self._follow(handle, step.definition.title, lambda _: step.is_unwanted))
-
-    def _begin(self, step: StepRun, handle: control.RunHandle) -> control.RunHandle:
-        step.run_file = handle.run_file
-        return handle
 
     def _follow(
         self, handle: control.RunHandle, name: str, should_stop: Callable[[Recording], bool]

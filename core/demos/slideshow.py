@@ -9,6 +9,7 @@ from ..units import plural
 from .catalogue import Demo
 from .conclusion import caveat, conclusion
 from .pacing import Timing
+from .pictures import CodeLine, changed_lines, named_lines
 from .runner import DemoRunner, StepRun
 
 
@@ -82,7 +83,15 @@ class Slideshow(Preparation):
     def caption(self) -> str:
         if self.slide == self.last_slide:
             return conclusion(self.demo, self.steps) if self.is_over else "Stopping…"
+        if self.step and self.step.is_over and self.step.finding:
+            return self.step.finding.message
         return self.step.definition.caption if self.step else self.demo.problem
+
+    def code(self) -> list[CodeLine]:
+        """The usual way's code, and from then on what each step changes in it."""
+        step = self.step or self.steps[-1 if self.slide else 0]
+        named = named_lines(self.demo, step) if step.is_over and step is self.step else []
+        return named or changed_lines(self.steps[0], step)
 
     def caveat(self) -> str:
         return caveat(self.steps) if self.slide == self.last_slide and self.is_over else ""
@@ -106,6 +115,8 @@ class Slideshow(Preparation):
         if self.slide != self._reached or self.slide == self.last_slide:
             return
         pause_s = self._timing.pause_s if self.step else self._timing.opening_s
+        if self.step and self.step.finding:
+            pause_s = self._timing.finding_s
         if self.would_skip:
             self._still_since = time.monotonic()
         elif self.runner.is_ready and time.monotonic() - self._still_since >= pause_s:

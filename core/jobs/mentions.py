@@ -20,9 +20,10 @@ def as_flag(name: str, value: OptionValue) -> str:
 def as_label(name: str, value: OptionValue) -> str:
     if (option := _options().get(name)) is None:
         return as_argument(name, value)
-    if value is None or value is True:
+    if value is None or (option.is_switch and value):
         return f"“{option.label}”"
-    return f"“{option.label}: {'off' if value is False else value}”"
+    words = "off" if option.is_switch else (option.hints.words or {}).get(str(value), value)
+    return f"“{option.label}: {words}”"
 
 
 @functools.cache

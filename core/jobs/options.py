@@ -6,6 +6,7 @@ import numbers
 import os
 import types
 import typing
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
@@ -24,7 +25,7 @@ class Hints:
 
     The type is bool, int, float, str or a `Literal` of strings, which may be optional or a `tuple[T, ...]`.
     `main` fields are always in sight in the form. A `path` gets a file picker. `unset` says in a few words
-    what None means. `flag` replaces the flag that the field's name would give.
+    what None means. `flag` and `label` replace those that the field's name would give.
     """
 
     help: str
@@ -35,6 +36,11 @@ class Hints:
     unset: str = ""
     metavar: str | None = None
     flag: str | None = None
+    label: str = ""
+    words: Mapping[str, str] | None = None  # what the form calls each choice
+    is_mode: bool = False  # it decides what the other fields mean, so the form has it first
+    is_column: bool = False  # it names columns of the job's table
+    caution: str = ""  # what the form says while the field is empty
     at_least: float | None = None
     above: float | None = None
     at_most: float | None = None
@@ -68,7 +74,14 @@ class Option:
         return (self.hints.metavar or "").startswith("-- ")
 
     @property
+    def is_switch(self) -> bool:
+        """Whether it is on or off: a bool, or one of gensim's options that are 0 or 1."""
+        return self.scalar is bool or (self.hints.metavar == "0|1" and not self.hints.words)
+
+    @property
     def label(self) -> str:
+        if self.hints.label:
+            return self.hints.label
         name = self.name.removesuffix("_s") + " in seconds" if self.name.endswith("_s") else self.name
         return name.replace("_", " ").capitalize().replace("Blas", "BLAS")
 

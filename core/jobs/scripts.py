@@ -20,7 +20,7 @@ def jobs_for_script(script: Path) -> list[dict[str, Any]]:
     if script.suffix.lower() != ".py":
         shell = [] if os.access(script, os.X_OK) else ["bash"]
         return [{"kind": "command", "command": [*shell, str(script)]}]
-    own_python = next((str(path) for name in _ENVIRONMENTS if (path := script.parent / name).exists()), None)
+    own_python = environment_python(script.parent)
     module = _parse(script)
     flag = next(iter(_workers_flags(module)), None)
     python = own_python or ("python3" if shutil.which("python3") else sys.executable)
@@ -32,6 +32,11 @@ def jobs_for_script(script: Path) -> list[dict[str, Any]]:
     ]
     has_main = any(isinstance(node, ast.If) and "__main__" in ast.unparse(node.test) for node in module.body)
     return [command, *factories] if has_main else [*factories, command]
+
+
+def environment_python(folder: Path) -> str | None:
+    """The Python of a virtual environment in a project's folder."""
+    return next((str(path) for name in _ENVIRONMENTS if (path := folder / name).exists()), None)
 
 
 def _parse(script: Path) -> ast.Module:

@@ -63,7 +63,11 @@ class JobSpec(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
         ),
     ] = None
     stacks: Annotated[
-        bool, option("Record where in its code the job is, with a few lines of source around the top places.")
+        bool,
+        option(
+            "Record where in its code the job is, with a few lines of source around the top places.",
+            label="Record lines of code",
+        ),
     ] = True
 
     @property

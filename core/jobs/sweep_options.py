@@ -22,6 +22,7 @@ class SweepOptions(msgspec.Struct, frozen=True, kw_only=True):
             flag="--workers",
             unset="chosen for you",
             metavar="N,N,...",
+            label="Worker counts",
         ),
     ] = ()
     budget_s: Annotated[
@@ -40,14 +41,25 @@ class SweepOptions(msgspec.Struct, frozen=True, kw_only=True):
             "A second setting to sweep, like blas-threads=1,2: an option, or a {name} in a command.",
             unset="nothing",
             metavar="NAME=A,B,...",
+            label="Also vary",
         ),
     ] = None
     phase: Annotated[
-        str | None, option("The phase to measure.", unset="the first that counts items", metavar="NAME")
+        str | None,
+        option(
+            "The phase to measure.",
+            unset="the first that counts items",
+            metavar="NAME",
+            label="Phase to measure",
+        ),
     ] = None
-    whole: Annotated[bool, option("Run every trial to its end, for a job whose rate is never steady.")] = (
-        False
-    )
+    whole: Annotated[
+        bool,
+        option(
+            "Run every trial to its end, for a job whose rate is never steady.",
+            label="Run each trial to its end",
+        ),
+    ] = False
 
 
 def sweep_options_from(values: Mapping[str, Any]) -> SweepOptions:

@@ -13,7 +13,8 @@ class RowReadingJob(JobSpec, frozen=True, kw_only=True):
         str | None, option("The character after a row's first cell, or tab or space.", unset="detected")
     ] = None
     decimal: Annotated[
-        Literal["point", "comma"] | None, option("What starts a fraction in text.", unset="detected")
+        Literal["point", "comma"] | None,
+        option("What starts a fraction in text.", unset="detected", label="Decimal mark"),
     ] = None
     header_lines: Annotated[
         int | None, option("Lines of title and header above the first row.", unset="detected", at_least=0)

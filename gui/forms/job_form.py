@@ -7,17 +7,18 @@ import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from ...core.control.inputs import READING_OPTIONS, CorpusSource
+from ...core.control.inputs import READING_OPTIONS, Source
 from ...core.control.orders import Order
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import spec_from, spec_type
-from ...core.jobs.options import option, options_of
+from ...core.jobs.options import Hints, option, options_of
 from ...core.jobs.presets import Entered
 from ...core.jobs.shell import script_of
 from ...core.jobs.sweep_options import SweepOptions, sweep_options_from
 from ..widgets.controls import button, column, label, row
-from .fields import Field, field_for
-from .preview import CorpusPreview
+from .choosers import ColumnField, PathField, field_for
+from .fields import Field
+from .preview import Preview
 
 
 class _Place(msgspec.Struct):
@@ -44,14 +45,15 @@ class JobForm(QWidget):
         self._folder = field_for(options_of(_Place)[0])
         fields = (*self._job_fields, self._folder, *self._sweep_fields)
         self.fields = {field.option.name: field for field in fields}
-        self.preview = CorpusPreview()
-        self._general_error = label(role="error", wrap=True)
+        self.preview = Preview()
+        self._input = self.fields.get("corpus", self._job_fields[0])
         self._more = QWidget()
         self.more_button = button("More", "Show or hide the other options.", self._toggle_more, role="link")
-        self._lay_out()
-        self.mark(None)
+        self._lay_out(spec_type(kind).tuning_notice)
         for field in fields:
             field.changed.connect(self._on_change)
+            if isinstance(field, ColumnField):
+                self.preview.columns_found.connect(field.offer_columns)
 
     def order(self, *, tuning: bool) -> Order:
         """Raises `FullboreError` for the first field that is wrong."""
@@ -93,24 +95,32 @@ class JobForm(QWidget):
             field.set_host(host)
         self._show_preview()
 
-    def mark(self, error: FullboreError | None) -> QWidget | None:
-        """Show `error` under the field at fault, and return the widget that does. None clears it."""
+    def mark(self, error: FullboreError | None) -> Field | None:
+        """Outline the field at fault, and return it. None clears the mark."""
         at_fault = self.fields.get(error.field or "") if error else None
         for field in self.fields.values():
             field.mark(str(error) if field is at_fault else "")
-        self._general_error.setText(str(error) if error and not at_fault else "")
-        self._general_error.setVisible(bool(self._general_error.text()))
-        self.preview.leave_unsaid(str(error or ""))
         if at_fault and self._more.isAncestorOf(at_fault):
             self._show_more(True)
-        return error and (at_fault or self._general_error)
+        return at_fault
 
-    def _lay_out(self) -> None:
-        main = [f for f in self._job_fields if f.option.hints.main or f.option.hints.positional]
+    def browse(self) -> None:
+        """Open the chooser of the job's first input."""
+        if not self._host and isinstance(self._input, PathField):
+            self._input.browse()
+
+    def _lay_out(self, notice: str) -> None:
+        def is_main(hints: Hints) -> bool:
+            return hints.main or hints.positional or hints.is_mode
+
+        def rank(field: Field) -> int:
+            hints = field.option.hints
+            return [hints.is_mode, hints.positional, hints.is_column, True].index(True)
+
+        main = sorted((field for field in self._job_fields if is_main(field.option.hints)), key=rank)
         rest = [field for field in self._job_fields if field not in main]
-        reading = [
-            field for field in rest if "corpus" in self.fields and field.option.name in READING_OPTIONS
-        ]
+        is_corpus = "corpus" in self.fields
+        reading = [field for field in rest if is_corpus and field.option.name in READING_OPTIONS]
         groups = {
             "Reading the corpus": reading,
             "Job": [*(field for field in rest if field not in reading), self._folder],
@@ -122,9 +132,11 @@ class JobForm(QWidget):
                 more.addWidget(widget)
         self._tucked_away = [*rest, self._folder, *self._sweep_fields]
         parts: list[QWidget] = list(main)
-        parts.insert(main.index(self.fields["corpus"]) + 1 if "corpus" in self.fields else 0, self.preview)
-        box = column(*parts, self._general_error, row(self.more_button, None), self._more, None, on=self)
+        parts.insert(main.index(self._input) + 1, self.preview)
+        parts += [label(notice, role="muted", scale=0.9, wrap=True)] if notice else []
+        box = column(*parts, row(self.more_button, None), self._more, None, on=self, spacing=6)
         box.setContentsMargins(14, 0, 14, 8)
+        self.preview.setVisible(is_corpus)
         self._show_more(False)
 
     def _on_change(self) -> None:
@@ -134,13 +146,14 @@ class JobForm(QWidget):
             self.changed.emit()
 
     def _show_preview(self) -> None:
-        paths = self.fields["corpus"].value() if "corpus" in self.fields and not self._host else None
+        wants_columns = any(isinstance(field, ColumnField) for field in self._job_fields)
+        paths = self._input.value() if wants_columns and not self._host else None
         if not paths:
             self.preview.show_source(None)
             return
         options = _values_of([field for field in self._job_fields if field.option.name in READING_OPTIONS])
         paths = [paths] if isinstance(paths, str) else paths
-        self.preview.show_source(CorpusSource(paths, self._folder_path(), options))
+        self.preview.show_source(Source(paths, self._folder_path(), options, "corpus" in self.fields))
 
     def _folder_path(self) -> str | None:
         folder = self._folder.value()

@@ -15,9 +15,11 @@ from ...core.control.orders import Order
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import kind_names, spec_type
 from ...core.jobs.command_line import join_words
+from ...core.results.wording import printable
 from ..widgets.command_box import CommandBox
 from ..widgets.controls import ChoiceBox, button, column, describe, label, order_tabs, row
 from ..widgets.notices import Notices
+from .fields import Field
 from .form_stack import FormStack
 from .host_picker import HostPicker
 from .preset_picker import PresetPicker
@@ -44,7 +46,7 @@ class Rail(QFrame):
         self.presets = PresetPicker(lambda: self.form, notices)
         self.forms = FormStack(notices)
         self._about = label(role="muted", scale=0.9, wrap=True)
-        self._notice = label(role="muted", scale=0.9, wrap=True)
+        self.error = label(role="error", wrap=True)
         self.command_line = CommandBox(fewest_lines=2, most_lines=4)
         self.command_line.setPlaceholderText("Fill in the form to see it.")
         self._add_buttons()
@@ -90,7 +92,7 @@ class Rail(QFrame):
         self.show()
         if error.field == "host":
             self.hosts.mark(str(error))
-        elif marked := self.form.mark(error):
+        elif marked := self._mark(error):
             self.form.adjustSize()
             self.forms.ensureWidgetVisible(marked)
 
@@ -137,7 +139,7 @@ class Rail(QFrame):
         foot = QFrame()
         foot.setObjectName("railFoot")
         column(
-            self._notice,
+            self.error,
             row(self.run_button, self.tune_button, self.stop_button, spacing=6),
             row(label("Command", role="muted"), *self.verbs.values(), None, self.copy_button, spacing=4),
             self.command_line,
@@ -184,8 +186,6 @@ class Rail(QFrame):
         self.form.set_host(self._host)
         self.presets.hide()
         self._about.setText(inspect.cleandoc(spec.__doc__ or "").partition("\n")[0])
-        self._notice.setText(spec.tuning_notice)
-        self._notice.setVisible(bool(spec.tuning_notice))
         self._review()
         order_tabs(self)
 
@@ -202,9 +202,15 @@ class Rail(QFrame):
             with contextlib.suppress(KeyError):
                 if self.form.fields[error.field or ""].entered() is None:
                     mistake = None
-        self.form.mark(mistake)
+        self._mark(mistake)
         self.command_line.setPlainText(text)
         self.copy_button.setEnabled(bool(text))
+
+    def _mark(self, error: FullboreError | None) -> Field | None:
+        """The message stands over the buttons, where it moves no field."""
+        self.error.setText(printable(str(error or "")))
+        self.error.setVisible(error is not None)
+        return self.form.mark(error)
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.command_line.toPlainText())

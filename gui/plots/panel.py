@@ -16,6 +16,7 @@ from ..widgets.controls import scaled_font
 
 _Align = Qt.AlignmentFlag
 _DASHES = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
+_WIDTHS = {"solid": 1, "thick": 2.2}
 _FAINT = 0.15  # a swatch this close to the panel in lightness gets an edge
 _SMALLEST_NOTE = 0.65  # of the body's type
 
@@ -117,9 +118,12 @@ class Panel:
             if index < len(lines):
                 line = lines[index]
                 if look != (line.role, line.stroke):
-                    width = max(2, self._line_px // 9) * (1 if line.stroke == "solid" else 0.65)
+                    width = max(2, self._line_px // 9) * _WIDTHS.get(line.stroke, 0.65)
                     style = _DASHES.get(line.stroke, Qt.PenStyle.SolidLine)
-                    curve.setPen(pg.mkPen(self._theme.colour(line.role), width=width, style=style))
+                    pen = pg.mkPen(self._theme.colour(line.role), width=width, style=style)
+                    if line.stroke == "thick":  # or its segments would not join
+                        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+                    curve.setPen(pen)
                     # Many times quicker than one wide path, but each segment would begin its dashes anew.
                     curve.setSegmentedLineMode("off" if line.stroke in _DASHES else "on")
                     self._curves[index] = curve, (line.role, line.stroke)

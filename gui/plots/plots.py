@@ -27,10 +27,14 @@ class Plots(pg.GraphicsView):
     crosshair_moved = Signal(object)  # by the user: an x, or None
 
     def __init__(
-        self, theme: Theme, name: str, tip: str, *, margins: tuple[float, float] = (4.2, 1.5)
+        self, theme: Theme, name: str, tip: str, *, margins: tuple[float, float] = (4.2, 1.5), size: float = 1
     ) -> None:
-        """`margins` are the least room at the left and the right."""
+        """`margins` are the least room at the left and the right. `size` scales the type and the lines."""
         super().__init__()
+        if size != 1:
+            font = self.font()
+            font.setPointSizeF(font.pointSizeF() * size)
+            self.setFont(font)
         self.theme, self.stack = theme, Stack("time", [])
         self.panels: list[Panel] = []  # those that are shown
         self.shown = (0.0, 1.0)  # the stretch of the horizontal axis

@@ -16,6 +16,7 @@ class HistoryWatcher(QObject):
     changed = Signal()
     looked = Signal()  # also when nothing has changed
     appeared = Signal(object)  # the newest HistoryEntry that was made or set going since the last look
+    ended = Signal(object)  # a HistoryEntry that was running at the last look
     troubled = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -53,10 +54,13 @@ class HistoryWatcher(QObject):
     def _take(self, entries: list[HistoryEntry] | None) -> None:
         self._timer.start(0 if self._is_wanted else _LOOK_MS)
         if entries is not None and (entries != self.entries or not self.has_looked):
-            newcomer = self._newcomer(entries)
+            newcomer, was_running = self._newcomer(entries), {entry.run_file for entry in self.running}
             self.entries, self.has_looked = entries, True
             self.running = [entry for entry in entries if entry.status == "running"]
             self.changed.emit()
+            for entry in entries:
+                if entry.run_file in was_running and entry.status != "running":
+                    self.ended.emit(entry)
             if newcomer:
                 self.appeared.emit(newcomer)
         if self.runs.history.problem not in (None, self._problem):

@@ -10,6 +10,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ...core import units
+from ...core.control.inputs import import_readers
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import spec_type
 from ..background import Tasks
@@ -49,6 +50,7 @@ class Drops(QObject):
 
     def take(self, paths: Sequence[Path]) -> None:
         def judge() -> "Proposal":
+            import_readers()
             from ...core.jobs.proposals import propose
 
             return propose(paths)

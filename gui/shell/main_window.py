@@ -25,7 +25,8 @@ from ..views import TABS
 from ..widgets.controls import bind, column, row
 from ..widgets.notices import Notices
 from .appearance import Appearance
-from .closing import ask_about_jobs
+from .desktop_notice import announce_end
+from .dialogs import ask_about_jobs, show_about
 from .drops import Drops
 from .log_drawer import LogDrawer
 from .menu import Command, Menu, add_to_desktop
@@ -71,7 +72,7 @@ class MainWindow(QMainWindow):
             resume=self.resume_run,
             again=self.run_again,
             edit=self.rerun.edit_run,
-            compare=self._add_to_comparison,
+            compare=self._compare_with_previous,
         )
         self._lay_out()
         self.drops = Drops(self, self.views, self.rail, self.notices)
@@ -158,6 +159,8 @@ class MainWindow(QMainWindow):
         self.rail.choose(kind)
         if inputs:
             self.rail.form.take_inputs(inputs)
+        else:
+            self.rail.form.browse()
 
     def watch(
         self,
@@ -253,6 +256,7 @@ class MainWindow(QMainWindow):
         menu.add(
             Command("run", "Run", rail.run, ("Ctrl+Return", "Ctrl+Enter")),
             Command("sweep", "Tune", rail.tune, ("Ctrl+Shift+Return", "Ctrl+Shift+Enter")),
+            Command("again", "Run again", self._run_shown_again, ("F5", "Ctrl+R")),
             Command("stop", "Stop", self.runs.stop_current, ("Ctrl+.",)),
         )
         menu.add(
@@ -278,6 +282,12 @@ class MainWindow(QMainWindow):
             Command("usual size", "Usual size", partial(scale, 0), ("Ctrl+0",)),
         )
         menu.add(
+            Command("manual", "Manual", partial(self._show_help, "window.md"), ("F1",)),
+            Command("keys", "Keys", partial(self._show_help, "window.md#keys"), ("Ctrl+/",)),
+            Command("about", "About Fullbore", partial(show_about, self)),
+            under="Help",
+        )
+        menu.add(
             Command("desktop", "Add to the desktop's applications", partial(add_to_desktop, self.notices)),
             Command("quit", "Quit", self.close, ("Ctrl+Q", "Ctrl+W")),
         )
@@ -296,6 +306,7 @@ class MainWindow(QMainWindow):
         rail.hosts.details_requested.connect(partial(self.turn_to, "machine"))
         queue.refused.connect(self.rerun.refuse)
 
+        self.watcher.ended.connect(partial(announce_end, self))
         self.follower.advanced.connect(self.redraw)
         self.follower.changed.connect(self.watcher.refresh)
         for source in (self.follower, self.watcher, queue, rail.hosts):
@@ -304,9 +315,19 @@ class MainWindow(QMainWindow):
         for topic, source in {"queue": queue, "names": self.watcher}.items():
             source.troubled.connect(partial(self.notices.tell, topic, is_failure=True))
 
-    def _add_to_comparison(self, run_file: Path) -> None:
-        self.compare.add_runs([run_file])
+    def _compare_with_previous(self, run_file: Path) -> None:
+        self.compare.show_with_previous(run_file)
         self.turn_to("compare")
+
+    def _run_shown_again(self) -> None:
+        if recording := self.views.current.recording or self.follower.recording:
+            self.run_again(recording.path)
+        else:
+            self.notices.tell("run", "There is no run to repeat yet: fill in a job, and press Run.")
+
+    def _show_help(self, page: str) -> None:
+        self.turn_to("help")
+        self.view("help").open_page(page)
 
     def _find(self) -> None:
         if self.views.tab != "watch":

@@ -27,9 +27,9 @@ class RunBar(QWidget):
             for name, text, tip in (
                 ("reattach", "Reattach", "Fetch the rest of this run from its machine, and follow it."),
                 ("resume", "Resume", "Go on training from the last checkpoint."),
-                ("again", "Run again", "Run this job once more."),
+                ("again", "Run again", "Run this job once more (F5)."),
                 ("edit", "Edit", "Put this job into the form."),
-                ("compare", "Compare", "Add this run to the Compare view."),
+                ("compare", "Compare", "Set this run beside the last of the same job."),
             )
         }
         row(*self.buttons.values(), on=self, spacing=6).insertWidget(0, self.title, 1)

@@ -31,7 +31,8 @@ _ENTRIES = (
     ViewEntry("demos", "demos.demo_view:DemoView", "Ctrl+D", "The first screen", True, placeholder="welcome"),
     ViewEntry("watch", "watch:WatchView", "Ctrl+P", "Diagnose a process that is already running", True),
     ViewEntry("machine", "machine:MachineView", "Ctrl+M", "Cores, memory and the cache", True),
-    ViewEntry("welcome", "welcome:Welcome"),
+    ViewEntry("help", "help:HelpView"),
+    ViewEntry("welcome", "welcome.welcome_view:Welcome"),
 )
 VIEWS = {entry.name: entry for entry in _ENTRIES}
 TABS = [entry for entry in _ENTRIES if entry.key]

@@ -12,7 +12,7 @@ from ..theme import VERDICT, Theme
 from ..widgets.controls import button, column, describe, label, row
 from .view import View, Window
 
-_ID, _CORES, _MEMORY, _COMMAND = range(4)
+_ID, _CORES, _MEMORY, _NAME, _COMMAND = range(5)
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -27,7 +27,7 @@ class WatchView(View):
         self.stacks = QCheckBox("Stacks", checked=True)
         describe(self.stacks, "Stacks", "Record where in its code a Python program is (--stacks).")
         self.table = QTreeWidget()
-        self.table.setHeaderLabels(["Id", "Cores busy", "Memory", "Command"])
+        self.table.setHeaderLabels(["Id", "Cores busy", "Memory", "Program", "Command"])
         self.table.setRootIsDecorated(False)
         self.table.setUniformRowHeights(True)
         describe(self.table, "Processes", "Your running processes, the busiest first.")
@@ -82,6 +82,7 @@ class WatchView(View):
                 str(process.pid),
                 f"{process.busy_cores:.1f}",
                 units.size(process.resident_bytes),
+                process.name,
                 process.command,
             ]
             item = QTreeWidgetItem(self.table, cells)
@@ -89,6 +90,7 @@ class WatchView(View):
                 item.setTextAlignment(number, _RIGHT)
         for number in (_ID, _CORES, _MEMORY):
             self.table.headerItem().setTextAlignment(number, _RIGHT)
+        for number in range(_COMMAND):
             self.table.resizeColumnToContents(number)
         self._filter()
 

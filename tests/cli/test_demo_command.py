@@ -9,8 +9,7 @@ from real_jobs import eventually, is_gone
 from small_demos import counting_step, demo_of, endless_step, python_step
 
 from fullbore.core.cli.main import main
-from fullbore.core.demos import catalogue
-from fullbore.core.demos import runner as runner
+from fullbore.core.demos import catalogue, runner
 from fullbore.core.demos.pacing import Timing
 from fullbore.core.results.history import list_runs
 from fullbore.core.runs.recording import Recording
@@ -32,14 +31,18 @@ def test_no_name_lists_the_six_demos_and_a_wrong_one_is_refused(capsys):
 def test_a_failed_step_is_told_and_the_rest_goes_on(offer, capsys):
     offer(python_step("slow", "raise SystemExit(3)"), counting_step("fast", 1000))
     assert main(["demo", "beans"]) == 1
-    assert capsys.readouterr().out.splitlines()[-1].startswith("There is no ratio, as slow failed, but fast")
+    assert capsys.readouterr().out.count("\nThere is no ratio, as slow failed, but fast") == 1
 
 
 def test_a_step_that_overruns_is_stopped_and_its_rate_still_counts(offer, capsys, monkeypatch):
     monkeypatch.setattr(runner, "Timing", lambda: Timing(total_s=0, shortest_s=1.2))
     offer(endless_step("slow"), counting_step("fast", 100_000))
     assert main(["demo", "beans"]) == 0
-    sentence, caveat = capsys.readouterr().out.splitlines()[-2:]
+    lines = capsys.readouterr().out.splitlines()
+    sentence, caveat, _, *code = lines[-5:]
+    assert code == ["  - count(100)", "  + count(100000)"]
+    slow_bar, fast_bar = (line.count("█") for line in lines if "█" in line)
+    assert (slow_bar, fast_bar) == (1, 40)
     assert "times as fast as slow" in sentence
     assert caveat.endswith("with slow stopped early.")
 

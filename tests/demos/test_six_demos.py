@@ -1,23 +1,26 @@
 """Each demo's real jobs, on little data."""
 
+import dataclasses
 import os
-from concurrent.futures import ThreadPoolExecutor
+import textwrap
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from msgspec.structs import replace
 from real_jobs import eventually
 
-from fullbore.core import read_run
 from fullbore.core.demos import data
 from fullbore.core.demos.catalogue import Data, all_demos, demo_named
-from fullbore.core.demos.conclusion import conclusion, diagnosis
+from fullbore.core.demos.conclusion import conclusion
 from fullbore.core.demos.pacing import Timing, is_prepared
-from fullbore.core.demos.runner import DemoRunner
+from fullbore.core.demos.pictures import changed_lines, demo_charts, named_lines, wrong_read
+from fullbore.core.demos.runner import DemoRunner, StepRun
 from fullbore.core.jobs.catalogue import spec_from
 from fullbore.core.results.history import list_runs
+from fullbore.core.runs.events import Finding, Place
 
-PATIENT = Timing(total_s=3600, longest_s=0.2, shortest_s=0.1, rehearsal_s=0.1, sweep_s=3600)
+PATIENT = Timing(total_s=3600, longest_s=0.2, shortest_s=0.1, rehearsal_s=0.1)
 
 
 def small(name, data_size=None, **options):
@@ -55,6 +58,7 @@ def test_the_doc2vec_demo_trains_real_text_with_all_three_engines():
     assert [step.reading.value for step in steps] == pytest.approx(
         [step.result.items_per_s for step in steps]
     )
+    assert [line.y[-1] for line in demo_charts(demo, steps).charts[0].lines] == [20_000] * 3
     assert conclusion(demo, steps).count(" times from ") == 2
     assert (data.find(demo.data, 2).path / "documents.txt").read_text().startswith("anarch greek rule")
 
@@ -77,6 +81,12 @@ def test_the_records_demo_counts_the_wrong_reads():
     usual, fixed = steps = played(demo)
     assert usual.reading.wrong_share == usual.result.audit.missed / 500
     assert fixed.reading.wrong_share == 0
+    if usual.reading.wrong_share:  # two workers need not collide
+        asked, got = wrong_read(steps)
+        lines = (data.find(demo.data, 2).path / "vectors.tsv").read_text().splitlines()
+        key, first, *_ = asked.split()
+        [line] = [line for line in lines if line.startswith(f"{key}\t")]
+        assert (float(first), got != asked) == (pytest.approx(float(line.split()[1]), rel=1e-3), True)
     assert "IndexedRecords got none wrong" in conclusion(demo, steps)
 
 
@@ -102,19 +112,33 @@ def test_the_chunks_demo_prepares_itself_and_keeps_only_its_steps_in_the_history
     eventually(lambda: set(psutil.Process().children(recursive=True)) <= children)
 
 
-def test_the_tune_demo_can_be_skipped_and_ends_on_what_it_has_found():
+def test_the_tune_demo_runs_one_script_before_and_after_its_edit_and_compares_the_output():
     demo = small("tune", 10_000)
-    runner = DemoRunner(demo, PATIENT)
-    runner.prepare()
-    (step,) = runner.steps
-    with ThreadPoolExecutor(1) as executor:
-        executor.submit(runner.play, step)
-        try:
-            eventually(lambda: step.run_file and len(read_run(step.run_file).trials) > 2, timeout_s=200)
-        finally:
-            runner.skip(step)
-    assert [trial.item_unit for trial in step.result.trials[:2]] == ["pages", "pages"]
-    assert conclusion(demo, [step]).startswith("Stopped early. Best so far is")
-    cause, words = diagnosis(step)
-    assert cause == step.result.findings[0].cause
-    assert step.result.findings[0].advice in words
+    demo = replace(demo, job=demo.job | {"command": [*demo.job["command"][:-1], "12"]})
+    slow, fixed = steps = played(demo)
+    assert slow.result.spec == fixed.result.spec
+    assert all(step.code in textwrap.dedent(_from(demo.script_for(step), "    with ")) for step in demo.steps)
+    assert (slow.reading.course[-1].items, len(slow.reading.output)) == (12, 12)
+    assert conclusion(demo, steps).endswith("with the same output.")
+    assert [line.mark for line in changed_lines(slow, fixed)] == ["-", "+", " "]
+    fixed.reading = dataclasses.replace(fixed.reading, output=("another",))
+    assert conclusion(demo, steps).endswith("with DIFFERENT output.")
+
+
+def test_the_line_that_a_finding_names_is_shown_from_the_script():
+    demo = demo_named("tune")
+    source = demo.script_for(demo.steps[0]).splitlines()
+    number = next(n for n, line in enumerate(source, 1) if "get_close_matches" in line)
+
+    def marked(file):
+        place = Place(process="suggest.py", file=file, line=number)
+        found = Finding(cause="gil", message="The GIL.", evidence={}, advice="", where=[place])
+        step = StepRun(demo.steps[0], "finished", result=SimpleNamespace(findings=[found]))
+        return [line.text for line in named_lines(demo, step) if line.mark == ">"]
+
+    assert marked("/cache/suggest.py") == [f"{number}  {source[number - 1]}"]
+    assert marked("/lib/difflib.py") == []
+
+
+def _from(text, start):
+    return text[text.index(start) :].split("\n\n")[0]

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from fullbore.core.control import RunHandle
 from fullbore.core.results.history import list_runs
-from fullbore.gui.shell.closing import ask_about_jobs
+from fullbore.gui.shell.dialogs import ask_about_jobs
 from fullbore.gui.shell.main_window import MainWindow
 from fullbore.gui.theme import dress, load_theme
 

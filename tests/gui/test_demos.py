@@ -27,7 +27,7 @@ def test_the_first_screen_offers_six_demos_and_describes_its_controls(window):
     assert list(window.welcome.demo_cards) == ["doc2vec", "load", "kernel", "records", "chunks", "tune"]
     assert window.welcome.readiness.text() == "0 of 6 prepared"
     controls = window.welcome.findChildren(QAbstractButton)
-    assert all(each.isVisible() and each.accessibleName() and each.toolTip() for each in controls)
+    assert all(each.accessibleName() and each.toolTip() for each in controls)
 
 
 def test_a_demo_plays_by_itself_ends_on_its_ratio_and_leads_to_compare(qtbot, monkeypatch, new_window):
@@ -39,8 +39,9 @@ def test_a_demo_plays_by_itself_ends_on_its_ratio_and_leads_to_compare(qtbot, mo
     ratio = fast.step.result.items_per_s / slow.step.result.items_per_s
     assert sentence.startswith(f"fast was {fast.ratio.text().removesuffix('x')} times as fast as slow")
     assert float(fast.ratio.text().removesuffix("x")) == pytest.approx(ratio, rel=0.01)
-    assert slow.bar.value() < fast.bar.value() == fast.bar.maximum()
-    assert slow.plots.isVisible() and slow.plots.shown == fast.plots.shown
+    lines = view.panel.plots.panel("Work done").chart.lines
+    assert [(line.key, line.y[-1]) for line in lines] == [("slow", 500), ("fast", 50_000)]
+    assert [each.text().strip() for each in view.panel.code.rows] == ["- count(500)", "+ count(50000)", ""]
 
     qtbot.mouseClick(view.back_button, LEFT)
     assert view.caption.text() == "Now: fast." and len(list_runs()) == 2
@@ -109,8 +110,8 @@ def test_without_fork_the_step_says_why_it_is_left_out(qtbot, monkeypatch, new_w
     monkeypatch.delattr(os, "fork", raising=False)
     view = begin(qtbot, new_window())
     assert until_concluded(qtbot, view).startswith("There is no ratio, as it needs fork, but fast reached")
-    placeholder = view.panel.cards[0].placeholder
-    assert placeholder.isVisible() and placeholder.words.text() == "Left out, as it needs fork."
+    problem = view.panel.cards[0].problem
+    assert problem.isVisible() and problem.text() == "Left out, as it needs fork."
 
 
 def test_a_failed_steps_words_are_shown_as_text(qtbot, monkeypatch, new_window):

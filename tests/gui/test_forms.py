@@ -1,16 +1,19 @@
 """The rail: each kind's form, what it remembers, presets, drops, and the corpus preview."""
 
+import re
 import shlex
+import sys
 
 import msgspec
 import numpy as np
 import pytest
 from driving import click, drop, enter, press, until, until_idle, visible_text
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QMenu
 
 from fullbore.core.cli.main import main
-from fullbore.core.errors import FullboreError
+from fullbore.core.errors import FullboreError, mention, spell
 from fullbore.core.jobs.catalogue import kind_names
+from fullbore.core.jobs.mentions import as_label
 from fullbore.core.jobs.presets import presets_of
 
 TRAINING = {"corpus": "a b.txt; c.txt", "epochs": 3, "vector_size": 8, "sample": 0.01}
@@ -66,16 +69,17 @@ def test_each_form_starts_the_job_that_its_command_line_does(window, monkeypatch
 
 def test_a_wrong_field_is_marked_and_nothing_starts(qtbot, window, home):
     fields = window.rail.form.fields
-    assert not fields["corpus"].error.isVisible()
+    error = window.rail.error
+    assert not error.isVisible()
     enter(window, corpus="no such file.txt", vector_size="0")
-    assert "at least 1" in fields["vector_size"].error.text()
-    assert fields["vector_size"].error.isVisible()
+    assert (error.text(), error.isVisible()) == ("Vector size must be at least 1, not 0.", True)
+    assert fields["vector_size"].editor.property("invalid")
 
     enter(window, vector_size="")
     click(window.rail, "Run")
     until_idle(qtbot, window)
-    assert "no such file.txt" in fields["corpus"].error.text()
-    assert not fields["vector_size"].error.isVisible()
+    assert "no such file.txt" in error.text()
+    assert [name for name, field in fields.items() if field.editor.property("invalid")] == ["corpus"]
     assert not (home / "runs").exists()
 
 
@@ -159,9 +163,9 @@ def test_the_preview_shows_the_first_documents_as_they_will_be_read(qtbot, windo
     enter(window, corpus=path, tag_columns="id")
     until(qtbot, lambda: preview.documents[0].text() == "[007]  Café <b>Noir</b>")
     assert "utf-16" in preview.facts.text().lower()
-    click(window.rail, "More, 1 set ▾")
+    click(window.rail, "More ▾")
     qtbot.keyClick(window.rail.form.fields["lowercase"].editor, " ")
-    until(qtbot, lambda: preview.documents[1].text() == "[NA]  très bon")
+    until(qtbot, lambda: preview.documents[0].text() == "[007]  café <b>noir</b>")
 
     enter(window, text_column="body")
     until(qtbot, lambda: "body" in preview.remarks.text())
@@ -170,8 +174,6 @@ def test_the_preview_shows_the_first_documents_as_they_will_be_read(qtbot, windo
 
 @pytest.mark.parametrize("name", ["corpus", "output"])
 def test_a_file_chosen_in_the_dialog_fills_its_field(window, tmp_path, name):
-    from PySide6.QtWidgets import QFileDialog, QMenu
-
     (path := tmp_path / "a; b.txt").touch()
     field = window.rail.form.fields[name]
     click(field, "…")
@@ -183,3 +185,83 @@ def test_a_file_chosen_in_the_dialog_fills_its_field(window, tmp_path, name):
     dialog.selectFile(str(path))
     dialog.accept()
     assert field.value() == ([str(path)] if name == "corpus" else str(path))
+
+
+def pick(field, button, text):
+    click(field, button)
+    menu = next(each for each in field.findChildren(QMenu) if each.isVisible())
+    offered = [action.text() for action in menu.actions()]
+    next(action for action in menu.actions() if text in action.text()).trigger()
+    menu.close()
+    return offered
+
+
+def test_a_tables_columns_are_picked_from_a_list_and_no_field_moves_meanwhile(qtbot, window, tmp_path):
+    (path := tmp_path / "reviews.csv").write_text("id,R&D,review\n1,5,a fine film\n2,1,far too long\n")
+    form = window.rail.form
+    QApplication.processEvents()
+    places = [field.pos() for field in form.fields.values() if field.isVisible()]
+    enter(window, corpus=path, epochs=0, output="m")
+    until(qtbot, form.fields["text_column"].list_button.isEnabled)
+    assert pick(form.fields["text_column"], "▾", "review") == ["id", "R&&D", "review"]
+    for column in ("R&&D", "id", "R&&D"):
+        pick(form.fields["tag_columns"], "▾", column)
+    until(qtbot, lambda: form.preview.documents[1].text() == "[2]  far too long")
+    assert window.rail.error.isVisible()
+    assert [field.pos() for field in form.fields.values() if field.isVisible()] == places
+
+    window.rail.choose("chunks")
+    enter(window, paths=path)
+    until(qtbot, window.rail.form.fields["columns"].list_button.isEnabled)
+    pick(window.rail.form.fields["columns"], "▾", "R&&D")
+    assert shlex.split(window.rail.command_line.toPlainText())[-1] == "R&D"
+
+
+def test_a_card_opens_the_chooser_of_a_script_whose_interpreter_can_be_changed(qtbot, window, tmp_path):
+    (own := tmp_path / ".venv/bin/python").parent.mkdir(parents=True)
+    own.touch()
+    (script := tmp_path / "my job.py").write_text("parser.add_argument('--jobs')")
+    window.welcome.kind_cards["command"].click()
+    field = window.rail.form.fields["command"]
+    dialog = field.findChild(QFileDialog)
+    dialog.selectFile(str(script))
+    dialog.accept()
+    assert field.value() == [str(own), str(script), "--jobs", "{workers}"]
+    assert pick(field, "Python ▾", sys.executable)[0] == f"The project's: {own}"
+    assert field.value() == [sys.executable, str(script), "--jobs", "{workers}"]
+    enter(window, command="job.py 3")
+    pick(field, "Python ▾", sys.executable)
+    assert field.value() == [sys.executable, "job.py", "3"]
+
+
+def test_the_mode_comes_first_and_switches_are_check_boxes_that_take_the_texts_of_old_presets(window):
+    form = window.rail.form
+    first = min((field for field in form.fields.values() if field.isVisible()), key=lambda field: field.y())
+    assert (first.option.label, first.editor.currentText(), "--dm" in first.editor.toolTip()) == (
+        "Mode",
+        "DM",
+        True,
+    )
+    form.enter(entered := {"corpus": "a.txt", "dm": "0", "hs": "1", "cbow_mean": "0"})
+    boxes = [form.fields[name].editor for name in ("hs", "cbow_mean", "sorted_vocab")]
+    assert [QCheckBox.isChecked(box) for box in boxes] == [True, False, True]
+    assert (first.editor.currentText(), form.entered()) == ("DBOW", entered)
+    spec = form.order(tuning=False).spec
+    assert (spec["dm"], spec["hs"], spec["cbow_mean"]) == (0, 1, 0)
+
+
+def test_a_training_form_with_no_output_says_that_the_model_will_be_discarded(window):
+    assert "The model will be discarded." in visible_text(window.rail)
+    enter(window, output="my.model")
+    assert "discarded" not in visible_text(window.rail)
+
+
+def test_messages_name_fields_as_the_form_does_and_no_label_is_a_bare_name(window):
+    message = f"{mention('dm', 0)} needs {mention('dbow_words', 1)}, or {mention('hs', 0)}."
+    assert spell(message, as_label) == (
+        "“Mode: DBOW” needs “DBOW trains words too”, or “Hierarchical softmax: off”."
+    )
+    for kind in kind_names():
+        window.rail.choose(kind)
+        for field in window.rail.form.fields.values():
+            assert not re.search(r"_|--|^\w\w?\b[^-']", field.option.label + " "), field.option.name

@@ -58,8 +58,8 @@ def test_a_wrong_job_is_refused_before_its_turn_comes(qtbot, window, tmp_path):
     field = window.rail.form.fields["command"]
     field.editor.setText("no-such-program")
     click(window.rail, "Queue")
-    until(qtbot, field.error.isVisible)
-    assert ("no-such-program" in field.error.text(), window.queue.entries) == (True, [])
+    until(qtbot, window.rail.error.isVisible)
+    assert ("no-such-program" in window.rail.error.text(), window.queue.entries) == (True, [])
     press(window, "Ctrl+.")
     until_idle(qtbot, window)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = ("core", "gui", "resources")
+PACKAGES = ("core", "docs", "gui", "resources")
 
 pytestmark = pytest.mark.timeout(500)
 
@@ -27,6 +27,8 @@ def look(*_):
     [window] = [w for w in QApplication.topLevelWidgets() if isinstance(w, QMainWindow) and w.isVisible()]
     QTest.qWait(500)
     window.grab().save("window.png")
+    window.commands["keys"].trigger()
+    assert "Ctrl+Enter" in window.view("help").text.toPlainText()
     window.close()
     return 0
 

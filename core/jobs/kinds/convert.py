@@ -27,6 +27,9 @@ class ConvertJob(RowReadingJob, frozen=True, kw_only=True, tag="convert"):
             "mapped is for open_vectors, gensim for stock gensim's load with mmap, and word2vec's "
             "formats for other programs.",
             main=True,
+            label="Format",
+            is_mode=True,
+            words={"mapped": "Mapped, for Fullbore", "gensim": "For gensim"},
         ),
     ] = "mapped"
 

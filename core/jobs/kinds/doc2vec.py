@@ -14,16 +14,51 @@ class Doc2VecJob(TrainingJob, frozen=True, kw_only=True, tag="doc2vec"):
     title = "Doc2Vec"
 
     epochs: Annotated[int, option("Passes over the corpus.", main=True, at_least=1, at_most=10**9)] = 10
-    dm: Annotated[int, switch("1 is distributed memory (DM), and 0 is distributed bag of words (DBOW).")] = 1
+    tag_columns: Annotated[
+        tuple[str, ...],
+        option(
+            "A column of the documents' tags. Repeatable.",
+            main=True,
+            flag="--tag-column",
+            metavar="NAME",
+            is_column=True,
+            unset="row numbers",
+        ),
+    ] = ()
+    dm: Annotated[
+        int,
+        switch(
+            "1 is distributed memory (DM), and 0 is distributed bag of words (DBOW).",
+            label="Mode",
+            is_mode=True,
+            words={"0": "DBOW", "1": "DM"},
+        ),
+    ] = 1
     dm_mean: Annotated[
         int | None,
-        option("DM's name for cbow_mean.", metavar="0|1", at_least=0, at_most=1, unset="cbow_mean"),
+        option(
+            "DM's name for cbow_mean.",
+            metavar="0|1",
+            at_least=0,
+            at_most=1,
+            unset="cbow_mean",
+            label="DM's context",
+            words={"0": "Sum", "1": "Average"},
+        ),
     ] = None
-    dm_concat: Annotated[int, switch("1 concatenates DM's context, which makes a much larger model.")] = 0
+    dm_concat: Annotated[
+        int,
+        switch(
+            "1 concatenates DM's context, which makes a much larger model.", label="Concatenate DM's context"
+        ),
+    ] = 0
     dm_tag_count: Annotated[
-        int, option("Tags on each document, with dm_concat.", at_least=1, at_most=10**4)
+        int,
+        option("Tags on each document, with dm_concat.", at_least=1, at_most=10**4, label="Tags a document"),
     ] = 1
-    dbow_words: Annotated[int, switch("1 makes DBOW train word vectors as well.")] = 0
+    dbow_words: Annotated[
+        int, switch("1 makes DBOW train word vectors as well.", label="DBOW trains words too")
+    ] = 0
 
     def check(self) -> None:
         from ...training import settings, sizing

@@ -13,15 +13,33 @@ class FastTextJob(TrainingJob, frozen=True, kw_only=True, tag="fasttext"):
 
     title = "FastText"
 
-    sg: Annotated[int, switch("1 is skip-gram, and 0 is CBOW.")] = 0
-    min_n: Annotated[int, option("Characters in the shortest n-gram.", at_least=1, at_most=1000)] = 3
+    sg: Annotated[
+        int,
+        switch(
+            "1 is skip-gram, and 0 is CBOW.",
+            label="Mode",
+            is_mode=True,
+            words={"0": "CBOW", "1": "Skip-gram"},
+        ),
+    ] = 0
+    min_n: Annotated[
+        int, option("Characters in the shortest n-gram.", at_least=1, at_most=1000, label="Shortest n-gram")
+    ] = 3
     max_n: Annotated[
-        int, option("Characters in the longest n-gram; 0 trains none.", at_least=0, at_most=1000)
+        int,
+        option(
+            "Characters in the longest n-gram; 0 trains none.",
+            at_least=0,
+            at_most=1000,
+            label="Longest n-gram",
+        ),
     ] = 6
-    bucket: Annotated[int, option("Vectors that the n-grams share.", at_least=0, at_most=2**32 - 1)] = (
-        2_000_000
-    )
-    word_ngrams: Annotated[int, option("gensim supports only 1.", at_least=1, at_most=1)] = 1
+    bucket: Annotated[
+        int, option("Vectors that the n-grams share.", at_least=0, at_most=2**32 - 1, label="N-gram buckets")
+    ] = 2_000_000
+    word_ngrams: Annotated[
+        int, option("gensim supports only 1.", at_least=1, at_most=1, label="Word n-grams")
+    ] = 1
 
     def check(self) -> None:
         from ...training.sizing import check_fits

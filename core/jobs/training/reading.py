@@ -34,19 +34,48 @@ class CorpusJob(JobSpec, frozen=True, kw_only=True):
         corpus: CorpusPaths
 
     text_column: Annotated[
-        str | None, option("The column of a table that holds the text.", metavar="NAME", unset="text")
+        str | None,
+        option(
+            "The column of a table that holds the text.",
+            metavar="NAME",
+            unset="text",
+            is_column=True,
+            main=True,
+        ),
     ] = None
     tag_columns: Annotated[
-        tuple[str, ...], option("A column of Doc2Vec tags. Repeatable.", flag="--tag-column", metavar="NAME")
+        tuple[str, ...],
+        option(
+            "A column of Doc2Vec tags. Repeatable.",
+            flag="--tag-column",
+            metavar="NAME",
+            is_column=True,
+            unset="row numbers",
+        ),
     ] = ()
     lowercase: Annotated[bool, option("Put the words in lower case.")] = False
     split: Annotated[
         Literal["whitespace", "words"],
-        option("What divides the text. words keeps runs of letters and digits, and drops punctuation."),
+        option(
+            "What divides the text. words keeps runs of letters and digits, and drops punctuation.",
+            label="Split into",
+            words={"whitespace": "Pieces between spaces", "words": "Letters and digits"},
+        ),
     ] = "whitespace"
     file_format: Annotated[
         Literal["auto", "text", "csv", "tsv", "jsonl", "parquet"],
-        option("How to read the files, if their names and contents mislead.", flag="--format"),
+        option(
+            "How to read the files, if their names and contents mislead.",
+            flag="--format",
+            words={
+                "auto": "Detected",
+                "text": "Plain text",
+                "csv": "CSV",
+                "tsv": "TSV",
+                "jsonl": "JSON Lines",
+                "parquet": "Parquet",
+            },
+        ),
     ] = "auto"
     delimiter: Annotated[
         str | None, option("What divides a table's columns: a character, or tab.", unset="detected")

@@ -32,25 +32,42 @@ _NOT_FOR_GENSIM = {
 }
 
 
-def switch(help: str) -> Hints:
+def switch(help: str, **hints: Any) -> Hints:
     """An option that is 0 or 1, as gensim's are."""
-    return option(help, metavar="0|1", at_least=0, at_most=1)
+    return option(help, metavar="0|1", at_least=0, at_most=1, **hints)
 
 
 class TrainingJob(CorpusJob, frozen=True, kw_only=True):
     corpus: CorpusPaths
     output: Annotated[
-        str | None, option("Where to save the model.", main=True, path="output", unset="not saved")
+        str | None,
+        option(
+            "Where to save the model.",
+            main=True,
+            path="output",
+            unset="not saved",
+            caution="The model will be discarded.",
+        ),
     ] = None
     engine: Annotated[
         Literal["auto", "numba", "corpus-file", "iterable"],
         option(
-            "numba is the fastest. The other two run gensim's code, and iterable as gensim does.", main=True
+            "numba is the fastest. The other two run gensim's code, and iterable as gensim does.",
+            main=True,
+            words={
+                "auto": "Automatic",
+                "numba": "Fullbore (numba)",
+                "corpus-file": "gensim, corpus file",
+                "iterable": "gensim, iterable",
+            },
         ),
     ] = "auto"
     epochs: Annotated[int, option("Passes over the corpus.", main=True, at_least=1, at_most=10**9)] = 5
 
-    evaluate: Annotated[bool, option("Score the words on WordSim-353, SimLex-999 and analogies.")] = False
+    evaluate: Annotated[
+        bool,
+        option("Score the words on WordSim-353, SimLex-999 and analogies.", label="Score the word vectors"),
+    ] = False
     similarity_files: Annotated[
         tuple[str, ...],
         option(
@@ -61,33 +78,66 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
         tuple[str, ...],
         option("Score on this file of four words a line.", flag="--analogy-file", path="input"),
     ] = ()
-    checkpoints: Annotated[bool, option("Keep a checkpoint, so that a stopped run can be resumed.")] = True
-    resume: Annotated[bool, option("Go on from the checkpoint of a run that was stopped.")] = False
+    checkpoints: Annotated[
+        bool, option("Keep a checkpoint, so that a stopped run can be resumed.", label="Keep checkpoints")
+    ] = True
+    resume: Annotated[
+        bool, option("Go on from the checkpoint of a run that was stopped.", label="Resume from a checkpoint")
+    ] = False
 
     vector_size: Annotated[int, option("Dimensions of each vector.", at_least=1, at_most=MAX_VECTOR_SIZE)] = (
         100
     )
     window: Annotated[int, option("Words of context on each side.", at_least=1, at_most=10**9)] = 5
-    min_count: Annotated[int, option("Rarer words are left out.", at_least=0)] = 5
-    sample: Annotated[float, option("Commoner words are thinned out; 0 keeps all.", at_least=0)] = 1e-3
-    alpha: Annotated[float, option("The first learning rate.", above=0)] = 0.025
-    min_alpha: Annotated[float, option("The last learning rate.", at_least=0)] = 0.0001
-    negative: Annotated[int, option("Noise words for each prediction.", at_least=0, at_most=10**6)] = 5
+    min_count: Annotated[int, option("Rarer words are left out.", at_least=0, label="Minimum word count")] = 5
+    sample: Annotated[
+        float, option("Commoner words are thinned out; 0 keeps all.", at_least=0, label="Downsampling")
+    ] = 1e-3
+    alpha: Annotated[float, option("The first learning rate.", above=0, label="Learning rate")] = 0.025
+    min_alpha: Annotated[float, option("The last learning rate.", at_least=0, label="Last learning rate")] = (
+        0.0001
+    )
+    negative: Annotated[
+        int, option("Noise words for each prediction.", at_least=0, at_most=10**6, label="Negative samples")
+    ] = 5
     ns_exponent: Annotated[
-        float, option("The power of its count by which a noise word is drawn.", at_least=-10, at_most=10)
+        float,
+        option(
+            "The power of its count by which a noise word is drawn.",
+            at_least=-10,
+            at_most=10,
+            label="Sampling exponent",
+        ),
     ] = 0.75
-    hs: Annotated[int, switch("1 trains with hierarchical softmax.")] = 0
-    cbow_mean: Annotated[int, switch("1 averages the context's vectors, and 0 sums them.")] = 1
-    shrink_windows: Annotated[int, switch("1 draws each word's window at random, up to the full one.")] = 1
+    hs: Annotated[int, switch("1 trains with hierarchical softmax.", label="Hierarchical softmax")] = 0
+    cbow_mean: Annotated[
+        int, switch("1 averages the context's vectors, and 0 sums them.", label="Average the context")
+    ] = 1
+    shrink_windows: Annotated[
+        int, switch("1 draws each word's window at random, up to the full one.", label="Vary the window")
+    ] = 1
     max_vocab_size: Annotated[
-        int | None, option("Prune rare words while counting, above this many.", at_least=1, unset="no limit")
+        int | None,
+        option(
+            "Prune rare words while counting, above this many.",
+            at_least=1,
+            unset="no limit",
+            label="Most words while counting",
+        ),
     ] = None
     max_final_vocab: Annotated[
         int | None,
-        option("Raise min_count until at most this many words stay.", at_least=1, unset="no limit"),
+        option(
+            "Raise min_count until at most this many words stay.",
+            at_least=1,
+            unset="no limit",
+            label="Most words kept",
+        ),
     ] = None
-    sorted_vocab: Annotated[int, switch("1 puts the commonest words first.")] = 1
-    batch_words: Annotated[int, option("The most words that a worker takes at a time.", at_least=1)] = 10_000
+    sorted_vocab: Annotated[int, switch("1 puts the commonest words first.", label="Sort words by count")] = 1
+    batch_words: Annotated[
+        int, option("The most words that a worker takes at a time.", at_least=1, label="Words in a batch")
+    ] = 10_000
     seed: Annotated[int, option("The seed of the random numbers.", at_least=0, at_most=2**32 - 1)] = 1
 
     @classmethod

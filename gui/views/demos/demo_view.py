@@ -1,20 +1,25 @@
 """The demo view: a caption, the panel, and the buttons that move on and back."""
 
+import math
+import re
+
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ....core.demos.catalogue import Demo, all_demos, demo_named
 from ....core.demos.pacing import Timing
 from ....core.demos.runner import DemoRunner
 from ....core.demos.slideshow import Preparation, Slideshow
+from ....core.results.wording import printable
 from ...theme import TICKS, VERDICT, Theme
-from ...widgets.controls import ShortLabel, bind, button, column, label, row
+from ...widgets.controls import ShortLabel, bind, button, column, label, row, scrolling
 from ..view import View, Window
-from .panels import Checklist, DemoPanel, preparing
-from .side_by_side import SideBySide
-from .sweep_panel import SweepPanel
+from .checklist import Checklist, preparing
+from .slide import Slide
 
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=(ms|s|[kMG]B?)\b)")
+_LARGER = 1.3
 _FRAME_MS = 300  # the window competes with the job that it shows
 
 
@@ -28,7 +33,7 @@ class DemoView(View):
         self.timing = Timing()
         self.is_open = False
         self.work: Preparation | None = None
-        self.panel: DemoPanel | None = None
+        self.panel: Slide | Checklist | None = None
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._advance)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -46,7 +51,8 @@ class DemoView(View):
         footer = row(self.position, None, self.status, self._buttons, spacing=16)
         heading = column(self.caption, self.caveat, spacing=2)
         heading.setContentsMargins(2, 4, 0, 0)
-        self._box = column(heading, footer, on=self, spacing=10)
+        self._area = scrolling(QWidget())
+        column(heading, self._area, footer, on=self, spacing=8).setStretch(1, 1)
         # They work wherever the focus is, while this view is in sight. Presenting has keys of its own.
         self._keys = [
             bind(self, ["Right", "PgDown"], lambda: self.step(1)),
@@ -124,6 +130,10 @@ class DemoView(View):
     def showEvent(self, event: QShowEvent) -> None:
         self._redraw()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._size != self._fitting_size():
+            self.set_theme(self._theme)
+
     def _advance(self) -> None:
         assert self.work
         is_over, show = self.work.is_over, self.slideshow  # asked first, so that the last frame is drawn
@@ -141,24 +151,28 @@ class DemoView(View):
             self._window.show_state()
 
     def _set_panel(self) -> None:
-        if self.panel:
-            self._box.removeWidget(self.panel)
-            self.panel.hide()
-            self.panel.deleteLater()
-            self.panel = None
+        """The scroll area deletes the panel that it had."""
+        self.panel = None
         if self.is_open and self.work:
-            if show := self.slideshow:
-                self.panel = (SweepPanel if show.demo.measure == "tuning" else SideBySide)(show, self._theme)
-            else:
-                self.panel = Checklist(self.work.runners)
-            self._box.insertWidget(1, self.panel, 1)
-            self._redraw()
+            show = self.slideshow
+            self.panel = Slide(show, self._theme, self._size) if show else Checklist(self.work.runners)
+        page = self.panel or QWidget()
+        page.setObjectName("rows")
+        self._area.setWidget(page)
+        page.setAutoFillBackground(False)
+        self._redraw()
+
+    def _fitting_size(self) -> float:
+        """A demo has the whole window for a few words, so they grow with it, unless the type is large."""
+        room = max(1.0, math.floor(4 * min(self.width() / 1240, self.height() / 660)) / 4)
+        return 1.0 if self._theme.presenting else max(1.0, _LARGER * room / max(1.0, self._theme.scale))
 
     def _size_type(self) -> None:
         theme = self._theme
+        self._size = self._fitting_size()
         for widget, scale in (
-            (self.caption, VERDICT * (1 if theme.presenting else 1.3)),
-            (self.caveat, 1 if theme.presenting else 1.3),
+            (self.caption, VERDICT * self._size),
+            (self.caveat, self._size),
             *((small, TICKS if theme.presenting else 1) for small in (self.position, self.status)),
         ):
             font = widget.font()
@@ -186,7 +200,7 @@ class DemoView(View):
 
     def _describe(self, show: Slideshow) -> None:
         runner, is_last = show.runner, show.slide == show.last_slide
-        self.caption.setText(show.caption())
+        self.caption.setText(_BEFORE_A_UNIT.sub("\N{NO-BREAK SPACE}", printable(show.caption())))
         dots = " ".join("●" if slide == show.slide else "○" for slide in range(show.last_slide + 1))
         self.position.setText(f"{show.demo.title}   {dots}")
         self.position.setAccessibleName(f"{show.demo.title}, slide {show.slide + 1} of {show.last_slide + 1}")

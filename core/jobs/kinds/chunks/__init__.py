@@ -18,18 +18,38 @@ class ChunksJob(LoaderJob, frozen=True, kw_only=True, tag="chunks"):
     title = "Stream a dataset"
 
     paths: Annotated[
-        tuple[str, ...], option("Files, folders or globs.", positional=True, path="input", metavar="PATH...")
+        tuple[str, ...],
+        option(
+            "Files, folders or globs.", positional=True, path="input", metavar="PATH...", label="Data files"
+        ),
     ]
     reader: Annotated[
         Literal["batches", "rows"],
-        option("batches is ChunkedDataset. rows is the usual pandas iterrows loader.", main=True),
+        option(
+            "batches is ChunkedDataset. rows is the usual pandas iterrows loader.",
+            main=True,
+            is_mode=True,
+            words={"batches": "ChunkedDataset", "rows": "pandas iterrows"},
+        ),
     ] = "batches"
-    columns: Annotated[tuple[str, ...], option("A column to read, in place of all.", flag="--column")] = ()
+    columns: Annotated[
+        tuple[str, ...],
+        option("A column to read, in place of all.", flag="--column", is_column=True, main=True, unset="all"),
+    ] = ()
     text_columns: Annotated[
-        tuple[str, ...], option("A column to read as text, whatever it looks like.", flag="--text-column")
+        tuple[str, ...],
+        option(
+            "A column to read as text, whatever it looks like.",
+            flag="--text-column",
+            label="Columns of text",
+            is_column=True,
+            unset="detected",
+        ),
     ] = ()
     shuffle: Annotated[bool, option("Shuffle the rows.")] = True
-    memory_mb: Annotated[int, option("The memory budget of the batches reader.", at_least=1)] = 512
+    memory_mb: Annotated[
+        int, option("The memory budget of the batches reader.", at_least=1, label="Memory in MB")
+    ] = 512
 
     def check(self) -> None:
         self.hints()

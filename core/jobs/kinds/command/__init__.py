@@ -40,13 +40,15 @@ class CommandJob(JobSpec, frozen=True, kw_only=True, tag="command"):
             "The program and its arguments. {workers} becomes the worker count.",
             positional=True,
             metavar="-- PROGRAM ARG...",
-            unset="python train.py -j {workers}",
+            unset="python job.py",
         ),
     ]
     workers_env: Annotated[
         tuple[str, ...],
         option(
-            "An environment variable to set to the worker count, such as OMP_NUM_THREADS.", metavar="NAME"
+            "An environment variable to set to the worker count, such as OMP_NUM_THREADS.",
+            metavar="NAME",
+            label="Variable for the worker count",
         ),
     ] = ()
     progress_pattern: Annotated[
@@ -59,24 +61,61 @@ class CommandJob(JobSpec, frozen=True, kw_only=True, tag="command"):
     ] = None
     placeholders: Annotated[
         tuple[str, ...],
-        option("The value for a {name} of your own in the command.", flag="--set", metavar="NAME=VALUE"),
+        option(
+            "The value for a {name} of your own in the command.",
+            flag="--set",
+            metavar="NAME=VALUE",
+            unset="NAME=VALUE",
+        ),
     ] = ()
-    shell: Annotated[bool, option("Run the command in a shell, for pipes, redirections and globs.")] = False
-    env: Annotated[tuple[str, ...], option("An environment variable to set.", metavar="NAME=VALUE")] = ()
+    shell: Annotated[
+        bool,
+        option(
+            "Run the command in a shell, for pipes, redirections and globs.",
+            label="Run in a shell",
+            main=True,
+        ),
+    ] = False
+    env: Annotated[
+        tuple[str, ...],
+        option(
+            "An environment variable to set.", metavar="NAME=VALUE", label="Environment", unset="NAME=VALUE"
+        ),
+    ] = ()
     stdin: Annotated[
-        str | None, option("A file to give as standard input.", path="input", unset="empty", metavar="FILE")
+        str | None,
+        option(
+            "A file to give as standard input.",
+            path="input",
+            unset="empty",
+            metavar="FILE",
+            label="Standard input",
+        ),
     ] = None
     stdout: Annotated[
-        str | None, option("A file for standard output.", path="output", unset="the log", metavar="FILE")
+        str | None,
+        option(
+            "A file for standard output.",
+            path="output",
+            unset="the log",
+            metavar="FILE",
+            label="Standard output",
+        ),
     ] = None
     prepare: Annotated[
         str | None,
-        option("A shell command to run before each trial. It is not timed.", metavar="COMMAND"),
+        option(
+            "A shell command to run before each trial. It is not timed.",
+            metavar="COMMAND",
+            label="Before each trial",
+            unset="a command, such as make clean",
+        ),
     ] = None
     check_output: Annotated[
         tuple[str, ...],
         option(
             "A file or folder that the program writes, to compare between trials, which then run whole.",
+            label="Output files to compare",
             path="input",
         ),
     ] = ()

@@ -39,6 +39,7 @@ class DatasetJob(JobSpec, frozen=True, kw_only=True, tag="dataset"):
             positional=True,
             path="input",
             metavar="FILE.py:FACTORY",
+            label="Script and function",
         ),
     ]
     python: Annotated[
@@ -48,6 +49,7 @@ class DatasetJob(JobSpec, frozen=True, kw_only=True, tag="dataset"):
             main=True,
             path="input",
             unset="Fullbore's own",
+            label="Interpreter",
         ),
     ] = None
     step_ms: StepMs = 0

@@ -30,15 +30,31 @@ class KernelJob(JobSpec, frozen=True, kw_only=True, tag="kernel"):
             positional=True,
             metavar="FILE.py:FACTORY",
             unset="the built-in kernel",
+            label="Script and function",
         ),
     ] = None
     schedule: Annotated[
         Literal["dynamic", "guided", "prange", "split"],
-        option("How items are shared out. prange and split give each worker one fixed range.", main=True),
+        option(
+            "How items are shared out. prange and split give each worker one fixed range.",
+            main=True,
+            is_mode=True,
+            words={
+                "dynamic": "Dynamic",
+                "guided": "Guided",
+                "prange": "numba's prange",
+                "split": "Even split",
+            },
+        ),
     ] = "dynamic"
     costs: Annotated[
         Literal["clustered", "sorted", "random"],
-        option("Where the built-in kernel's slow items lie.", main=True),
+        option(
+            "Where the built-in kernel's slow items lie.",
+            main=True,
+            label="Slow items",
+            words={"clustered": "Clustered", "sorted": "Sorted", "random": "Random"},
+        ),
     ] = "clustered"
     items: Annotated[int, option("How many items the built-in kernel has.", at_least=1, at_most=10**8)] = (
         _DEFAULT_ITEMS

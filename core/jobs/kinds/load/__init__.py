@@ -20,7 +20,12 @@ class LoadJob(RowReadingJob, frozen=True, kw_only=True, tag="load"):
     model: Annotated[str, option("The model's file.", positional=True, path="input")]
     method: Annotated[
         Literal["mapped", "gensim", "gensim-mmap"],
-        option("Open it with Fullbore, with gensim, or with gensim's mmap option.", main=True),
+        option(
+            "Open it with Fullbore, with gensim, or with gensim's mmap option.",
+            main=True,
+            is_mode=True,
+            words={"mapped": "Fullbore, mapped", "gensim": "gensim", "gensim-mmap": "gensim with mmap"},
+        ),
     ] = "mapped"
     queries: Annotated[int, option("Similarity searches, over all processes.", at_least=0)] = 1000
 

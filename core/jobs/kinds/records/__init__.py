@@ -26,6 +26,8 @@ class RecordsJob(LoaderJob, frozen=True, kw_only=True, tag="records"):
             "cached gathers from a mapped float32 copy, and positional parses the lines. shared-handle is "
             "the usual seek and readline on a file opened before the workers fork, which reads wrong rows.",
             main=True,
+            is_mode=True,
+            words={"cached": "Mapped copy", "positional": "By position", "shared-handle": "Shared handle"},
         ),
     ] = "cached"
 

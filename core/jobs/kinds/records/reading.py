@@ -37,6 +37,7 @@ class Comparison:
         self._sums = np.load(staged.path / "sums.npy")
         self.arrived = 0
         self._wrong_sums: list[np.ndarray] = []
+        self._wrong_positions: list[np.ndarray] = []
         self._example: int | None = None
 
     @property
@@ -48,6 +49,7 @@ class Comparison:
         self.arrived += len(positions)
         if (is_wrong := sums != self._sums[positions]).any():
             self._wrong_sums.append(sums[is_wrong])
+            self._wrong_positions.append(positions[is_wrong])
             self._example = self._example or int(positions[is_wrong][0])
 
     def report(self, expected: int, job: "RecordsJob", workers: int) -> None:
@@ -56,6 +58,7 @@ class Comparison:
         missed = len(wrong) + max(expected - self.arrived, 0)
         reporting.audit(expected=expected, missed=missed, repeated=others, unit="records")
         if self._example is not None and job.reader == "shared-handle":
+            reporting.details(wrong_read=self._wrong_read(wrong))
             reporting.finding(
                 Cause.WRONG_DATA,
                 f"{len(wrong):,} of {self.arrived:,} reads gave the wrong data: {workers} forked workers "
@@ -69,6 +72,18 @@ class Comparison:
                 advice="Read by position, as IndexedRecords does, or open the file again in each worker.",
                 action={"reader": "cached"},
             )
+
+    def _wrong_read(self, wrong_sums: np.ndarray) -> dict[str, str]:
+        """One example, in which another whole record came if that ever happened."""
+
+        def quoted(position: int) -> str:
+            numbers = "  ".join(f"{each:.4g}" for each in self._records.read(np.array([position]))[0, :3])
+            return f"{self._records.keys[position]}  {numbers} …"
+
+        index = int(np.isin(wrong_sums, self._sums).argmax())
+        sources = np.flatnonzero(self._sums == wrong_sums[index])
+        got = quoted(int(sources[0])) if len(sources) else "a broken piece of another line"
+        return {"asked": quoted(int(np.concatenate(self._wrong_positions)[index])), "got": got}
 
     def _write_sums(self, folder: Path) -> None:
         positions = np.arange(len(self._records))

@@ -1,8 +1,10 @@
-"""The one modal dialog: what becomes of the jobs when the window closes."""
+"""About, and the one modal dialog, which asks what becomes of the jobs when the window closes."""
 
+import platform
+from importlib import metadata
 from typing import Literal
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, qVersion
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from ...core import units
@@ -31,3 +33,18 @@ def ask_about_jobs(window: QWidget, going: list[str], waiting: int) -> Literal["
     box.exec()
     box.deleteLater()
     return "leave" if box.clickedButton() is leave else "stop" if box.clickedButton() is stop else "cancel"
+
+
+def show_about(window: QWidget) -> None:
+    versions = {"Python": platform.python_version(), "Qt": qVersion()}
+    versions |= {name: metadata.version(name) for name in ("gensim", "numba", "numpy", "pyarrow")}
+    about = metadata.metadata("fullbore")
+    box = QMessageBox(window, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle("About Fullbore")
+    box.setIconPixmap(window.windowIcon().pixmap(4 * window.fontMetrics().height()))
+    box.setText(f"Fullbore {about['Version']}\n\n{about['Summary']}")
+    box.setInformativeText(", ".join(map(" ".join, versions.items())) + f"\n{platform.platform()}")
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setModal(False)
+    box.show()

@@ -1,7 +1,7 @@
 """The first screen's cards, each of which is one large button."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
@@ -11,18 +11,21 @@ from ...widgets.controls import column, describe, label
 
 
 class StartCard(QAbstractButton):
-    def __init__(self, title: str, about: str, sketch: Sequence[str] = ()) -> None:
+    def __init__(
+        self, title: str, about: str, on_click: Callable[[], object], sketch: Sequence[str] = ()
+    ) -> None:
         super().__init__()
         describe(self, title, about)
+        self.clicked.connect(lambda: on_click())
         self.setObjectName("startCard")
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        words = (label(title, scale=1.2, wrap=True), label(about, role="muted", wrap=True))
-        box = column(*words, None, on=self, margin=16, spacing=4)
+        words = (label(title, scale=1.1, wrap=True), label(about, role="muted", wrap=True))
+        box = column(*words, None, on=self, margin=12, spacing=4)
         if sketch:
-            box.insertWidget(0, Sketch(sketch))
+            box.insertWidget(0, Sketch(sketch), 4)
             box.insertSpacing(1, 8)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -44,10 +47,10 @@ class Sketch(QWidget):
         super().__init__()
         self._lanes = lanes
         self.setObjectName("sketch")
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def sizeHint(self) -> QSize:
-        return QSize(1, max(48, 2 * self.fontMetrics().height()))
+    def minimumSizeHint(self) -> QSize:
+        return QSize(1, max(40, 2 * self.fontMetrics().height()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         # demos.qss puts the theme's colours into these roles.
