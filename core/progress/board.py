@@ -100,7 +100,7 @@ class Board:
 
     @contextlib.contextmanager
     def _exclusively(self) -> Iterator[None]:
-        with self._claiming, open(self.path, "r+b") as file:
+        with self._claiming, open(self.path, "r+b") as file, contextlib.ExitStack() as held:
             if sys.platform == "win32":
                 import msvcrt
 
@@ -109,7 +109,11 @@ class Board:
                 import fcntl
 
                 # lockf, unlike flock, is not inherited by a child that another thread forks meanwhile.
-                fcntl.lockf(file, fcntl.LOCK_EX)
+                try:
+                    fcntl.lockf(file, fcntl.LOCK_EX)
+                except OSError:  # a file system without locks; all of a job's workers are on this machine
+                    with contextlib.suppress(OSError):
+                        fcntl.lockf(held.enter_context(open(os.devnull, "wb")), fcntl.LOCK_EX)
             yield
 
 

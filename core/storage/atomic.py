@@ -2,12 +2,12 @@
 
 import contextlib
 import errno
-import glob
 import os
 import shutil
 import signal
 import tempfile
 import threading
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +16,9 @@ from . import locks
 
 _LOCK = ".fullbore-writing"
 _NEARLY_NOTHING_BYTES = 1 << 20
+_MOST_NAME_BYTES = 255
+_MOST_PREFIX_BYTES = 100
+_RANDOM_CHARACTERS = 8  # that mkdtemp adds
 
 
 def check_writable(path: Path, *, field: str | None = None) -> None:
@@ -39,36 +42,48 @@ def check_writable(path: Path, *, field: str | None = None) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path with the same name. When the block succeeds, the draft takes the place of `path`.
 
-    Files written beside the draft, such as a gensim model's arrays, move with it. A failed block leaves
-    `path` as it was. A draft left by a killed process is dealt with by the next write to the same path.
+    Files written beside the draft, such as a gensim model's arrays, move with it. Permissions are kept, and a
+    symbolic link is written through. A failed block leaves `path` as it was. A draft left by a killed process
+    is dealt with by the next write to the same path.
     """
-    path = Path(os.path.realpath(path))
+    named, path = path, Path(os.path.realpath(path))
     remove_abandoned_drafts(path)
     no_room = f"There is no room for {path}: free some, or write it elsewhere."
     with refusing_full_disk(path.parent, no_room):
-        work = Path(tempfile.mkdtemp(prefix=_draft_prefix(path), dir=path.parent))
+        work, lock = _new_work_folder(path)
     try:
-        with refusing_full_disk(work, no_room), locks.acquire(work / _LOCK):
-            drafts = work / "new"
-            drafts.mkdir(exist_ok=True)
-            yield drafts / path.name
-            _publish(drafts / path.name, path, aside=work / "old")
+        with refusing_full_disk(work, no_room):
+            draft = work / "new" / path.name
+            draft.parent.mkdir()
+            yield draft
+            draft.stat()  # nothing moves unless the main file was written
+            companions = [file for file in draft.parent.iterdir() if file != draft]
+            flush_to_disk(draft.parent)
+            for file in (*companions, draft):
+                _copy_permissions(file, like=[path.with_name(file.name), path])
+            if os.path.islink(named):
+                _link_companions(Path(named), path, [file.name for file in companions])
+            _publish([*companions, draft], path.parent, aside=work / "old")
     finally:
-        shutil.rmtree(work, ignore_errors=True)
+        _discard(work, lock)
 
 
 def remove_abandoned_drafts(path: Path) -> None:
     """Clear up after killed writers of `path`. One that died while it moved its files is first finished."""
     path = Path(os.path.realpath(path))
-    for lock in path.parent.glob(f"{glob.escape(_draft_prefix(path))}*/{_LOCK}"):
-        work = lock.parent
-        if locks.is_held(lock):
-            continue
+    prefix, names = _draft_prefix(path), []
+    with contextlib.suppress(OSError):
+        names = [name for name in os.listdir(path.parent) if name[:-_RANDOM_CHARACTERS] == prefix]
+    for work in map(path.with_name, names):
         with contextlib.suppress(OSError):
-            if (work / "old" / path.name).exists() and not path.exists():
-                for file in sorted((work / "new").iterdir(), key=lambda file: file.name == path.name):
-                    file.replace(path.with_name(file.name))
-            shutil.rmtree(work)
+            if locks.is_held(work / _LOCK, unseen_for_s=locks.DAY_S):
+                continue
+            if lock := locks.try_acquire(work / _LOCK):
+                with lock:
+                    if (work / "old").exists() and (work / "new" / path.name).exists() and not path.exists():
+                        for file in sorted((work / "new").iterdir(), key=lambda file: file.name == path.name):
+                            file.replace(path.with_name(file.name))
+                    _discard(work, lock)
 
 
 @contextlib.contextmanager
@@ -101,16 +116,62 @@ def flush_to_disk(folder: Path) -> None:
                 os.fsync(file.fileno())
 
 
+def name_fits(path: str | Path) -> bool:
+    return len(os.fsencode(os.path.basename(path))) <= _MOST_NAME_BYTES
+
+
+def short_name(path: Path) -> str:
+    """The start of a long name, with a checksum that tells it from others."""
+    return f"{path.name[:20]}-{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
 def _draft_prefix(path: Path) -> str:
-    return f".{path.name[:100]}.draft-"
+    is_long = len(os.fsencode(path.name)) > _MOST_PREFIX_BYTES
+    return f".{short_name(path) if is_long else path.name}.draft-"
 
 
-def _publish(draft: Path, path: Path, *, aside: Path) -> None:
-    draft.stat()  # nothing moves unless the main file was written
-    flush_to_disk(draft.parent)
-    companions = [file for file in draft.parent.iterdir() if file != draft]
-    moves = [(file, path.with_name(file.name)) for file in (*companions, draft)]
-    if companions:
+def _new_work_folder(path: Path) -> tuple[Path, locks.Lock]:
+    while True:
+        work = Path(tempfile.mkdtemp(prefix=_draft_prefix(path), dir=path.parent))
+        with contextlib.suppress(FileNotFoundError):  # another writer took it for abandoned
+            return work, locks.acquire(work / _LOCK)
+
+
+def _discard(work: Path, lock: locks.Lock) -> None:
+    for name in ("old", "new"):  # in this order, since "old" marks "new" as whole
+        shutil.rmtree(work / name, ignore_errors=True)
+    lock.delete()
+    with contextlib.suppress(OSError):
+        work.rmdir()
+
+
+def _copy_permissions(file: Path, *, like: list[Path]) -> None:
+    """From the first that exists, so that a private model's new arrays are private too."""
+    old = next(filter(Path.is_file, like), None)
+    if old is None or not file.is_file():
+        return
+    if hasattr(os, "chown"):
+        with contextlib.suppress(OSError):  # only root may give a file away
+            os.chown(file, -1, old.stat().st_gid)
+            os.chown(file, old.stat().st_uid, -1)
+    with contextlib.suppress(OSError):  # some file systems have no modes
+        shutil.copymode(old, file)
+
+
+def _link_companions(link: Path, path: Path, names: list[str]) -> None:
+    """gensim looks for a model's arrays beside the name that it is given, and not where that leads."""
+    for name in names:
+        beside = Path(os.path.realpath(link.parent), link.name + name.removeprefix(path.name))
+        if name.startswith(path.name) and beside != path:
+            with contextlib.suppress(OSError):  # the model still opens by its real name
+                beside.unlink(missing_ok=True)
+                beside.symlink_to(os.path.relpath(path.with_name(name), beside.parent))
+
+
+def _publish(files: list[Path], folder: Path, *, aside: Path) -> None:
+    """Move `files` into `folder`. The last is the main one."""
+    moves = [(file, folder / file.name) for file in files]
+    if len(files) > 1:
         # Several files cannot change at once. For an instant there is no main file, which is safer
         # than an old one that opens with new companions.
         aside.mkdir()

@@ -1,7 +1,8 @@
 """The one cache, for everything that Fullbore stages: corpora, converted models, indexes.
 
 An entry is a folder that appears, by a rename, only once it is whole. Whoever uses it holds a shared lock,
-and only an entry that nobody holds is ever removed.
+and only an entry that nobody holds is ever removed. A list of its files lies beside it, because the programs
+that purge scratch space remove old files and leave their folders.
 """
 
 import contextlib
@@ -10,11 +11,12 @@ import json
 import os
 import re
 import shutil
+import time
 import uuid
 import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 from ..errors import FullboreError
 from . import locks
@@ -27,12 +29,17 @@ DEFAULT_CAP_GB = 20
 
 # KIND-IDENTITY-VERSION. The identity is what was asked for, and the version is the state of its sources.
 _NAME = re.compile(r"[a-z0-9-]+-[0-9a-f]{16}-(?:[0-9a-f]{16}|temporary)")
+# Sizes are added up again only after this many times as long as that took, or when the cap may be passed.
+_RECOUNT_GAP_PER_COST = 50
+_TRIMMED_SHARE = 0.9  # of the cap, so that a full cache is not counted for every new entry
+
+_totals: dict[Path, tuple[int, float]] = {}  # for each root, its bytes, and until when that is trusted
 
 
 class Entry:
     """A cached folder, safe from eviction until it is closed or collected."""
 
-    def __init__(self, path: Path, hold: BinaryIO, *, reused: bool) -> None:
+    def __init__(self, path: Path, hold: locks.Lock, *, reused: bool) -> None:
         self.path = path
         self.reused = reused
         self._release = weakref.finalize(self, _let_go, path, hold)
@@ -72,9 +79,12 @@ class Cache:
 
         return self._obtain(_name(kind, sources, key, state), build_from_steady_sources)
 
-    def find(self, kind: str, *, sources: Sequence[Path] = (), key: Any = None) -> Entry | None:
-        """The entry that `fetch` would give, if it is already built."""
-        return hold(self.root / _name(kind, sources, key, fingerprint(sources)))
+    def find(
+        self, kind: str, *, sources: Sequence[Path] = (), key: Any = None, whole: bool = True
+    ) -> Entry | None:
+        """The entry that `fetch` would give, if it is already built. If not `whole`, it may lack files."""
+        path = self.root / _name(kind, sources, key, fingerprint(sources))
+        return hold(path) if not whole or _is_whole(path) else None
 
     def temporary(self, kind: str, build: Callable[[Path], object]) -> Entry:
         """An entry for data that has no file to be recognised by. It goes when its last holder lets go."""
@@ -88,7 +98,7 @@ class Cache:
     def clear(self) -> None:
         """Remove every entry that is not in use."""
         for name in self._names():
-            _remove_if_unused(self.root / name)
+            _remove_if_unused(self.root / name, however_recent=True)
 
     def _obtain(self, name: str, build: Callable[[Path], object]) -> Entry:
         path = make_private(self.root) / name
@@ -98,30 +108,41 @@ class Cache:
             raise FullboreError(f"Cannot use the cache in {self.root}: {error.strerror}.") from error
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(entry.close)
-            with locks.acquire(path.with_suffix(".build")):
-                if not path.is_dir():
+            with locks.acquire(path.with_suffix(".build")) as building:
+                if not _is_whole(path):
                     entry.reused = False
-                    self._evict(newcomer=name)
-                    _build(path, build)
-                    self._evict(newcomer=name)
+                    self._remove_outdated(newcomer=name)
+                    _build(path, build, is_alone=not building.is_local)
+                    self._trim(added_bytes=entry.size_bytes)
             os.utime(path)
             on_failure.pop_all()
         return entry
 
-    def _names(self) -> set[str]:
+    def _names(self, containing: str = "") -> set[str]:
         """Names of entries, whole or not. Nothing else in the folder is ever touched."""
-        return {path.stem for path in self.root.glob("*") if _NAME.fullmatch(path.stem)}
+        with contextlib.suppress(OSError):
+            stems = {file.partition(".")[0] for file in os.listdir(self.root) if containing in file}
+            return set(filter(_NAME.fullmatch, stems))
+        return set()
 
-    def _evict(self, *, newcomer: str) -> None:
-        identity = newcomer.rpartition("-")[0]
-        for name in self._names():
-            if name.startswith(identity) or name.endswith("temporary") or not (self.root / name).is_dir():
-                _remove_if_unused(self.root / name)  # outdated, or abandoned by a killed process
-        sizes = self.sizes_bytes()
-        excess_bytes = sum(sizes.values()) - self.cap_bytes
-        for name, size_bytes in sizes.items():
-            if excess_bytes > 0 and _remove_if_unused(self.root / name):
-                excess_bytes -= size_bytes
+    def _remove_outdated(self, *, newcomer: str) -> None:
+        for name in self._names(newcomer.rpartition("-")[0]) - {newcomer}:
+            _remove_if_unused(self.root / name)
+
+    def _trim(self, *, added_bytes: int) -> None:
+        total_bytes, trusted_until = _totals.get(self.root, (0, 0.0))
+        total_bytes += added_bytes
+        if (began := time.monotonic()) > trusted_until or total_bytes > self.cap_bytes:
+            for name in self._names():
+                if name.endswith("temporary") or not os.path.isdir(os.path.join(self.root, name)):
+                    _remove_if_unused(self.root / name)  # abandoned by a killed process
+            sizes = self.sizes_bytes()
+            total_bytes = sum(sizes.values())
+            trusted_until = began + (time.monotonic() - began) * _RECOUNT_GAP_PER_COST
+            for name, size_bytes in sizes.items() if total_bytes > self.cap_bytes else ():
+                if total_bytes > _TRIMMED_SHARE * self.cap_bytes and _remove_if_unused(self.root / name):
+                    total_bytes -= size_bytes
+        _totals[self.root] = total_bytes, trusted_until
 
 
 def hold(path: Path) -> Entry | None:
@@ -136,8 +157,16 @@ def _name(kind: str, sources: Sequence[Path], key: Any, state: list[tuple[int, .
     return f"{kind}-{_digest([[os.path.realpath(source) for source in sources], key])}-{_digest(state)}"
 
 
-def _build(path: Path, build: Callable[[Path], object]) -> None:
-    partial = path.with_suffix(".partial")
+def _is_whole(path: Path) -> bool:
+    try:
+        listed = json.loads(path.with_suffix(".files").read_bytes())
+        return path.is_dir() and all(os.path.getsize(path / name) == size for name, size in listed.items())
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
+def _build(path: Path, build: Callable[[Path], object], *, is_alone: bool) -> None:
+    partial = path.with_suffix(".partial" if is_alone else f".partial-{uuid.uuid4().hex}")
     shutil.rmtree(partial, ignore_errors=True)
     no_room = f"There is no room in the cache, {path.parent}: free some, or set FULLBORE_HOME."
     try:
@@ -146,37 +175,65 @@ def _build(path: Path, build: Callable[[Path], object]) -> None:
             build(partial)
             if not path.name.endswith("temporary"):
                 flush_to_disk(partial)
-        partial.rename(path)
+            sizes = _file_sizes(partial)
+            path.with_suffix(".files").unlink(missing_ok=True)
+            if path.is_dir():  # mended in place, since it may be in use, or hold what was added later
+                for name in sizes:
+                    (path / name).parent.mkdir(parents=True, exist_ok=True)
+                    (partial / name).replace(path / name)
+            else:
+                partial.rename(path)
+            path.with_suffix(".files").write_text(json.dumps(sizes), encoding="ascii")
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _let_go(path: Path, held: BinaryIO) -> None:
+def _let_go(path: Path, held: locks.Lock) -> None:
     held.close()
     if path.name.endswith("temporary") or not path.is_dir():
-        _remove_if_unused(path)
+        _remove_if_unused(path, however_recent=path.name.endswith("temporary"))
 
 
-def _remove_if_unused(path: Path) -> bool:
+def _remove_if_unused(path: Path, *, however_recent: bool = False) -> bool:
     try:
         lock = locks.try_acquire(path.with_suffix(".use"))
         if lock is None:
             return False
         with lock:
-            partial = path.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
+            partials = [path.with_suffix(".partial")]
+            if lock.is_local:  # another machine may be using it, or building it
+                partials += path.parent.glob(f"{path.name}.partial-*")
+                if not however_recent and any(
+                    locks.changed_within(p, locks.DAY_S) for p in (path, *partials)
+                ):
+                    return False
+            for partial in partials:
+                shutil.rmtree(partial, ignore_errors=True)
             if path.is_dir():
-                shutil.rmtree(path.rename(partial))  # renamed first, so that half of it never looks whole
-            path.with_suffix(".build").unlink(missing_ok=True)
-            path.with_suffix(".use").unlink()
+                shutil.rmtree(path.rename(partials[0]))  # renamed first, so that half of it never looks whole
+            for suffix in (".files", ".build"):
+                path.with_suffix(suffix).unlink(missing_ok=True)
+            lock.delete()
     except OSError:
         return not path.exists()
     return True
 
 
+def _file_sizes(folder: str | Path) -> dict[str, int]:
+    """By path below `folder`."""
+    sizes = {}
+    with os.scandir(folder) as found:
+        for file in found:
+            if file.is_dir():
+                sizes |= {f"{file.name}/{name}": size for name, size in _file_sizes(file.path).items()}
+            else:
+                sizes[file.name] = file.stat().st_size
+    return sizes
+
+
 def _size_bytes(folder: Path) -> int:
     with contextlib.suppress(FileNotFoundError):  # evicted meanwhile
-        return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+        return sum(_file_sizes(folder).values())
     return 0
 
 

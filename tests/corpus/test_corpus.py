@@ -156,12 +156,11 @@ def test_a_source_that_gensim_would_misread_is_refused(source, problem):
 
 
 @pytest.mark.parametrize("name", ["tokens", "counts", "words", "words.starts"])
-def test_a_damaged_cache_entry_is_refused(tmp_path, name):
+def test_a_damaged_cache_entry_is_built_again(tmp_path, name):
     folder = corpus_of(tmp_path, "a b c\n").encoded.folder
     gc.collect()
     os.truncate(folder / name, (folder / name).stat().st_size * 2 // 3)
-    with pytest.raises(FullboreError, match="damaged"):
-        Corpus(tmp_path / "corpus.txt")
+    assert list(Corpus(tmp_path / "corpus.txt")) == [["a", "b", "c"]]
 
 
 @pytest.mark.parametrize("name", ["out.txt", "out.csv"])

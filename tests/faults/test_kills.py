@@ -81,6 +81,7 @@ def test_a_model_of_several_files_is_always_the_old_one_or_the_new_one(tmp_path)
             content = lambda: "+".join(sorted({(folder / name).read_text() for name in NAMES}))
             at_once = content() if (folder / "model").exists() else "absent"
             check_writable(folder / "model")
+            assert sorted(os.listdir(folder)) == list(NAMES)
             return f"{at_once}, then {content()}"
     """
     assert outcomes_of_kills(definitions, tmp_path) == ["old, then old", "absent, then new", "new, then new"]

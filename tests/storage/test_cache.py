@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -91,3 +92,35 @@ def test_a_temporary_entry_goes_with_its_last_holder():
         cache.clear()
         assert entry.path.is_dir()
     assert list(cache.root.iterdir()) == []
+
+
+@pytest.mark.parametrize("purged", ["*", "data", "*.files"])
+def test_an_entry_whose_files_were_purged_is_built_again(purged):
+    cache = Cache()
+    cache.fetch("thing", filler).close()
+    for path in list(filter(Path.is_file, cache.root.rglob(purged))):
+        path.unlink()
+    assert cache.find("thing") is None
+    with cache.fetch("thing", filler) as entry:
+        assert (entry.reused, entry.size_bytes) == (False, 100)
+    assert cache.fetch("thing", filler).reused
+
+
+def test_a_checkpoint_outlives_the_list_of_its_entrys_files():
+    cache = Cache()
+    with cache.fetch("checkpoint", lambda _: None) as entry:
+        filler(entry.path)
+    entry.path.with_suffix(".files").unlink()  # as in an entry of the first release
+    assert cache.find("checkpoint", whole=False).size_bytes == 100
+    assert cache.fetch("checkpoint", lambda _: None).size_bytes == 100
+
+
+def test_many_new_entries_do_not_each_measure_all_the_others(monkeypatch):
+    cache, counts = Cache(cap_bytes=10_000), []
+    measure = Cache.sizes_bytes
+    monkeypatch.setattr(Cache, "sizes_bytes", lambda self: counts.append(1) or measure(self))
+    monkeypatch.setattr("fullbore.core.storage.cache._RECOUNT_GAP_PER_COST", 1e9)
+    for number in range(150):
+        cache.fetch("thing", filler, key=number).close()
+    assert len(counts) <= 6
+    assert 9_000 <= sum(measure(cache).values()) <= 10_000

@@ -12,7 +12,7 @@ import msgspec
 from ...errors import FullboreError
 from ...limits import MAX_VECTOR_SIZE
 from ...progress import reporting
-from ...storage.atomic import check_writable, replacing
+from ...storage.atomic import name_fits, replacing, writing
 from ..options import Hints, option
 from ..spec import check_readable
 from . import checkpointing
@@ -155,9 +155,8 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
             check_apart(
                 self.output, [*map(Path, self.similarity_files + self.analogy_files)], "a set to score on"
             )
-            check_writable(Path(self.output + _LONGEST_SUFFIX), field="output")
             if self.checkpoints:
-                checkpoints.checked_path(self.output + checkpointing.SUFFIX)
+                checkpoints.checked_path(checkpointing.beside(self.output))
         if self.resume:
             self.resumed()
 
@@ -199,7 +198,7 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
                 engine=self.engine,
                 workers=workers,
                 epochs=epochs,
-                callbacks=[Saver(Path(str(self.output)), self.save)] if saves else [],
+                callbacks=[Saver(Path(str(self.output)), self._save_output)] if saves else [],
                 checkpoint=path,
                 resume=self.resume,
             )
@@ -213,10 +212,20 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
 
     def save(self, model: Any, path: Path) -> None:
         """gensim's own save, which keeps a small model in one file."""
-        from ...storage.atomic import writing
-
         with writing(path), replacing(path) as draft:
             model.save(str(draft))
+
+    def _save_output(self, model: Any, path: Path) -> None:
+        if name_fits(os.path.realpath(path) + _LONGEST_SUFFIX):
+            self.save(model, path)
+            return
+        with writing(path), replacing(path) as draft:
+            model.save(str(draft), sep_limit=math.inf)
+        reporting.note(
+            "The output's name is too long for gensim to name arrays after it, so the model is saved as "
+            "one file, which gensim cannot map.",
+            warning=True,
+        )
 
     def _parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__struct_fields__ if name not in _NOT_FOR_GENSIM}
