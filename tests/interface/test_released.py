@@ -11,7 +11,7 @@ RELEASED = json.loads(Path(__file__).with_name("released.json").read_text())
 
 @pytest.fixture(scope="module")
 def today():
-    pytest.importorskip("torch")
+    pytest.importorskip("torch", reason="torch is not installed.")
     return describe()
 
 

@@ -10,6 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
+pytest.importorskip("torch", reason="torch is not installed.")
+
 from fullbore.core import FullboreError, job, run, start
 from fullbore.core.jobs.kinds.dataset import timing
 from fullbore.core.progress import reporting

@@ -9,6 +9,9 @@ import warnings
 
 import numpy as np
 import pytest
+
+pytest.importorskip("torchdata", reason="torch and torchdata are not installed.")
+
 import torch
 from loaders.table_files import batches_of, ids_of, write, write_ids
 from torch.utils.data import DataLoader, IterableDataset
