@@ -15,31 +15,32 @@ from typing import NoReturn
 from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
 from ..progress import reporting
+from .system import system
 
 
 class _Terminated(KeyboardInterrupt):
-    """SIGTERM, raised like Ctrl+C so that drafts and half-built cache entries are removed on the way out."""
+    """A request to stop, raised like Ctrl+C so that drafts and half-built cache entries are removed."""
 
 
 def _raise_terminated(*_: object) -> NoReturn:
-    _restore_sigterm()
+    _restore_default()
     raise _Terminated
 
 
-def _restore_sigterm() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _restore_default() -> None:
+    signal.signal(system.STOP_REQUEST, signal.SIG_DFL)
 
 
 def execute(spec_file: Path, workers: int, scratch: Path) -> None:
     faulthandler.enable()
     reporting.phase("starting")
-    signal.signal(signal.SIGTERM, _raise_terminated)
+    signal.signal(system.STOP_REQUEST, _raise_terminated)
     if sys.platform != "win32":
-        os.register_at_fork(after_in_child=_restore_sigterm)
+        os.register_at_fork(after_in_child=_restore_default)
     try:
         spec_from(json.loads(spec_file.read_bytes())).execute(workers=workers, scratch=scratch)
     except _Terminated:
-        signal.raise_signal(signal.SIGTERM)
+        signal.raise_signal(system.STOP_REQUEST)
     except FullboreError as error:
         reporting.failure(error.marked, bad_input=True, field=error.field)
         _exit_now(2)
@@ -48,7 +49,7 @@ def execute(spec_file: Path, workers: int, scratch: Path) -> None:
         summary = " ".join(" ".join([str(error), *getattr(error, "__notes__", [])]).split())[:500]
         reporting.failure(f"The job raised {type(error).__name__}{': ' if summary else '.'}{summary}")
         _exit_now(1)
-    _restore_sigterm()
+    _restore_default()
 
 
 def _exit_now(status: int) -> NoReturn:

@@ -35,10 +35,16 @@ def start_job(
         if copy:
             # Read together, the two stay in order, and an error comes last. Windows cannot wait on both.
             streams |= {"stdout": subprocess.PIPE, "stderr": None if os.name == "nt" else subprocess.PIPE}
-        if cores and hasattr(own := psutil.Process(), "cpu_affinity"):
+        # macOS has no affinity, and on Windows one cannot reach past its group of 64 cores.
+        if (
+            cores
+            and hasattr(own := psutil.Process(), "cpu_affinity")
+            and set(cores) <= set(own.cpu_affinity())
+        ):
             stack.callback(own.cpu_affinity, own.cpu_affinity())
             own.cpu_affinity(cores)  # which the job inherits
-        job = subprocess.Popen(program, env=os.environ | environment, **streams, **system.AS_JOB)
+        variables = system.JOB_DEFAULTS | os.environ.copy() | environment
+        job = subprocess.Popen(system.command(program, variables), env=variables, **streams, **system.AS_JOB)
     if not copy:
         return job, None
     pipes = [pipe for pipe in (job.stdout, job.stderr) if pipe]

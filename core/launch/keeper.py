@@ -38,7 +38,7 @@ def keep(program: list[str]) -> None:
         _report(start_error=f"Cannot {what}: {error.strerror}.")
         return
     system.bind_group(job.pid)
-    _report(pid=job.pid, started_at=started_at)
+    _report(pid=job.pid, keeper_pid=os.getpid(), started_at=started_at)
 
     def stop_at_end_of_input() -> None:
         os.read(0, 1)

@@ -16,7 +16,8 @@ STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGINT", "SIGHUP"
 
 def python_module(name: str) -> list[str]:
     """The command that runs a module of this package. `-P` keeps the user's folder from shadowing imports."""
-    return [sys.executable, "-P", "-m", f"{__package__}.{name}"]
+    python = sys.executable.replace("pythonw.exe", "python.exe")  # the first has no console to give a job
+    return [python, "-P", "-m", f"{__package__}.{name}"]
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -28,7 +29,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def living_descendants() -> list[psutil.Process]:
-    return list(filter(is_alive, psutil.Process().children(recursive=True)))
+    return list(filter(is_alive, system.descendants()))
 
 
 def end_descendants(group: int | None = None) -> None:
@@ -44,7 +45,7 @@ def end_descendants(group: int | None = None) -> None:
                 if waited_s >= GRACE_S:
                     process.kill()
                 elif process not in asked:
-                    process.terminate()
+                    system.ask_to_end(process)
                     asked.add(process)
         time.sleep(0.02)
     if group is not None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 from ..monitor.sampler import Sampler
+from ..monitor.stacks.in_process import InProcessReader
 from ..monitor.stacks.sampler import StackSampler
 from ..runs.events import Event
 
@@ -52,13 +53,18 @@ def record(
 
 @contextlib.contextmanager
 def measuring(
-    sampler: Sampler, write: Write, *, stacks: bool, is_timed: bool = False
+    sampler: Sampler,
+    write: Write,
+    *,
+    stacks: bool,
+    is_timed: bool = False,
+    inside: InProcessReader | None = None,
 ) -> Iterator[list[Source]]:
     """The sources that measure any tree: its samples, and its stacks if they are wanted."""
     if not stacks:
         yield [sampler]
         return
-    with contextlib.closing(StackSampler(sampler, is_timed=is_timed)) as stack_sampler:
+    with contextlib.closing(StackSampler(sampler, is_timed=is_timed, inside=inside)) as stack_sampler:
         yield [sampler, stack_sampler]
     for at, event in stack_sampler.take():
         write(event, at)

@@ -1,7 +1,6 @@
 """The supervisor's hold on one job, through its keeper."""
 
 import json
-import signal
 import subprocess
 import threading
 from collections.abc import Callable, Mapping
@@ -16,20 +15,13 @@ from .job_output import JobOutput
 from .processes import end_descendants, python_module
 from .system import system
 
-_CRASHES = {
-    "SIGSEGV": "a segmentation fault",
-    "SIGBUS": "a bus error, which usually means a full /dev/shm or a mapped file that was cut short",
-    "SIGABRT": "an abort",
-    "SIGILL": "an illegal instruction",
-    "SIGFPE": "an arithmetic fault",
-}
-
 
 class KeeperReport(msgspec.Struct, frozen=True):
     """A line from the keeper: its first is about the start, and its second about the end."""
 
     start_error: str | None = None
     pid: int | None = None
+    keeper_pid: int | None = None  # on Windows, the process that was started may be only its launcher
     started_at: float | None = None
     ended_at: float | None = None
     exit_code: int | None = None  # negative for a signal
@@ -58,9 +50,9 @@ class RunningJob:
         assert self._keeper.stdin and self._keeper.stderr
         self._keeper.stdin.write(json.dumps(surroundings).encode() + b"\n")
         self._keeper.stdin.flush()
-        self.keeper_pid = self._keeper.pid
         self.output = JobOutput(self._keeper.stderr, listen)
         self.start = self._next_report()
+        self.keeper_pid = self.start.keeper_pid or self._keeper.pid
         self._end = KeeperReport()
         self._over = threading.Event()
         threading.Thread(target=self._await_end, daemon=True).start()
@@ -93,13 +85,10 @@ class RunningJob:
             return Failure(cause="out-of-memory", message=message)
         if code is None:
             return Failure(cause="killed", message="The job was ended because its parent process was killed.")
-        if code > 0:
-            ending = f": {last_line}" if last_line else "."
-            return Failure(cause="exit-status", message=f"The job exited with status {code}{ending}")
-        name = next((known.name for known in signal.Signals if known == -code), f"signal {-code}")
-        if name in _CRASHES:
-            return Failure(cause="crash", message=f"The job crashed with {_CRASHES[name]} ({name}).")
-        return Failure(cause="killed", message=f"The job was killed by {name}.")
+        if abnormal := system.abnormal_end(code):
+            return Failure(cause=abnormal[0], message=abnormal[1])
+        ending = f": {last_line}" if last_line else "."
+        return Failure(cause="exit-status", message=f"The job exited with status {code}{ending}")
 
     def _next_report(self) -> KeeperReport:
         assert self._keeper.stdout

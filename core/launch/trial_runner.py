@@ -16,7 +16,7 @@ from ..jobs.spec import JobSpec
 from ..jobs.startup import with_startup
 from ..machine.description import this_machine
 from ..monitor.sampler import Sampler
-from ..monitor.stacks import yama
+from ..monitor.stacks import in_process, yama
 from ..progress.board import BOARD_VARIABLE, LINES_VARIABLE, TRIAL_VARIABLE, Board
 from ..runs.events import (
     Event,
@@ -66,7 +66,10 @@ class TrialRunner:
         self._spec = spec.for_trial(self._scratch) if sweep else spec
         self._setup = self._spec.setup(workers=self._workers, scratch=self._scratch, is_trial=bool(sweep))
         self._baselines = baselines
-        self._reader = yama.environment() if spec.stacks else {}
+        self._inside, self._reader = None, yama.environment() if spec.stacks else {}
+        if spec.stacks and in_process.is_needed():
+            self._inside = in_process.InProcessReader(folder / "stacks")
+            self._reader = self._inside.environment
         self._window = None
         if sweep and spec.has_steady_rate and not (sweep.whole or self._setup.runs_whole):
             self._window = RateWindow(sweep.phase, at_least_s=EXTENDED_TRIAL_S * started.extended)
@@ -92,7 +95,7 @@ class TrialRunner:
             self._write(self._started, job.start.started_at)
             self._write(PhaseBegan(name="running" if program else "starting"), job.start.started_at)
             with measuring(
-                sampler, self._write, stacks=self._spec.stacks, is_timed=self._is_tuning
+                sampler, self._write, stacks=self._spec.stacks, is_timed=self._is_tuning, inside=self._inside
             ) as measures:
                 sources = [self._reports, *measures, job.output]
                 stopped = record(job, sources, self._write, lambda: self._rate_is_known() or should_stop())
@@ -135,6 +138,7 @@ class TrialRunner:
     def _end(self, ended: TrialEnded, at: float | None = None) -> TrialEnded:
         self._write(ended, at)
         self._reports.close()
+        self._board.close()
         shutil.rmtree(self._folder, ignore_errors=True)
         return ended
 

@@ -2,12 +2,14 @@
 
 import os
 import platform
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import psutil
 
+from . import macos
 from .cgroups import locate_process
 from .limits import allocation, allowed_cores, cores_within, memory_limit_bytes
 from .topology import efficiency_cores, first_siblings
@@ -89,6 +91,8 @@ def this_machine(pid: int | None = None) -> Machine:
 
 
 def _processor() -> str | None:
+    if sys.platform == "darwin":
+        return macos.processor()
     try:
         with Path("/proc/cpuinfo").open() as lines:
             return next((line.partition(":")[2].strip() for line in lines if "model name" in line), None)

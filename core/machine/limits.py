@@ -42,9 +42,9 @@ def allowed_cores(pid: int | None = None) -> list[int]:
     if sys.platform == "linux":
         return sorted(os.sched_getaffinity(pid or 0))
     if sys.platform == "win32":
-        import psutil
+        from . import windows
 
-        return psutil.Process(pid).cpu_affinity()
+        return windows.allowed_cores(pid)
     return list(range(os.cpu_count() or 1))
 
 

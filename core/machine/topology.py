@@ -1,10 +1,11 @@
 """Which cores are hyperthreads of one another, and which are efficiency cores."""
 
 import contextlib
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+
+from . import macos, windows
 
 SYS_DEVICES = Path("/sys/devices")
 _EFFICIENT_CAPACITY = 0.7  # of the fastest core's
@@ -12,6 +13,9 @@ _EFFICIENT_CAPACITY = 0.7  # of the fastest core's
 
 def first_siblings(cores: Sequence[int], devices: Path = SYS_DEVICES) -> tuple[int, ...] | None:
     """For each core, the lowest-numbered one that shares its physical core. None if the system won't say."""
+    if sys.platform == "win32":
+        known = windows.cores()
+        return tuple(known[core].first_sibling for core in cores) if known else None
     try:
         lists = (devices / f"system/cpu/cpu{core}/topology/thread_siblings_list" for core in cores)
         return tuple(min(parse_core_list(path.read_text())) for path in lists)
@@ -20,10 +24,11 @@ def first_siblings(cores: Sequence[int], devices: Path = SYS_DEVICES) -> tuple[i
 
 
 def efficiency_cores(cores: Sequence[int], devices: Path = SYS_DEVICES) -> tuple[int, ...]:
-    with contextlib.suppress(OSError, ValueError, subprocess.SubprocessError):
-        if sys.platform == "darwin":  # which numbers its efficiency cores first
-            command = ["sysctl", "-n", "hw.perflevel1.logicalcpu"]
-            return tuple(range(int(subprocess.check_output(command, stderr=subprocess.DEVNULL))))
+    if sys.platform == "darwin":
+        return macos.efficiency_cores()
+    if sys.platform == "win32":
+        return tuple(n for n, core in enumerate(windows.cores()) if core.is_efficient and n in cores)
+    with contextlib.suppress(OSError, ValueError):
         if (intel := devices / "cpu_atom/cpus").exists():
             return tuple(sorted(parse_core_list(intel.read_text()) & set(cores)))
         capacity = {core: int((devices / f"system/cpu/cpu{core}/cpu_capacity").read_text()) for core in cores}

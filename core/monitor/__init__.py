@@ -1,4 +1,4 @@
 """Measuring a process tree from outside, cheaply, and without root.
 
-`sampler` turns the raw readings of `linux`, or of `portable` elsewhere, into samples. May import `runs`.
+`sampler` turns the raw readings of `linux`, `windows` or `macos` into samples. May import `runs`.
 """

@@ -51,6 +51,9 @@ class LinuxProbe:
             shm_used_share=_shm_used_share(),
         )
 
+    def thread_id(self, native_id: int) -> int:
+        return native_id
+
     def other_programs(self) -> dict[tuple[int, str], float]:
         """The CPU seconds so far of each process outside the tree, by its id and name."""
         pids = {int(name) for name, _ in self._seen} - self._started.keys() - {os.getpid()}

@@ -13,16 +13,18 @@ from ..runs.events import Event, Sample, ThreadSample, WorkerSample
 from .core_load import core_load, job_load, without_own_load
 from .job_limits import JobLimits
 from .linux import LinuxProbe
+from .macos import MacProbe
 from .names import Names
 from .other_programs import OtherPrograms
 from .portable import PortableProbe
 from .readings import ThreadReading, Totals, TreeReading
+from .windows import WindowsProbe
 
 MIN_INTERVAL_S = 0.25
 _BUDGET_SHARE = 0.01  # of one core, which sets the pace for a job of very many threads
 _SAMPLES_BEFORE_SLOWING = 2400  # a long run is sampled less often, to keep its file small
 _LONG_RUN_INTERVAL_S = 2.0
-_SystemProbe = LinuxProbe if sys.platform == "linux" else PortableProbe
+_SystemProbe = {"darwin": MacProbe, "win32": WindowsProbe}.get(sys.platform, LinuxProbe)
 
 
 class Sampler:
@@ -39,6 +41,7 @@ class Sampler:
         self, probe: LinuxProbe | PortableProbe, board: Board | None, *, job_pid: int | None
     ) -> None:
         self.memory_basis = probe.memory_basis
+        self.thread_id = probe.thread_id
         self._probe = probe
         self._board = board
         self._cores = allowed_cores(None if board else job_pid)
@@ -64,6 +67,7 @@ class Sampler:
         now, began_s = time.monotonic(), time.thread_time()
         slots = self._board.read() if self._board else []
         before, reading = self._reading, self._probe.read()
+        slots = [slot._replace(tid=self.thread_id(slot.tid)) for slot in slots]
         # The totals dip for a moment when a process is reaped between the reads of its parent and itself.
         pairs = zip(before.totals, reading.totals, strict=True)
         reading = reading._replace(totals=Totals._make(a if b is None else max(a or 0, b) for a, b in pairs))

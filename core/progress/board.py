@@ -18,6 +18,13 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+if sys.platform == "win32":
+    from ..windows_files import lock, open_to_append
+else:
+    import fcntl
+
+    open_to_append = None
+
 BOARD_VARIABLE = "FULLBORE_PROGRESS"
 LINES_VARIABLE = "FULLBORE_PROGRESS_FILE"
 TRIAL_VARIABLE = "FULLBORE_TRIAL"
@@ -78,8 +85,15 @@ class Board:
         """Append one piece of news. A single appending write keeps lines from several processes whole."""
         line = json.dumps({"event": event, "t": time.monotonic(), **fields}, default=_plain) + "\n"
         # The run may be over or its disk full, and neither should fail the job's own work.
-        with contextlib.suppress(OSError), open(self.news_path, "ab", buffering=0) as file:
+        with (
+            contextlib.suppress(OSError),
+            open(self.news_path, "ab", buffering=0, opener=open_to_append) as file,
+        ):
             file.write(line.encode())
+
+    def close(self) -> None:
+        """Unmap the file, which Windows needs before it can be deleted."""
+        self._cells = memoryview(bytes(CELLS * 8)).cast("q")
 
     def slots_used(self) -> int:
         return min(self._cells[0], SLOTS)
@@ -102,12 +116,8 @@ class Board:
     def _exclusively(self) -> Iterator[None]:
         with self._claiming, open(self.path, "r+b") as file, contextlib.ExitStack() as held:
             if sys.platform == "win32":
-                import msvcrt
-
-                msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+                lock(file, shared=False, wait=True)
             else:
-                import fcntl
-
                 # lockf, unlike flock, is not inherited by a child that another thread forks meanwhile.
                 try:
                     fcntl.lockf(file, fcntl.LOCK_EX)

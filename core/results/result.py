@@ -20,6 +20,7 @@ from ..runs.causes import Cause
 from ..runs.events import Audit, Finding, Header, Place, Status
 from ..runs.places import trial_places
 from ..runs.recording import Recording
+from ..runs.stacks import LESS_EXACT
 from ..runs.trial import Trial
 from ..tuning.curve import Curve, Point
 from ..tuning.observations import WHOLE_RUNS
@@ -213,6 +214,8 @@ def _changes(spec: dict[str, Any], setting: str | None, pick: Point) -> dict[str
 
 def _shared_fields(recording: Recording, trials: list[Trial]) -> dict[str, Any]:
     notes = [spell(note.message) for source in (*trials, recording) for note in source.notes]
+    if any(trial.stacks.is_from_inside for trial in trials):
+        notes.append(LESS_EXACT)
     if recording.damaged_lines:
         notes.append(
             f"The run file has {units.plural(recording.damaged_lines, 'damaged line')}, left out here."

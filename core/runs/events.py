@@ -224,6 +224,8 @@ class StacksSeen(Event, kw_only=True, tag="stacks"):
     runnable: Amount | None = None  # the threads of the whole job that had a core or wanted one just then
     frames: dict[int, Frame] = {}
     stacks: dict[int, tuple[int, ...]] = {}  # frames, the outermost first
+    # Only if a thread inside the process read them, which is less exact: how long it waited for the GIL.
+    waited_s: float | None = None
 
 
 class StacksFailed(Event, kw_only=True, tag="no-stacks"):

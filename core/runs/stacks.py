@@ -10,6 +10,11 @@ from typing import NamedTuple, Self
 from .events import Frame, Named, Process, SourceQuoted, StacksFailed, StacksSeen
 
 Stack = tuple[Frame, ...]  # the outermost call first
+LESS_EXACT = (
+    "Stacks were read from inside the job, which is less exact: a line that releases the GIL, such as a "
+    "system call, can be charged more than its share."
+)
+_WAIT_STEP_S, _LONGEST_WAIT_S = 0.1, 600.0
 _time = operator.attrgetter("t")
 
 
@@ -39,6 +44,7 @@ class StackLog:
         self.thread_names: dict[int, str] = {}  # of those that have a name of their own
         self.source: dict[str, dict[int, str]] = {}  # by file and line
         self.problem: str | None = None  # why stacks are missing
+        self.is_from_inside = False  # and so less exact
         self._ended_s: dict[int, float] = {}
         self._frames: dict[int, Frame] = {}
         self._stacks: dict[int, Stack] = {}
@@ -56,6 +62,12 @@ class StackLog:
                     for tid, stack, active, holds_gil in event.threads
                     if self._stacks.get(stack)
                 )
+                self.is_from_inside |= event.waited_s is not None
+                # A call that kept the reader from the GIL was going on for the whole of that wait.
+                steps = int(min(event.waited_s or 0, _LONGEST_WAIT_S) / _WAIT_STEP_S) if threads else 0
+                for step in range(steps, 0, -1):
+                    earlier = Snapshot(event.t - step * _WAIT_STEP_S, event.pid, threads)
+                    bisect.insort(self.snapshots, earlier, key=_time)
                 if threads:
                     self.snapshots.append(Snapshot(event.t, event.pid, threads, event.runnable))
             case Named():

@@ -5,6 +5,7 @@ hours. A long run keeps only the single figures of each sample in memory, with i
 """
 
 import functools
+import sys
 import threading
 import weakref
 from pathlib import Path
@@ -14,6 +15,11 @@ import msgspec
 from msgspec import structs
 
 from .events import Sample
+
+if sys.platform == "win32":
+    from ..windows_files import open_deletable
+else:
+    open_deletable = None
 
 _BULK = ("core_load", "job_load", "threads", "workers")
 _RECENT_SAMPLES = 16
@@ -38,7 +44,7 @@ class SampleStore:
     """Holds the file open, so that a run that is being looked at survives being moved or deleted."""
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("rb", buffering=0)
+        self._file = open(path, "rb", buffering=0, opener=open_deletable)  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 

@@ -11,14 +11,22 @@ from ..errors import FullboreError
 
 if sys.platform == "linux":
     import fcntl
+elif sys.platform == "win32":
+    from ..windows_files import change_time_ns
 
 
 def fingerprint(sources: Sequence[Path]) -> list[tuple[int, ...]]:
     """What changes when a file does. The change time catches an edit that restores the modification time."""
     try:
-        return [(s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for s in map(os.stat, sources)]
+        return list(map(_state, sources))
     except OSError as error:
         raise FullboreError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    status = os.stat(path)
+    changed_ns = change_time_ns(path) if sys.platform == "win32" else status.st_ctime_ns
+    return status.st_size, status.st_mtime_ns, changed_ns, status.st_ino
 
 
 class Stamp:

@@ -81,6 +81,7 @@ def test_usable_cores_follow_the_affinity_mask():
     assert subprocess.check_output([sys.executable, "-c", source], text=True) == "1\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux describes its cores in /sys.")
 def test_hyperthreads_and_efficiency_cores_are_not_full_speed_cores(tmp_path):
     siblings = ["0-1", "0-1", "2-3", "2-3", "4", "5"]
     files = {f"system/cpu/cpu{i}/topology/thread_siblings_list": text for i, text in enumerate(siblings)}

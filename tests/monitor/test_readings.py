@@ -1,8 +1,6 @@
 import mmap
 import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,13 +8,10 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from real_jobs import eventually
 
 from fullbore.core.monitor import procfs
 from fullbore.core.monitor.core_load import job_load
 from fullbore.core.monitor.memory import MemoryMeter
-from fullbore.core.monitor.portable import PortableProbe
-from fullbore.core.monitor.sampler import Sampler
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -46,22 +41,6 @@ def test_parsers_take_any_bytes(text):
 def test_time_of_a_thread_that_moved_goes_to_the_core_with_unexplained_load():
     assert job_load(load=[0.4, 0.6], last_seen=[1.0, 0.0], job_cores=1.0) == pytest.approx([0.4, 0.6])
     assert job_load(load=[1.0, 1.0], last_seen=[1.0, 0.0], job_cores=1.0) == pytest.approx([1.0, 0.0])
-
-
-def test_without_proc_missing_readings_are_unavailable_and_not_zero():
-    source = "import time\nblock = b'x' * (50 << 20)\nwhile True: pass"
-    with subprocess.Popen([sys.executable, "-c", source]) as child:
-        try:
-            sampler = Sampler(PortableProbe(child.pid, include_root=True), None, job_pid=child.pid)
-            eventually(lambda: sum(psutil.Process(child.pid).cpu_times()[:2]) > 0.3)
-            time.sleep(0.05)
-            *_, (_, sample) = sampler.take()
-        finally:
-            child.kill()
-    assert sample.cpu_s > 0.1
-    assert sample.memory_bytes > 50 << 20
-    assert sample.core_load is not None
-    assert (sample.threads, sample.job_load, sample.shared_bytes, sample.major_faults) == (None,) * 4
 
 
 @pytest.mark.parametrize(("faults", "machine_pages", "copied"), [(300, 300, 300), (9000, 0, 0), (0, 9000, 0)])

@@ -72,6 +72,12 @@ def _allow_stack_reader(pid):
         pass
 
 
+def _serve_stacks(folder):
+    """Answer from inside, where the supervisor may not read this Python. See monitor/stacks/in_process.py."""
+    if sys.version_info >= (3, 8):
+        __import__("fullbore_stack_server").serve_from(folder)
+
+
 def _run_the_users_own():
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
@@ -87,6 +93,8 @@ def _run_the_users_own():
 
 if os.environ.get("FULLBORE_STACK_READER"):
     _allow_stack_reader(os.environ["FULLBORE_STACK_READER"])
+if os.environ.get("FULLBORE_STACK_PIPES"):
+    _serve_stacks(os.environ["FULLBORE_STACK_PIPES"])
 if os.environ.get("FULLBORE_CORES"):
     _report_cores(int(os.environ["FULLBORE_CORES"]))
     _yield_to_the_program(set(os.environ.get("FULLBORE_CORES_VARIABLES", "").split()))

@@ -8,7 +8,18 @@ import signal
 from typing import IO
 
 from ...monitor.stacks.yama import READER_VARIABLE
-from .posix import DETACHED, children_usage, reap_children, wait_for  # noqa: F401
+from .posix import (  # noqa: F401
+    DETACHED,
+    JOB_DEFAULTS,
+    STOP_REQUEST,
+    abnormal_end,
+    ask_to_end,
+    children_usage,
+    command,
+    descendants,
+    reap_children,
+    wait_for,
+)
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36

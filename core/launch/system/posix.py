@@ -6,15 +6,51 @@ import resource
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping
 from typing import IO, Any
+
+import psutil
 
 # Arguments of Popen for a process that the terminal's Ctrl+C and hang-up do not reach, and for a job.
 DETACHED: dict[str, Any] = {"start_new_session": True}
 AS_JOB = DETACHED
+JOB_DEFAULTS: dict[str, str] = {}  # variables that a job gets unless it has its own
+STOP_REQUEST = signal.SIGTERM  # what `ask_to_end` looks like to the one who is asked
+
+_CRASHES = {
+    "SIGSEGV": "a segmentation fault",
+    "SIGBUS": "a bus error, which usually means a full /dev/shm or a mapped file that was cut short",
+    "SIGABRT": "an abort",
+    "SIGILL": "an illegal instruction",
+    "SIGFPE": "an arithmetic fault",
+}
 
 
 def hold_descendants() -> None:
     """Keep everything that this process starts within its reach, even a daemon that detaches itself."""
+
+
+def command(program: list[str], environment: Mapping[str, str]) -> list[str] | str:
+    """What to give Popen, so that `program` starts as it would in a shell with these variables."""
+    return program
+
+
+def descendants() -> list[psutil.Process]:
+    return psutil.Process().children(recursive=True)
+
+
+def ask_to_end(process: psutil.Process) -> None:
+    process.terminate()
+
+
+def abnormal_end(exit_code: int) -> tuple[str, str] | None:
+    """The cause and the message of a failure, if the job did not choose this status itself."""
+    if exit_code >= 0:
+        return None
+    name = next((known.name for known in signal.Signals if known == -exit_code), f"signal {-exit_code}")
+    if name in _CRASHES:
+        return "crash", f"The job crashed with {_CRASHES[name]} ({name})."
+    return "killed", f"The job was killed by {name}."
 
 
 def widen_pipe(pipe: IO[bytes], size_bytes: int) -> None:

@@ -26,19 +26,19 @@ class ReadError(Exception):
         self.is_refusal = is_refusal
 
 
-class _Call(msgspec.Struct, frozen=True):
+class Call(msgspec.Struct, frozen=True):
     filename: str
     line: int
     name: str
 
 
-class PythonThread(msgspec.Struct, frozen=True):
+class PythonThread(msgspec.Struct):
     thread_id: int
     os_thread_id: int | None
     thread_name: str | None
     active: bool
     owns_gil: bool
-    frames: list[_Call]  # the innermost first
+    frames: list[Call]  # the innermost first
 
 
 _decode = msgspec.json.Decoder(list[PythonThread]).decode
@@ -68,7 +68,7 @@ def read_threads(pid: int) -> list[PythonThread]:
 
 def _refusal() -> str:
     if sys.platform == "darwin":
-        return "macOS lets only root read another process."
+        return "on macOS they can be read only in a job that Fullbore has started."
     return yama.refusal() or "the system does not let Fullbore read its memory."
 
 

@@ -22,6 +22,7 @@ from .. import procfs
 from ..names import HELPER
 from ..sampler import Sampler
 from .frames import StackBuilder
+from .in_process import LEAST_COST_S, InProcessReader
 from .py_spy import ReadError, read_threads
 from .source import SourceQuoter
 from .tables import StackTables
@@ -55,9 +56,12 @@ class _Target:
 class StackSampler:
     """Reads on a thread of its own, so that a slow reading delays no sample."""
 
-    def __init__(self, sampler: Sampler, *, is_timed: bool = False) -> None:
+    def __init__(
+        self, sampler: Sampler, *, is_timed: bool = False, inside: InProcessReader | None = None
+    ) -> None:
         self.due_at = sampler.due_at
         self._sampler = sampler
+        self._inside = inside
         self._cores = usable_cores()
         self._most_share = _SPARING_SHARE if is_timed else _IDLE_SHARE
         self._share = _BUSY_SHARE
@@ -141,7 +145,8 @@ class StackSampler:
             before_s = _spent_s()
             size_bytes = self._read(pid)
             credited_at = time.monotonic()
-            credit_s += (credited_at - now) * self._share - (_spent_s() - before_s)
+            cost_s = max(_spent_s() - before_s, LEAST_COST_S if self._inside else 0)
+            credit_s += (credited_at - now) * self._share - cost_s
             quiet_until = now + (now - self._began) * min(1, size_bytes / _BYTES_PER_E_FOLD)
 
     def _next_process(self) -> int | None:
@@ -171,10 +176,15 @@ class StackSampler:
         if (target := self._targets.get(pid)) is None:
             return 0
         try:
-            read = read_threads(pid)
+            read, waited_s = self._inside.read_threads(pid) if self._inside else (read_threads(pid), None)
         except ReadError as error:
             self._fail(target, error)
             return 0
+        if waited_s is not None and not read:  # the answer is still to come
+            target.turn = 0
+            return 0
+        for thread in read:
+            thread.os_thread_id = thread.os_thread_id and self._sampler.thread_id(thread.os_thread_id)
         # py-spy also knows of the threads that have started since the last sample.
         runnable = max(len(self._runnable()), sum(thread.active for thread in read))
         now = time.monotonic()
@@ -183,7 +193,7 @@ class StackSampler:
         target.places = {frame for _, stack in threads if (frame := own_frame(stack))}
         self._sightings.append((pid, target.places))
         events = (
-            self._tables.events(pid, threads, runnable if sys.platform == "linux" else None)
+            self._tables.events(pid, threads, runnable if sys.platform == "linux" else None, waited_s)
             if threads
             else []
         )

@@ -18,9 +18,14 @@ class StackTables:
         self._names: dict[int, str] = {}
 
     def events(
-        self, pid: int, threads: list[tuple[PythonThread, Stack]], runnable: int | None
+        self,
+        pid: int,
+        threads: list[tuple[PythonThread, Stack]],
+        runnable: int | None,
+        waited_s: float | None = None,
     ) -> list[Event]:
         seen, names = StacksSeen(pid=pid, threads=[], runnable=runnable, frames={}, stacks={}), {}
+        seen.waited_s = waited_s and round(waited_s, 3)
         threads = sorted(threads, key=lambda each: (not each[0].active, each[0].os_thread_id != pid))
         for thread, stack in threads[:_MOST_THREADS]:
             frames = tuple(_number(frame, self._frames, seen.frames) for frame in stack)

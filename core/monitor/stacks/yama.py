@@ -19,6 +19,11 @@ def environment() -> dict[str, str]:
     return {READER_VARIABLE: str(os.getpid())} if _scope() == 1 else {}
 
 
+def bars_readers() -> bool:
+    """Whether naming a reader would not help: scope 2 admits only root, and scope 3 nobody."""
+    return _scope() > 2 or (_scope() == 2 and os.geteuid() != 0)
+
+
 def refusal() -> str | None:
     if _scope() == 1:
         return "this system lets Fullbore read only a Python that it started, and that heeds PYTHONPATH."

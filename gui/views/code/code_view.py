@@ -130,6 +130,8 @@ class CodeView(View):
         self.toggles[self.by].setChecked(True)
         self.whole_button.setVisible(self.stretch is not None)
         which = f"A trial with {trial_name(recording, trial)}. " if recording.header.sweep else ""
+        if trial.stacks.is_from_inside:
+            which += "These stacks were read from inside the job, and are less exact. "
         self.hint.setText(
             printable(trial.stacks.problem or f"{which}Drag across the cores to look at one stretch.")
         )
