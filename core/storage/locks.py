@@ -12,6 +12,7 @@ import hashlib
 import io
 import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import BinaryIO
@@ -22,18 +23,7 @@ _NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP, errno.
 _STAND_INS = "/tmp/fullbore-locks"  # not TMPDIR, which differs between processes and may be the shared folder
 
 if sys.platform == "win32":
-    import ctypes
-    import msvcrt
-    import struct
-
-    def _lock(file: BinaryIO, *, shared: bool, wait: bool) -> bool:
-        exclusive, fail_at_once = 2, 1
-        flags = (0 if shared else exclusive) | (0 if wait else fail_at_once)
-        handle = ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno()))
-        # Windows locks bar readers too, so the locked byte lies far past the end of any real file.
-        overlapped = ctypes.create_string_buffer(struct.pack("PPIIP", 0, 0, 0, 1 << 30, 0))
-        return bool(ctypes.windll.kernel32.LockFileEx(handle, flags, 0, 1, 0, overlapped))
-
+    from ..windows_files import lock as _lock
 else:
     import fcntl
 
@@ -121,10 +111,12 @@ def _is_locked(path: Path) -> bool:
 
 
 def _stand_in(path: str) -> Path:
-    assert sys.platform != "win32"
-    folder = Path(f"{_STAND_INS}-{os.getuid()}")
+    if sys.platform == "win32":
+        folder = Path(tempfile.gettempdir(), "fullbore-locks")  # which is the user's own
+    else:
+        folder = Path(f"{_STAND_INS}-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
-    if folder.lstat().st_uid != os.getuid():
+    if sys.platform != "win32" and folder.lstat().st_uid != os.getuid():
         raise PermissionError(f"{folder} is another user's")
     return folder / hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:32]
 

@@ -186,7 +186,7 @@ def fake_sampler(monkeypatch, read):
     monkeypatch.setattr(stack_sampler, "read_threads", read)
     latest = e.Sample(interval_s=1, cpu_s=0, **sample([thread(100, 0.1)]))
     known = types.SimpleNamespace(processes={100: e.Process("job.py", None, True)})
-    return stack_sampler.StackSampler(types.SimpleNamespace(due_at=0, latest=latest, names=known))
+    return stack_sampler.StackSampler(types.SimpleNamespace(due_at=0, latest=latest, names=known, thread_id=int))
 
 
 def test_a_waiting_parent_is_among_the_first_three_read_beside_its_busy_workers(monkeypatch):
