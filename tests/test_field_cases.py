@@ -120,7 +120,7 @@ def test_pss_is_read_less_often_the_more_it_costs_and_growth_shows_between(monke
 
     monkeypatch.setattr(procfs, "read", read)
     monkeypatch.setattr(
-        memory, "time", SimpleNamespace(monotonic=lambda: now.wall_s, thread_time=lambda: now.cpu_s)
+        memory, "time", SimpleNamespace(perf_counter=lambda: now.wall_s, thread_time=lambda: now.cpu_s)
     )
     meter = memory.MemoryMeter()
     for _ in range(1000):

@@ -38,7 +38,7 @@ class JobOutput:
         self._pending = bytearray()
         self._dropped = 0
         self._allowance = float(BURST_LINES)
-        self._allowed_at = time.monotonic()
+        self._allowed_at = time.perf_counter()
         self._chars_left = MAX_LOG_CHARS
         self._finished = False
         self._reader = threading.Thread(target=self._drain, args=(pipe,), daemon=True)
@@ -51,7 +51,7 @@ class JobOutput:
 
     def take(self) -> Iterator[tuple[float, Logged]]:
         """The lines printed since the last call. Over the limits, the newest win and the rest are counted."""
-        now = time.monotonic()
+        now = time.perf_counter()
         self._allowance = min(BURST_LINES, self._allowance + (now - self._allowed_at) * LINES_PER_S)
         self._allowed_at, self.due_at = now, now + _INTERVAL_S
         allowed = int(self._allowance) if self._chars_left > 0 else 0

@@ -38,15 +38,15 @@ class JobReports:
         return self._board.items() if self.counts_itself else self._printed.items
 
     def take(self) -> Iterator[tuple[float, Event]]:
-        self.due_at = time.monotonic() + self._interval_s
+        self.due_at = time.perf_counter() + self._interval_s
         if unreadable := self._printed.feed_reports(self._lines.read()):
             message = f"The progress file has a line that is neither advance nor phase: {unreadable!r:.60}."
-            yield time.monotonic(), Noted(message=message, warning=True)
+            yield time.perf_counter(), Noted(message=message, warning=True)
         posts = list(self._new_posts())
         if not self.counts_itself and (self._board.items() or any(type(e) is PhaseBegan for _, e in posts)):
             self.counts_itself = True
             if self._printed.items and self._board.items():
-                yield time.monotonic(), PhaseBegan(name="running")
+                yield time.perf_counter(), PhaseBegan(name="running")
         yield from posts
         while self._printed.phases and not self.counts_itself:
             yield self._printed.phases.popleft()
@@ -73,4 +73,4 @@ class JobReports:
                         yield post["t"], event
             except ValueError as error:
                 message = f"A report from the job was unreadable: {error}."
-                yield time.monotonic(), Noted(message=message, warning=True)
+                yield time.perf_counter(), Noted(message=message, warning=True)

@@ -30,7 +30,7 @@ _RELAY_PATIENCE_S = 5.0  # where orphans cannot be ended, one may hold the pipe 
 def keep(program: list[str]) -> None:
     system.hold_descendants()
     surroundings = json.loads(sys.stdin.buffer.readline())
-    started_at = time.monotonic()
+    started_at = time.perf_counter()
     try:
         job, relay = start_job(program, **surroundings)
     except OSError as error:
@@ -49,8 +49,8 @@ def keep(program: list[str]) -> None:
         signal.signal(number, lambda *_: end_descendants(job.pid))
 
     exit_code = system.wait_for(job)
-    ended_at = time.monotonic()
-    while (left := living_descendants()) and time.monotonic() < ended_at + _LINGER_S:
+    ended_at = time.perf_counter()
+    while (left := living_descendants()) and time.perf_counter() < ended_at + _LINGER_S:
         time.sleep(0.02)
     end_descendants(job.pid)
     system.reap_children()

@@ -59,7 +59,7 @@ class PrintedProgress:
                 continue
             if report["name"] or (self._phase and not self._has_reports):
                 name, unit = report["name"] or "running", report["unit"] or "items"
-                self._begin(name[:80], unit[:40], _count(report["total"]), time.monotonic())
+                self._begin(name[:80], unit[:40], _count(report["total"]), time.perf_counter())
             self._has_reports = True
             self.items += 0 if report["name"] else int(report["items"] or 1)
         return unreadable
@@ -67,7 +67,7 @@ class PrintedProgress:
     def feed(self, chunk: bytes, now: float | None = None) -> None:
         if self._has_reports:
             return
-        now = time.monotonic() if now is None else now
+        now = time.perf_counter() if now is None else now
         data = self._unfinished + chunk
         cut = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
         # A bar is drawn after its carriage return, so the newest one has no ending yet.

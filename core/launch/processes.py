@@ -37,9 +37,9 @@ def end_descendants(group: int | None = None) -> None:
 
     `group` is their process group, which reaches orphans on systems where those cannot be adopted.
     """
-    began = time.monotonic()
+    began = time.perf_counter()
     asked: set[psutil.Process] = set()
-    while (living := living_descendants()) and (waited_s := time.monotonic() - began) < _GIVE_UP_S:
+    while (living := living_descendants()) and (waited_s := time.perf_counter() - began) < _GIVE_UP_S:
         for process in living:
             with contextlib.suppress(psutil.Error):
                 if waited_s >= GRACE_S:

@@ -16,7 +16,7 @@ Write = Callable[[Event, float], None]
 
 
 class Source(Protocol):
-    """Something that has events to give from time to time. All times are by `time.monotonic`."""
+    """Something that has events to give from time to time. All times are by `time.perf_counter`."""
 
     due_at: float
 
@@ -41,9 +41,11 @@ def record(
 ) -> bool:
     """Write what the sources give until the target has ended, and return whether it was told to stop."""
     stopped = False
-    while not target.wait(max(0.0, min(TICK_S, *(source.due_at - time.monotonic() for source in sources)))):
+    while not target.wait(
+        max(0.0, min(TICK_S, *(source.due_at - time.perf_counter() for source in sources)))
+    ):
         for source in sources:
-            for at, event in source.take() if time.monotonic() >= source.due_at else ():
+            for at, event in source.take() if time.perf_counter() >= source.due_at else ():
                 write(event, at)
         if not stopped and should_stop():
             stopped = True

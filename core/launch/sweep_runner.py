@@ -36,13 +36,13 @@ def run_sweep(
     is_stopped: Callable[[], bool],
 ) -> RunEnded:
     """`recording` reads the run's own file, so a resumed sweep goes on exactly as an unbroken one would."""
-    deadline = time.monotonic() + (budget_s or math.inf)
+    deadline = time.perf_counter() + (budget_s or math.inf)
     out_of_time = False
     recording.refresh()
     lost_baselines = _baselines_of(recording.trials)
 
     def is_over() -> bool:
-        return is_stopped() or time.monotonic() >= deadline
+        return is_stopped() or time.perf_counter() >= deadline
 
     while True:
         recording.refresh()
@@ -61,7 +61,7 @@ def run_sweep(
             return RunEnded(status="cancelled")
         # A trial that the budget would cut short is worth nothing.
         needed_s = min((seen.wall_s for seen in observations if seen.candidate == candidate), default=0)
-        if out_of_time := time.monotonic() + needed_s >= deadline:
+        if out_of_time := time.perf_counter() + needed_s >= deadline:
             break
         failure = run_trial(started, is_over, whole=state.runs_whole).failure
         if failure and failure.cause == "bad-input" and failure.field not in ("workers", sweep.setting or ""):

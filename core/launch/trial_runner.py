@@ -212,7 +212,7 @@ class TrialRunner:
 
 def _was_stopped_with_us(end: KeeperReport, should_stop: Callable[[], bool]) -> bool:
     """A batch scheduler signals every process at once, and a job that goes first has not failed."""
-    deadline = time.monotonic() + (_SIGNAL_LAG_S if end.exit_code in _TERMINATED else 0)
-    while not should_stop() and time.monotonic() < deadline:
+    deadline = time.perf_counter() + (_SIGNAL_LAG_S if end.exit_code in _TERMINATED else 0)
+    while not should_stop() and time.perf_counter() < deadline:
         time.sleep(0.01)
     return should_stop()

@@ -17,7 +17,7 @@ from .recorder import measuring, record
 
 class WatchedProcess:
     def __init__(self, pid: int, duration_s: float | None = None) -> None:
-        self._deadline = time.monotonic() + (duration_s or math.inf)
+        self._deadline = time.perf_counter() + (duration_s or math.inf)
         with contextlib.suppress(psutil.Error, ValueError, OverflowError):
             if pid > 0 and is_alive(process := psutil.Process(pid)):
                 self._process, self.pid, self.name = process, process.pid, process.name()
@@ -26,7 +26,7 @@ class WatchedProcess:
 
     def wait(self, timeout_s: float) -> bool:
         time.sleep(timeout_s)
-        return time.monotonic() >= self._deadline or not is_alive(self._process)
+        return time.perf_counter() >= self._deadline or not is_alive(self._process)
 
     def stop(self) -> None:
         self._deadline = 0

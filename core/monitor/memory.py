@@ -40,7 +40,7 @@ class MemoryMeter:
             0,
         )  # the processes, and their total less their resident sizes
         self._credit_s = _SAVED_UP_S
-        self._credited_at = time.monotonic()
+        self._credited_at = time.perf_counter()
 
     def read(self, faults: Mapping[int, int]) -> Memory:
         """`faults` has the processes, each with its minor page faults so far."""
@@ -48,7 +48,7 @@ class MemoryMeter:
         mapped_bytes = max((backed for _, backed in resident.values()), default=0) * mmap.PAGESIZE or None
         if self.basis == "rss":
             return Memory(sum(map(sum, resident.values())) * mmap.PAGESIZE or None, mapped_bytes=mapped_bytes)
-        now = time.monotonic()
+        now = time.perf_counter()
         self._credit_s = min(_SAVED_UP_S, self._credit_s + (now - self._credited_at) * _BUDGET_SHARE)
         self._credited_at = now
         if self._credit_s > 0:

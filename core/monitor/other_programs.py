@@ -19,7 +19,7 @@ class OtherPrograms:
 
     def busy_cores(self, other_cores: float) -> dict[str, float]:
         """The busiest by name, since the last look, if it is time for another."""
-        now, began_s = time.monotonic(), time.thread_time()
+        now, began_s = time.perf_counter(), time.thread_time()
         if other_cores < _LEAST_CORES or now < self._due_at:
             return {}
         before, self._cpu_s = self._cpu_s, self._read_cpu_s()

@@ -46,7 +46,7 @@ class Sampler:
         self._board = board
         self._cores = allowed_cores(None if board else job_pid)
         self.limits = JobLimits(job_pid)
-        self._began = self._read_at = time.monotonic()
+        self._began = self._read_at = time.perf_counter()
         self._reading = probe.read()
         self._origin = Totals(0) if board else self._reading.totals
         if board and self._reading.threads:
@@ -64,7 +64,7 @@ class Sampler:
 
     def take(self) -> Iterator[tuple[float, Event]]:
         """A new sample, unless the tree has ended, after any names that are new in it."""
-        now, began_s = time.monotonic(), time.thread_time()
+        now, began_s = time.perf_counter(), time.thread_time()
         slots = self._board.read() if self._board else []
         before, reading = self._reading, self._probe.read()
         slots = [slot._replace(tid=self.thread_id(slot.tid)) for slot in slots]

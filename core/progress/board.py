@@ -83,7 +83,7 @@ class Board:
 
     def post(self, event: str, **fields: Any) -> None:
         """Append one piece of news. A single appending write keeps lines from several processes whole."""
-        line = json.dumps({"event": event, "t": time.monotonic(), **fields}, default=_plain) + "\n"
+        line = json.dumps({"event": event, "t": time.perf_counter(), **fields}, default=_plain) + "\n"
         # The run may be over or its disk full, and neither should fail the job's own work.
         with (
             contextlib.suppress(OSError),

@@ -51,7 +51,7 @@ class RunWriter:
         self.lost_events = 0
         self._file = file
         self._seq = last.seq
-        self._began = time.monotonic() - last.t
+        self._began = time.perf_counter() - last.t
 
     @classmethod
     def create(cls, path: Path, header: Header) -> Self:
@@ -76,11 +76,11 @@ class RunWriter:
         return writer
 
     def time_s(self, at: float | None = None) -> float:
-        """The run's clock now, or at a `time.monotonic`."""
-        return round((time.monotonic() if at is None else at) - self._began, 6)
+        """The run's clock now, or at a `time.perf_counter`."""
+        return round((time.perf_counter() if at is None else at) - self._began, 6)
 
     def write(self, event: Event, *, trial: int | None = None, at: float | None = None) -> None:
-        """Stamp and append `event`. `at` is when it happened, by `time.monotonic`, if that was not now."""
+        """Stamp and append `event`. `at` is when it happened, by `time.perf_counter`, if that was not now."""
         self._seq += 1
         event.seq, event.trial, event.t = self._seq, trial, self.time_s(at)
         # A full disk costs the run some events, which the gap in `seq` shows, but must not cost it the job.

@@ -186,7 +186,9 @@ def fake_sampler(monkeypatch, read):
     monkeypatch.setattr(stack_sampler, "read_threads", read)
     latest = e.Sample(interval_s=1, cpu_s=0, **sample([thread(100, 0.1)]))
     known = types.SimpleNamespace(processes={100: e.Process("job.py", None, True)})
-    return stack_sampler.StackSampler(types.SimpleNamespace(due_at=0, latest=latest, names=known, thread_id=int))
+    return stack_sampler.StackSampler(
+        types.SimpleNamespace(due_at=0, latest=latest, names=known, thread_id=int)
+    )
 
 
 def test_a_waiting_parent_is_among_the_first_three_read_beside_its_busy_workers(monkeypatch):
@@ -292,7 +294,7 @@ def test_other_programs_are_named_while_they_take_cores(monkeypatch):
     clock = iter([0, 1, 1.1, 3])
     monkeypatch.setattr(
         "fullbore.core.monitor.other_programs.time",
-        types.SimpleNamespace(monotonic=lambda: next(clock), thread_time=float),
+        types.SimpleNamespace(perf_counter=lambda: next(clock), thread_time=float),
     )
     readings = iter([{(1, "cc"): 5, (2, "cc"): 0, (3, "sh"): 1}, {(1, "cc"): 6, (2, "cc"): 2, (3, "sh"): 1}])
     others = OtherPrograms(lambda: next(readings))

@@ -81,7 +81,7 @@ class Link:
         greeting = self._greeting()
         self.send(msgspec.json.encode(order) + b"\n")
         try:
-            answer = msgspec.json.decode(self._line(time.monotonic() + _ANSWER_S), type=Answer)
+            answer = msgspec.json.decode(self._line(time.perf_counter() + _ANSWER_S), type=Answer)
         except msgspec.DecodeError as error:
             raise incompatible(self._name, "gave an answer that this one cannot read.") from error
         if answer.error is not None:
@@ -112,7 +112,7 @@ class Link:
         return chunk or None
 
     def _greeting(self) -> Greeting:
-        deadline = time.monotonic() + _GREETING_S
+        deadline = time.perf_counter() + _GREETING_S
         while GREETING_MARK not in (line := self._line(deadline)):
             pass
         try:
@@ -126,7 +126,7 @@ class Link:
     def _line(self, deadline: float) -> bytes:
         text = bytearray()
         while b"\n" not in text:
-            if time.monotonic() > deadline or len(text) > _MAX_LINE_BYTES:
+            if time.perf_counter() > deadline or len(text) > _MAX_LINE_BYTES:
                 raise explain_ending(self._name, None, [])
             if (chunk := self.read(0.2)) is None:
                 raise FullboreError(

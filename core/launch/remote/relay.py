@@ -88,12 +88,12 @@ class Relay:
 
     def _reconnect(self, copy: Copy) -> None:
         run_id, name = RunReader(copy.path).header.id, self._host.destination
-        stop_request, lost_at, pause_s = stop_request_path(copy.path), time.monotonic(), _FIRST_PAUSE_S
+        stop_request, lost_at, pause_s = stop_request_path(copy.path), time.perf_counter(), _FIRST_PAUSE_S
         reason = f"The connection to {name} was lost."
-        while time.monotonic() - lost_at < _GIVE_UP_S:
+        while time.perf_counter() - lost_at < _GIVE_UP_S:
             copy.tell(f"{reason} The job goes on there, and Fullbore keeps trying.")
-            was_stopped, retry_at = stop_request.exists(), time.monotonic() + pause_s
-            while time.monotonic() < retry_at and stop_request.exists() == was_stopped:
+            was_stopped, retry_at = stop_request.exists(), time.perf_counter() + pause_s
+            while time.perf_counter() < retry_at and stop_request.exists() == was_stopped:
                 time.sleep(_POLL_S)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
             try:
@@ -101,7 +101,7 @@ class Relay:
                     link.ask(Attach(run_id=run_id, copied_bytes=copy.events_bytes))
                     with contextlib.suppress(FullboreError):
                         return self._pump(link, copy)
-                reason, lost_at = f"The connection to {name} was lost.", time.monotonic()
+                reason, lost_at = f"The connection to {name} was lost.", time.perf_counter()
                 pause_s = _FIRST_PAUSE_S
             except UnreachableError as error:
                 reason = str(error)

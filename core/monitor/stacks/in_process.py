@@ -57,7 +57,9 @@ class InProcessReader:
                     self._pending.get(pid),
                 )
                 if not request or request.pipe_id != pipe_id:
-                    request = self._pending[pid] = _Request(pipe_id, time.monotonic(), _running_threads(pid))
+                    request = self._pending[pid] = _Request(
+                        pipe_id, time.perf_counter(), _running_threads(pid)
+                    )
                     os.write(requests, f"{time.time()}\n".encode())
                 while not request.answer.endswith(b"\n"):
                     if not (
@@ -67,7 +69,7 @@ class InProcessReader:
                         return [], 0.0
                     request.answer += more
             del self._pending[pid]
-            return _parse(request), time.monotonic() - request.asked_at
+            return _parse(request), time.perf_counter() - request.asked_at
         except (OSError, ValueError) as error:
             self._pending.pop(pid, None)
             raise ReadError(

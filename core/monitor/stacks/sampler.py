@@ -65,7 +65,7 @@ class StackSampler:
         self._cores = usable_cores()
         self._most_share = _SPARING_SHARE if is_timed else _IDLE_SHARE
         self._share = _BUSY_SHARE
-        self._began = self._taken_at = time.monotonic()
+        self._began = self._taken_at = time.perf_counter()
         self._targets: dict[int, _Target] = {}
         self._builder, self._tables, self._quoter = StackBuilder(), StackTables(), SourceQuoter()
         self._events: deque[tuple[float, Event]] = deque()
@@ -77,7 +77,7 @@ class StackSampler:
 
     def take(self) -> Iterator[tuple[float, Event]]:
         """To be called just after the sampler's own `take`, and once more after `close`."""
-        now, self.due_at = time.monotonic(), self._sampler.due_at
+        now, self.due_at = time.perf_counter(), self._sampler.due_at
         for quoted in self._quoter.add(self._seconds_at_places(now - self._taken_at), now - self._began):
             yield now, quoted
         self._taken_at = now
@@ -127,13 +127,13 @@ class StackSampler:
             self._read_until_closed()
         except Exception as error:  # noqa: BLE001 - nobody reads the supervisor's standard error
             self._events.append(
-                (time.monotonic(), StacksFailed(message=f"Stacks stop here: {error!r:.200}."))
+                (time.perf_counter(), StacksFailed(message=f"Stacks stop here: {error!r:.200}."))
             )
 
     def _read_until_closed(self) -> None:
-        credit_s, credited_at, quiet_until = _MOST_CREDIT_S, time.monotonic(), 0.0
+        credit_s, credited_at, quiet_until = _MOST_CREDIT_S, time.perf_counter(), 0.0
         while not self._is_closed:
-            now = time.monotonic()
+            now = time.perf_counter()
             credit_s = min(_MOST_CREDIT_S, credit_s + (now - credited_at) * self._share)
             credited_at = now
             pause_s = max(-credit_s / self._share, quiet_until - now)
@@ -144,7 +144,7 @@ class StackSampler:
                 continue
             before_s = _spent_s()
             size_bytes = self._read(pid)
-            credited_at = time.monotonic()
+            credited_at = time.perf_counter()
             cost_s = max(_spent_s() - before_s, LEAST_COST_S if self._inside else 0)
             credit_s += (credited_at - now) * self._share - cost_s
             quiet_until = now + (now - self._began) * min(1, size_bytes / _BYTES_PER_E_FOLD)
@@ -187,7 +187,7 @@ class StackSampler:
             thread.os_thread_id = thread.os_thread_id and self._sampler.thread_id(thread.os_thread_id)
         # py-spy also knows of the threads that have started since the last sample.
         runnable = max(len(self._runnable()), sum(thread.active for thread in read))
-        now = time.monotonic()
+        now = time.perf_counter()
         threads = self._builder.stacks(pid, read)
         target.turn, target.read_at, target.failures, target.has_been_read = 0, now, 0, True
         target.places = {frame for _, stack in threads if (frame := own_frame(stack))}
@@ -202,7 +202,7 @@ class StackSampler:
         return size_bytes
 
     def _fail(self, target: _Target, error: ReadError) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()
         target.failures += 1 + error.is_refusal
         if target.has_been_read and target.failures < _MOST_FAILURES:
             return  # it keeps its turn
@@ -225,5 +225,5 @@ def affordable_share(sample: Sample, cores: int) -> float:
 def _spent_s() -> float:
     """This thread's CPU time and py-spy's. Windows does not count a child's, so there it is all time."""
     if sys.platform == "win32":
-        return time.monotonic()
+        return time.perf_counter()
     return time.thread_time() + sum(os.times()[2:4])
