@@ -49,7 +49,11 @@ class PlainCounter:
             yield Numbered(tokens, np.array(ends, np.int64), [(len(ends), tags)])
 
     def vocabulary(self) -> tuple[Spellings, np.ndarray]:
-        check_words(words := list(self._numbers))
+        words = list(self._numbers)
+        if words and all(isinstance(word, int | np.integer) for word in words):
+            digits = Spellings.of([str(int(word)) for word in words])
+            return digits._replace(are_integers=True), self._counts[: len(words)]
+        check_words(words)
         return Spellings.of(words), self._counts[: len(words)]
 
 
@@ -57,7 +61,7 @@ def check_words(words: Sequence[Any]) -> None:
     """Refuse what a user's own lists or tokenizer gave, if it could not have come from a text."""
     for word in words:
         if not isinstance(word, str):
-            raise FullboreError(f"{word!r:.40} is not a word: each must be a str, so convert it first.")
+            raise FullboreError(f"{word!r:.40} is not a word: each must be a str, unless all are integers.")
     if word := too_long(words):
         raise FullboreError(f"The word {word[:20]!r}... has more than {MAX_TOKEN_BYTES:,} bytes.")
 

@@ -33,6 +33,7 @@ class Manifest(msgspec.Struct):
     version: int
     tagged: bool = False
     announcements: list[str] = []
+    integer_words: bool = False
 
 
 class Encoded:
@@ -49,6 +50,7 @@ class Encoded:
             self.tags, self.tag_offsets = self._map("tags", "q"), self._map("tag_offsets", "q")
             self.counts = self._map("counts", "q")
             self.spellings, self._tag_spellings = self._map_texts("words"), self._map_texts("tag_names")
+            self.spellings = self.spellings._replace(are_integers=manifest.integer_words)
             if (self.offsets[-1], self.tag_offsets[-1]) != (len(self.tokens), len(self.tags)):
                 raise ValueError("the arrays disagree")
             if len(self.offsets) != len(self.tag_offsets) or self.counts.sum() != len(self.tokens):

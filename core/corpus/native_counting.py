@@ -92,7 +92,7 @@ class NativeCounter:
 
     def _number_words(self, batch: Words) -> Numbered:
         check_words(batch.words)
-        text, starts = Spellings.of(batch.words)
+        text, starts, _ = Spellings.of(batch.words)
         text = np.concatenate([text, np.zeros(kernels.PADDING, np.uint8)])
         self._make_room(len(batch.words), len(text))
         tokens = np.empty(len(batch.words), np.int32)

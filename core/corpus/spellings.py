@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ class Spellings(NamedTuple):
 
     text: np.ndarray
     starts: np.ndarray
+    are_integers: bool = False  # the words are ints, such as a graph's nodes, and these are their digits
 
     @classmethod
     def of(cls, words: Sequence[str]) -> Self:
@@ -22,20 +23,22 @@ class Spellings(NamedTuple):
         starts = np.cumsum([0, *(len(word) + 1 for word in spelt)], dtype=np.int64)
         return cls(np.frombuffer(bytearray(b"\n").join([*spelt, b""]), np.uint8), starts)
 
-    def all(self) -> list[str]:
+    def all(self) -> list[Any]:
         words = str(self.text.data, "utf-8").split("\n")
         words.pop()
+        if self.are_integers:
+            return list(map(int, words))
         if len(words) == len(self.starts) - 1:
             return words
         bounds = itertools.pairwise(self.starts.tolist())  # a word from a list holds a line end
         return [str(self.text[start : stop - 1].data, "utf-8") for start, stop in bounds]
 
-    def take(self, numbers: np.ndarray) -> list[str]:
+    def take(self, numbers: np.ndarray) -> list[Any]:
         words = []
         for first in range(0, len(numbers), _WORDS_AT_ONCE):
             some = numbers[first : first + _WORDS_AT_ONCE]
             lengths = self.starts[some + 1] - self.starts[some]
             starts = np.concatenate([[0], np.cumsum(lengths)])
             places = np.repeat(self.starts[some] - starts[:-1], lengths) + np.arange(starts[-1])
-            words += Spellings(self.text[places], starts).all()
+            words += Spellings(self.text[places], starts, self.are_integers).all()
         return words

@@ -37,7 +37,7 @@ def store(batches: Iterator[Batch], reading: ReadOptions, workers: int | None, f
     _write_texts(spellings, folder / "words", "word")
     _write_texts(Spellings.of(list(arrays.tag_codes)), folder / "tag_names", "tag")
     (folder / "counts").write_bytes(counts.data)
-    manifest = Manifest(VERSION, arrays.is_tagged, reading.noticed.notes)
+    manifest = Manifest(VERSION, arrays.is_tagged, reading.noticed.notes, spellings.are_integers)
     (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest))
 
 

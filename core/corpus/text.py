@@ -99,7 +99,7 @@ def write(corpus: Encoded, path: Path) -> None:
     check_writable(path)
     if content_suffix(path) != path.suffix.lower():
         raise FullboreError(f"A corpus_file cannot be compressed: leave {path.suffix} off its name.")
-    if odd := [word for word in corpus.words if not re.fullmatch(r"[^\s\ufeff]\S*", word)]:
+    if odd := [word for word in map(str, corpus.words) if not re.fullmatch(r"[^\s\ufeff]\S*", word)]:
         raise FullboreError(
             f"The word {odd[0]!r:.60} would not be read back from a corpus_file, where white space "
             "separates words: join phrases with underscores, and leave out empty words."
@@ -110,7 +110,9 @@ def write(corpus: Encoded, path: Path) -> None:
             for document, words in corpus.pieces(BLOCK):
                 if previous is not None:
                     file.write(" " if document == previous else "\n")
-                file.write(" ".join(words) or _EMPTY_LINE)
+                file.write(
+                    " ".join(map(str, words) if corpus.spellings.are_integers else words) or _EMPTY_LINE
+                )
                 previous = document
             file.write("\n")
         header = _Header(TAGS_VERSION, checksum(draft), corpus.is_tagged)
