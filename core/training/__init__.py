@@ -3,6 +3,7 @@
     run, settings, sizing             `train`: the checks, and the choice of an engine
     vocabulary, tags, subwords        what a model needs before and after its epochs
     epochs                            the loop around any engine
+    quality                           whether it went well
     engine                            what an engine is: `native`, `corpus_file` or `iterable`
     checkpoints, checkpoint_file      resuming
     evaluation, evaluation_sets       scoring word vectors

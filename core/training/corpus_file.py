@@ -103,7 +103,8 @@ def _chunk_sizes(model: Any, total_words: int) -> Callable[[int], int]:
     if not model.sg:
         rows = outputs + (0 if concatenates(model) else model.window * inputs / 2)
     else:
-        rows = (outputs + inputs / 2) * (1 if is_doc2vec(model) and not model.dbow_words else model.window)
+        only_tags = is_doc2vec(model) and not (model.dbow_words and model.window)
+        rows = (outputs + inputs / 2) * (1 if only_tags else model.window)
     largest = max(_SMALLEST_CHUNK, int(_CHUNK_WORK / (rows * max(model.layer1_size, 64))))
     # Doc2Vec reads a line at a time, and the others a batch, of which gensim drops all beyond MAX_WORDS.
     if not is_doc2vec(model) or model.batch_words != MAX_WORDS:

@@ -10,6 +10,8 @@ import numpy as np
 
 from ..corpus.encoded import Encoded
 
+EngineName = Literal["auto", "numba", "corpus-file", "iterable"]
+
 
 @dataclass(frozen=True)
 class Task:
@@ -19,6 +21,7 @@ class Task:
     corpus: Encoded
     word_rows: np.ndarray  # the model's row for each of `corpus.words`, or -1
     tag_rows: np.ndarray | None  # Doc2Vec's row for each of `corpus.tags`
+    has_new_vocabulary: bool  # that was built from this corpus
 
 
 class EpochCounts(NamedTuple):
@@ -27,6 +30,7 @@ class EpochCounts(NamedTuple):
     sent: np.ndarray
     read: np.ndarray
     loss: float  # summed over the epoch, as gensim sums it
+    untrained_loss: float = 0.0  # what `loss` would be at even odds, if the engine measures it
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,8 @@ class Engine:
     measures_loss: ClassVar[bool] = False  # of every model, asked or not, and posts it as the metric "loss"
 
     def __init__(self, task: Task) -> None:
-        self.model, self.corpus = task.model, task.corpus
+        self.task, self.model, self.corpus = task, task.model, task.corpus
+        self.workers: int = task.model.workers  # that really train
         self.stopping = threading.Event()
         self._threads = ThreadPoolExecutor(task.model.workers, "trainer")
 

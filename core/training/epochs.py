@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FullboreError
+from ..errors import FullboreError, mention
 from ..progress import reporting
 from . import subwords
 from .checkpoint_file import Progress
 from .checkpoints import Checkpoints
-from .engine import Audit, Engine
+from .engine import Audit, Engine, EpochCounts
+from .quality import Quality, assess, check_text
 from .settings import gensim_computes_loss, is_doc2vec
 
 _LOSS_POINT_GAP_S = 0.25  # a small corpus has thousands of epochs a second
@@ -38,6 +39,8 @@ class Training:
     loss: float | None
     epoch_losses: tuple[float, ...] | None
     resumed_epochs: int
+    workers: int  # that really trained
+    quality: Quality
 
 
 class Epochs:
@@ -49,6 +52,7 @@ class Epochs:
         else:
             unit, self._expected = "words", self._words_an_epoch
         self._progress = Progress(Audit(unit))
+        self._last: EpochCounts | None = None
         self._words, self._training_s, self._loss_due_at = 0, 0.0, -math.inf
 
     def run(self, reason: str, *, resume: bool) -> Training:
@@ -65,13 +69,16 @@ class Epochs:
                     f"Going on from the checkpoint after epoch {resumed_epochs:,} of {model.epochs:,}."
                 )
                 reporting.details(resumed_epochs=resumed_epochs)
+            text = check_text(self._engine.task)
             self._train()
         _check_finite(model)
         model.train_count += 1
         model.total_train_time += self._progress.training_s
         words = self._words + resumed_epochs * self._words_an_epoch
         model.add_lifecycle_event("train", msg=f"{words} raw words by Fullbore's {self._engine.name} engine")
-        result = self._result(reason, resumed_epochs)
+        with reporting.phase("evaluating"):
+            verdict = assess(self._engine.task, text, self._progress.losses, self._last)
+        result = self._result(reason, resumed_epochs, verdict)
         _report(result)
         self._call_callbacks("on_train_end")
         if self._checkpoints:
@@ -97,7 +104,7 @@ class Epochs:
     def _train_epoch(self) -> None:
         model, progress = self._model, self._progress
         self._call_callbacks("on_epoch_begin")
-        counts = self._engine.train_epoch(progress.epochs)
+        self._last = counts = self._engine.train_epoch(progress.epochs)
         self._words += int(counts.read[:, 1].sum())
         progress.audit = progress.audit.after(counts, self._expected)
         if self._engine.measures_loss or gensim_computes_loss(model):
@@ -125,7 +132,7 @@ class Epochs:
         with subwords.fast_ngrams(self._model.wv, self._model.workers):
             self._model._clear_post_train()
 
-    def _result(self, reason: str, resumed_epochs: int) -> Training:
+    def _result(self, reason: str, resumed_epochs: int, verdict: Quality) -> Training:
         losses = self._progress.losses
         return Training(
             engine=self._engine.name,
@@ -136,12 +143,14 @@ class Epochs:
             loss=sum(losses) if losses else None,
             epoch_losses=tuple(losses) or None,
             resumed_epochs=resumed_epochs,
+            workers=self._engine.workers,
+            quality=verdict,
         )
 
 
 def _report(result: Training) -> None:
     reporting.audit(**asdict(result.audit))
-    reporting.details(loss=result.loss)
+    reporting.details(loss=result.loss, workers_used=result.workers)
     if result.epoch_losses:
         reporting.details(epoch_losses=result.epoch_losses[-_MOST_LOSSES_REPORTED:])
 
@@ -153,4 +162,6 @@ def _check_finite(model: Any) -> None:
 
 
 def _divergence() -> FullboreError:
-    return FullboreError("Training diverged, and the vectors are not numbers: lower alpha.", field="alpha")
+    return FullboreError(
+        f"Training diverged, and the vectors are not numbers: lower {mention('alpha')}.", field="alpha"
+    )

@@ -26,8 +26,8 @@ class Score(NamedTuple):
     total: int
 
 
-def report_quality(vectors: Any, sets: EvaluationSets) -> None:
-    """Score gensim's keyed vectors, and put the scores into the run's details."""
+def report_quality(vectors: Any, sets: EvaluationSets, known: dict[str, float]) -> None:
+    """Score gensim's keyed vectors, and put the scores into the run's details, beside the `known` ones."""
     scores = {name: pair_correlation(vectors, pairs) for name, pairs in sets.pairs.items()}
     scores |= {name: analogy_accuracy(vectors, questions) for name, questions in sets.analogies.items()}
     shares = (f"{score.used:,} of {score.total:,} in {name}" for name, score in scores.items())
@@ -35,7 +35,7 @@ def report_quality(vectors: Any, sets: EvaluationSets) -> None:
     if unscored := [name for name, score in scores.items() if score.value is None]:
         reporting.note(f"The model knows too few words for a score on {', '.join(unscored)}.", warning=True)
     if quality := {name: round(s.value, 4) for name, s in scores.items() if s.value is not None}:
-        reporting.details(quality=quality)
+        reporting.details(quality=known | quality)
 
 
 def pair_correlation(vectors: Any, pairs: Sequence[Pair]) -> Score:
@@ -71,7 +71,7 @@ def analogy_accuracy(vectors: Any, questions: Sequence[Question]) -> Score:
 def _rows_by_word(vectors: Any, limit: int) -> dict[str, list[int]]:
     rows = defaultdict(list)
     for row, key in enumerate(vectors.index_to_key[:limit]):
-        rows[key.upper()].append(row)
+        rows[str(key).upper()].append(row)
     return dict(rows)
 
 

@@ -4,16 +4,15 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from ..corpus import Corpus
 from ..corpus.encoded import Encoded
-from ..errors import FullboreError
+from ..errors import FullboreError, mention
 from ..limits import MAX_INT32, check_integer, check_workers
+from ..machine import usable_cores
 from ..progress import reporting
 from . import checkpoints, settings, sizing, tags
 from .corpus_file import CorpusFileEngine
-from .engine import Engine, Task
+from .engine import Engine, EngineName, Task
 from .epochs import Epochs, Training
 from .iterable import IterableEngine
 from .native import NumbaEngine
@@ -29,7 +28,7 @@ def train(
     model: Any,
     corpus: Any,
     *,
-    engine: str = "auto",
+    engine: EngineName = "auto",
     workers: int | None = None,
     epochs: int | None = None,
     start_alpha: float | None = None,
@@ -63,6 +62,12 @@ def train(
     if path and path.exists() and not resume:
         reporting.note(f"Starting afresh, which will replace the checkpoint {path}.", warning=True)
 
+    if workers is None and model.workers == 1 and usable_cores() > 1:
+        reporting.note(
+            f"Training uses every core and not the model's own workers=1, so it cannot be repeated exactly: "
+            f"give train {mention('workers', 1)} for that.",
+            warning=True,
+        )
     workers = check_workers(workers)
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus, workers=workers)
     with reporting.phase("vocabulary"):  # the caller's own phase comes back after the last of ours
@@ -85,14 +90,14 @@ def train(
 def _prepare(model: Any, corpus: Encoded, workers: int) -> Task:
     if is_doc2vec(model):
         tags.check_tag_counts(model, corpus)
+    is_new = not len(model.wv)
     words = ensure_vocabulary(model, corpus, workers)
     settings.check_weights(model)
-    if not isinstance(model.random, np.random.RandomState):  # gensim gives old saves a kind it cannot use
-        model.random = np.random.RandomState(model.seed)
-    task = Task(model, corpus, words, tags.tag_rows(model.dv, corpus) if is_doc2vec(model) else None)
+    settings.mend(model)
+    task = Task(model, corpus, words, tags.tag_rows(model.dv, corpus) if is_doc2vec(model) else None, is_new)
     notes = list(settings.unused_settings(model))
     if is_doc2vec(model) and not reporting.is_trial():
-        notes += tags.untrainable_documents(corpus, words >= 0, "every tag keeps its place")
+        notes += tags.untrainable_documents(corpus.tokens, corpus.offsets, words, "every tag keeps its place")
     for note in notes:
         reporting.note(note, warning=True)
     return task

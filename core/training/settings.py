@@ -50,6 +50,14 @@ def check_objective(hs: int, negative: int) -> None:
         )
 
 
+def check_window(window: int, *, has_tags: bool) -> None:
+    if not window and not has_tags:
+        raise FullboreError(
+            "With window=0 no word has a context, and only Doc2Vec would learn anything: raise it.",
+            field="window",
+        )
+
+
 def check_callbacks(callbacks: Iterable[Any]) -> None:
     for callback in callbacks:
         if missing := [event for event in _EVENTS if not callable(getattr(callback, event, None))]:
@@ -66,7 +74,10 @@ def check_model(model: Any) -> None:
         raise FullboreError(f"The model must be gensim's Word2Vec, Doc2Vec or FastText, not {model!r:.60}.")
     check_objective(model.hs, model.negative)
     check_integer("vector_size", model.vector_size, at_most=MAX_VECTOR_SIZE)
-    check_integer("window", model.window, at_most=MAX_WORDS // 2 if concatenates(model) else 10**9)
+    check_integer(
+        "window", model.window, at_least=0, at_most=MAX_WORDS // 2 if concatenates(model) else 10**9
+    )
+    check_window(model.window, has_tags=is_doc2vec(model))
     check_integer("batch_words", model.batch_words, at_most=MAX_INT32)
     if not 0 <= model.sample < math.inf:
         raise FullboreError(f"sample must be 0 or more, not {model.sample!r}.", field="sample")
@@ -79,6 +90,19 @@ def check_model(model: Any) -> None:
         raise FullboreError(
             "With dm_concat=1, the window cannot change once the model is made.", field="window"
         )
+
+
+def mend(model: Any) -> None:
+    """Put right what gensim's compiled code would misread or fail on. The model means the same afterwards."""
+    if not isinstance(model.random, np.random.RandomState):  # gensim gives old saves a kind it cannot use
+        model.random = np.random.RandomState(model.seed)
+    if not model.window:
+        model.shrink_windows = False
+    for owner in (model.wv, model.dv) if is_doc2vec(model) else (model.wv,):
+        for name in [name for name in vars(owner) if name.endswith("_lockf")]:
+            setattr(owner, name, locks := np.ascontiguousarray(getattr(owner, name), np.float32))
+            if not locks.size:
+                raise FullboreError(f"The model's {name} is empty: it needs at least one number.")
 
 
 def weights_of(model: Any) -> dict[str, np.ndarray]:
@@ -134,7 +158,7 @@ def unused_settings(model: Any) -> Iterator[str]:
             yield "dbow_words has no effect with dm=1, which always trains the word vectors."
         if not model.dm and model.dm_concat:
             yield "dm_concat has no effect with dm=0."
-        if not model.dm and not model.dbow_words and model.window != 5:
+        if not model.dm and not model.dbow_words and model.window not in (0, 5):
             yield "window has no effect with dm=0, unless dbow_words=1."
         if model.dm_tag_count != 1 and not concatenates(model):
             yield "dm_tag_count has no effect without dm=1 and dm_concat=1."

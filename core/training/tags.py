@@ -8,12 +8,28 @@ import numpy as np
 from .. import units
 from ..corpus.encoded import Encoded
 from ..errors import FullboreError
+from ..progress import reporting
 from .settings import concatenates
+
+_HARMLESS_GAPS = 100
 
 
 def count_tags(corpus: Encoded) -> int:
     """The rows that the tags need. An integer tag is a row number, and text tags follow the highest."""
     return int(corpus.tags.max(initial=-1)) + 1 + len(corpus.tag_names)
+
+
+def warn_of_gaps(corpus: Encoded, vector_size: int) -> None:
+    """Say, before they are allocated, if most rows would belong to no document."""
+    highest = int(corpus.tags.max(initial=-1))
+    used = len(np.unique(corpus.tags[corpus.tags >= 0])) if highest >= 2 * len(corpus) else highest + 1
+    if (unused := highest + 1 - used) > max(used, _HARMLESS_GAPS):
+        reporting.note(
+            f"An integer tag is a row number, so the tag {highest:,} adds {unused:,} vectors "
+            f"({units.size(4 * vector_size * unused)}) that belong to no document, and will turn up as "
+            "neighbours: give the tags as text, with str(tag), or number the documents from 0.",
+            warning=True,
+        )
 
 
 def add_tags(vectors: Any, corpus: Encoded) -> None:
@@ -59,13 +75,16 @@ def tag_rows(vectors: Any, corpus: Encoded) -> np.ndarray:
     return rows
 
 
-def untrainable_documents(corpus: Encoded, known: np.ndarray, consequence: str) -> Iterator[str]:
-    """Sentences about the documents that have no word to learn from. `known` marks the model's words."""
-    starts, stops = corpus.offsets[:-1], corpus.offsets[1:]
-    empty, unknown = np.flatnonzero(starts == stops), np.flatnonzero(starts != stops)
+def untrainable_documents(
+    tokens: np.ndarray, offsets: np.ndarray, word_rows: np.ndarray, consequence: str
+) -> Iterator[str]:
+    """Sentences about the documents that have no word to learn from. An unknown word's row is -1."""
+    starts, stops = offsets[:-1], offsets[1:]
+    empty, unknown = (starts == stops).nonzero()[0], (starts != stops).nonzero()[0]
     for place in range(8):  # nearly every document shows a known word at once
-        unknown = unknown[~known[corpus.tokens[np.minimum(starts[unknown] + place, stops[unknown] - 1)]]]
-    unknown = [n for n in unknown.tolist() if not known[corpus.tokens[starts[n] : stops[n]]].any()]
+        if len(unknown):
+            unknown = unknown[word_rows[tokens[np.minimum(starts[unknown] + place, stops[unknown] - 1)]] < 0]
+    unknown = [n for n in unknown.tolist() if word_rows[tokens[starts[n] : stops[n]]].max() < 0]
     for numbers, what in ((empty, "empty document"), (unknown, "document")):
         if len(numbers):
             shown = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")

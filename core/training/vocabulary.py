@@ -26,8 +26,14 @@ def ensure_vocabulary(model: Any, corpus: Encoded, workers: int | None = None) -
 
     Returns `word_rows`, which comes almost free with a new vocabulary.
     """
+    if is_fasttext(model) and corpus.spellings.are_integers:
+        raise FullboreError(
+            "FastText learns from the letters of words, so give the integers as text.", field="corpus"
+        )
     needs_tags = is_doc2vec(model) and not len(model.dv)
     n_tags = tags.count_tags(corpus) if needs_tags else 0
+    if needs_tags:
+        tags.warn_of_gaps(corpus, model.vector_size)
     if len(model.wv):
         check_fits(vector_size=model.vector_size, output_width=0, words=0, tags=n_tags)
         if needs_tags:
@@ -35,7 +41,9 @@ def ensure_vocabulary(model: Any, corpus: Encoded, workers: int | None = None) -
             weights.prepare_tag_weights(model, workers)
         if is_fasttext(model):
             subwords.restore_buckets(model.wv, workers)
-        return word_rows(model, corpus)
+        if (rows := word_rows(model, corpus)).max() < 0:
+            raise FullboreError("No word of the corpus is in the model's vocabulary.", field="corpus")
+        return rows
     numbers, counts = surviving_words(corpus, model.max_vocab_size)
     least = _effective_min_count(model, counts)
     kept = np.flatnonzero(counts >= least)
@@ -66,10 +74,7 @@ def ensure_vocabulary(model: Any, corpus: Encoded, workers: int | None = None) -
 def word_rows(model: Any, corpus: Encoded) -> np.ndarray:
     """The model's row for each distinct word of the corpus, or -1."""
     found = map(model.wv.key_to_index.get, corpus.words, itertools.repeat(-1))
-    rows = np.fromiter(found, np.int32, len(corpus.words))
-    if rows.max() < 0:
-        raise FullboreError("No word of the corpus is in the model's vocabulary.", field="corpus")
-    return rows
+    return np.fromiter(found, np.int32, len(corpus.words))
 
 
 def _has_own_steps(model: Any) -> bool:
@@ -93,7 +98,8 @@ def _add_words(model: Any, corpus: Encoded, numbers: np.ndarray, counts: np.ndar
     if model.null_word:
         vectors.index_to_key.insert(numbers.argmin(), _NULL_WORD)
     vectors.key_to_index = dict(zip(vectors.index_to_key, itertools.count()))
-    vectors.expandos.update(count=counts, sample_int=sample_ints)
+    # gensim takes only numpy's plain integer for a count, and not the `longlong` of the same size.
+    vectors.expandos.update(count=counts.astype(np.dtype(int)), sample_int=sample_ints)
     if model.hs:
         huffman.assign_codes(vectors)
     if model.negative:

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from fullbore.core import Corpus, FullboreError, train
 from fullbore.core.corpus import as_corpus
 from fullbore.core.training.chunks import chunk_bounds, lines_of
-from fullbore.core.training.native import layers
+from fullbore.core.training.native import sharing
 from fullbore.core.training.vocabulary import ensure_vocabulary
 
 MODES = {"dbow": {"dm": 0}, "dm": {"dm": 1}, "concat": {"dm": 1, "dm_concat": 1}}
@@ -28,10 +28,13 @@ each_mode = pytest.mark.parametrize("mode", MODES)
 each_engine = pytest.mark.parametrize("engine", ["numba", "corpus-file", "iterable"])
 
 
+pytestmark = pytest.mark.usefixtures("every_worker")
+
+
 @pytest.fixture(autouse=True)
 def no_hot_rows(monkeypatch):
     """numba's workers would keep copies of all the rows of so small a model, and scale down their steps."""
-    monkeypatch.setattr(layers, "MOST_COPY_BYTES", 0)
+    monkeypatch.setattr(sharing, "MOST_COPY_BYTES", 0)
 
 
 def steps(model, source, **options):
@@ -166,10 +169,10 @@ def test_a_generator_is_read_once_and_trains_every_epoch():
     assert (result.words, result.audit.expected, result.audit.missed) == (15, 6, 0)
 
 
-def test_a_stray_byte_is_named_with_the_option_that_gets_past_it(tmp_path):
+def test_a_stray_byte_is_named_with_the_option_that_gets_past_it(tmp_path, caplog):
     (tmp_path / "c.txt").write_bytes("naïve words\n".encode() + b"caf\xe9 words\n")
-    with pytest.raises(FullboreError, match=r"line 2.*utf-8\+cp1252"):
-        train(doc2vec(), tmp_path / "c.txt", engine="numba")
+    train(doc2vec(), tmp_path / "c.txt", engine="numba")
+    assert "encoding='utf-8+cp1252'" in caplog.text
     mended = Corpus(tmp_path / "c.txt", encoding="utf-8+cp1252")
     assert steps(Word2Vec(sg=1, **COUNTING), mended, engine="numba") == {"words": 2, "naïve": 1, "café": 1}
 
@@ -208,6 +211,7 @@ def test_positions_past_32_bits_do_not_overflow():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs untouched pages to take no memory")
+@pytest.mark.slow
 def test_numba_trains_the_words_past_32_bits():
     """2**31 words that the model lacks come before a line that it knows."""
     corpus, model = Corpus([["unknown"], ["a", "b", "c"]]), Word2Vec(sg=1, **COUNTING, batch_words=10**6)

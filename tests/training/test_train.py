@@ -1,4 +1,5 @@
 import copy
+import gc
 import itertools
 import signal
 import subprocess
@@ -7,10 +8,10 @@ import threading
 
 import numpy as np
 import pytest
-from gensim.models import Doc2Vec, FastText, Word2Vec
+from gensim.models import Doc2Vec, Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
 from gensim.models.doc2vec import TaggedDocument
-from gensim.test.utils import datapath
+from small_models import DOCUMENTS, MODELS, SENTENCES, SMALL, WORDS, each_engine, each_model
 
 from fullbore.core import Corpus, FullboreError, train
 from fullbore.core.corpus.encoded import Encoded
@@ -19,19 +20,6 @@ from fullbore.core.training import sizing
 from fullbore.core.training.engine import Audit
 from fullbore.core.training.vocabulary import ensure_vocabulary
 
-with open(datapath("lee_background.cor")) as file:
-    SENTENCES = [line.split() for line in itertools.islice(file, 40)]
-WORDS = sum(map(len, SENTENCES))
-DOCUMENTS = [TaggedDocument(words, [f"doc {n}"]) for n, words in enumerate(SENTENCES)]
-SMALL = {"vector_size": 12, "min_count": 2, "epochs": 2, "workers": 1}
-MODELS = {
-    "word2vec": lambda **options: Word2Vec(**SMALL | options),
-    "doc2vec": lambda **options: Doc2Vec(**SMALL | options),
-    "fasttext": lambda **options: FastText(**SMALL | {"bucket": 500} | options),
-}
-
-each_model = pytest.mark.parametrize("kind", MODELS)
-each_engine = pytest.mark.parametrize("engine", ["numba", "corpus-file", "iterable"])
 each_engine_of_gensim = pytest.mark.parametrize("engine", ["corpus-file", "iterable"])
 WORKER_STEP = {"corpus-file": "_do_train_epoch", "iterable": "_do_train_job"}
 
@@ -290,6 +278,7 @@ def test_ctrl_c_stops_every_worker(monkeypatch, engine):
         return stock_step(*arguments, **options)
 
     monkeypatch.setattr(Word2Vec, WORKER_STEP[engine], interrupting)
+    gc.collect()  # Python drops an interrupt that arrives in a finalizer, such as an earlier test's corpus's
     before, handler = set(threading.enumerate()), signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -313,7 +302,7 @@ def test_ctrl_c_stops_every_worker(monkeypatch, engine):
         ({}, {"start_alpha": 0}, "must be above 0"),
         ({}, {"end_alpha": 1}, "last learning rate"),
         ({"negative": 0}, {}, "nothing would be trained"),
-        ({"window": 0}, {}, "window must be"),
+        ({"window": -1}, {}, "window must be"),
         ({"min_count": 10**6}, {}, "lower min_count"),
         ({"dm_concat": 1, "dm_tag_count": 2}, {}, "document 0 has 1"),
         ({"dm_concat": 1, "vector_size": 10**6, "window": 5000}, {}, "of memory is free"),

@@ -77,7 +77,7 @@ class Doc2VecJob(TrainingJob, frozen=True, kw_only=True, tag="doc2vec"):
                 field="dbow_words",
             )
         if self.dm and self.dm_concat:
-            check_integer("window", self.window, at_most=settings.MAX_WORDS // 2)
+            check_integer("window", self.window, at_least=0, at_most=settings.MAX_WORDS // 2)
             width = (self.dm_tag_count + 2 * self.window) * self.vector_size
             sizing.check_fits(vector_size=self.vector_size, output_width=width, words=1)
         super().check()

@@ -88,7 +88,7 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
     vector_size: Annotated[int, option("Dimensions of each vector.", at_least=1, at_most=MAX_VECTOR_SIZE)] = (
         100
     )
-    window: Annotated[int, option("Words of context on each side.", at_least=1, at_most=10**9)] = 5
+    window: Annotated[int, option("Words of context on each side.", at_least=0, at_most=10**9)] = 5
     min_count: Annotated[int, option("Rarer words are left out.", at_least=0, label="Minimum word count")] = 5
     sample: Annotated[
         float, option("Commoner words are thinned out; 0 keeps all.", at_least=0, label="Downsampling")
@@ -148,6 +148,7 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
         from ...training import checkpoints, settings
 
         settings.check_objective(self.hs, self.negative)
+        settings.check_window(self.window, has_tags=self.kind == "doc2vec")
         settings.check_rates(self.alpha, self.min_alpha)
         self.check_corpus(output=self.output)
         self._evaluation_sets()
@@ -192,7 +193,7 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
         saves = self.output is not None and not reporting.is_trial()
         place = self._checkpoint_place(".")
         with checkpointing.checkpoint_path(*place) if self.checkpoints else contextlib.nullcontext() as path:
-            train(
+            result = train(
                 model,
                 corpus,
                 engine=self.engine,
@@ -204,7 +205,7 @@ class TrainingJob(CorpusJob, frozen=True, kw_only=True):
             )
         reporting.phase("evaluating" if any(sets) else "saving")
         if any(sets):
-            evaluation.report_quality(model.wv, sets)
+            evaluation.report_quality(model.wv, sets, result.quality.scores)
 
     def new_model(self, parameters: dict[str, Any]) -> Any:
         """The untrained gensim model. `parameters` are this job's fields that bear gensim's names."""

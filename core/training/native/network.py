@@ -1,135 +1,166 @@
-"""From a gensim model and a corpus to the tables that compiled code reads. No weights are copied."""
+"""From a gensim model to the tables that compiled code reads. No weights are copied."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from ...corpus.encoded import Encoded
 from ...errors import FullboreError
 from ..arrays import flattened
-from ..settings import concatenates, is_doc2vec, is_fasttext
-from .layers import layer_of, places_in
-from .state import CONCATENATED, MEAN, SEPARATE, SUM, Network, Text
+from ..settings import concatenates, is_doc2vec, is_fasttext, weights_of
+from .sharing import UNSHARED, Usage, layer_of, places_in
+from .state import CONCATENATED, MEAN, SEPARATE, SUM, TILE, Network, Variant, padded, whole_tiles
 
 _ALWAYS, _NEVER = 2**31 - 1, -1
-_NO_ROWS = np.empty(0, np.int32)
-# How many predictions a negative serves in. Skip-gram shares it among a window's words already, and DBOW and
-# concatenated DM lose quality by it.
-_USES_OF_A_NEGATIVE = 5
+_SETTINGS = ("sg", "hs", "negative", "window", "shrink_windows", "cbow_mean", "sample", "batch_words")
+# How many predictions a negative serves in, as fetching a new one costs more than the arithmetic. Skip-gram
+# shares it among a window's words already. A layer that stays in the cache anyway draws them all anew.
+_USES_OF_A_NEGATIVE = {MEAN: 5, SUM: 5, SEPARATE: 2, CONCATENATED: 2}
+_CACHED_LAYER_BYTES = 1 << 19
+# The predictions between two of those: more than most documents have words, and few enough to stay in L2.
+_LAP, _LAP_BYTES = 64, 1 << 18
+# Rows are fetched this many words before their turn, or fewer if they are long.
+_AHEAD, _AHEAD_BYTES = 4, 1 << 14
+_GROUP = 10
 
 
-def text_of(model: Any, corpus: Encoded, word_rows: np.ndarray, tag_rows: np.ndarray | None) -> Text:
-    keep_to = np.full(len(model.wv), _ALWAYS)
-    if model.sample:
-        keep_to = model.wv.expandos["sample_int"].astype(np.int64) >> 1
-    lexicon = np.column_stack([word_rows, np.where(word_rows < 0, _NEVER, keep_to[word_rows])])
-    return Text(
-        tokens=corpus.tokens,
-        offsets=corpus.offsets,
-        lexicon=lexicon.astype(np.int32),
-        has_tags=tag_rows is not None,
-        tag_offsets=corpus.tag_offsets,
-        tag_rows=np.ascontiguousarray(() if tag_rows is None else tag_rows, np.int64),
-    )
+class Tables:
+    """What follows from the model alone. A frozen model is one that infers."""
 
-
-def network_of(model: Any, shares: np.ndarray, workers: int, inferred: np.ndarray | None = None) -> Network:
-    """`shares` has each word's share of the words that will be trained.
-
-    With `inferred`, the model is frozen, and those rows take the place of its document vectors.
-    """
-    vectors, frozen, mode = model.wv, inferred is not None, _mode(model)
-    rows, workers = np.arange(len(vectors)), 1 if frozen else workers
-    no_words = is_doc2vec(model) and not model.dm and (frozen or not model.dbow_words)
-    window = 0 if no_words else int(model.window)
-    updates = max(1, window) if mode == SEPARATE else 1
-    unused = np.empty((0, model.layer1_size), np.float32)
-
-    # A word's row is written at each prediction in whose window it stands, and FastText's rows only once.
-    has_ngrams = is_fasttext(model) and vectors.bucket > 0
-    # Concatenated DM loses quality to stale copies, and its slow steps seldom meet but at the padding's row.
-    has_copies = mode != CONCATENATED
-    uses = shares * (1 if has_ngrams else window) * has_copies
-    null_row = vectors.get_index("\0") if mode == CONCATENATED else 0
-    uses[null_row] += mode == CONCATENATED
-    kind = "vectors_vocab" if is_fasttext(model) else "vectors"
-    words = layer_of(getattr(vectors, kind), getattr(vectors, f"{kind}_lockf"), uses, workers)
-
-    ngram_offsets, buckets = flattened(vectors.buckets_word if has_ngrams else [])
-    ngrams = layer_of(unused)
-    if has_ngrams:
-        uses = _uses(shares, ngram_offsets, buckets)
-        ngrams = layer_of(vectors.vectors_ngrams, vectors.vectors_ngrams_lockf, uses, workers)
-
-    targets, noise = layer_of(unused), np.empty((0, 3), np.int32)
-    if model.negative:
-        weights = np.diff(model.cum_table.astype(np.int64), prepend=0)
-        if len(weights) != len(rows) or weights.min() < 0 or not weights.any():
-            raise FullboreError("The model's cum_table does not fit its words: call its make_cum_table().")
-        uses = (shares + model.negative * weights / weights.sum()) * has_copies
-        targets = layer_of(model.syn1neg, uses=uses, workers=workers, updates=updates)
-        noise = alias_table(weights)
-        noise[:, 1:] = places_in(targets, noise[:, 1:])
-
-    path_offsets, points = flattened(vectors.expandos["point"] if model.hs else [])
-    code_offsets, codes = flattened(vectors.expandos["code"] if model.hs else [])
-    nodes = layer_of(unused)
-    if model.hs:
-        if len(path_offsets) != len(rows) + 1 or not np.array_equal(path_offsets, code_offsets):
+    def __init__(self, model: Any, *, is_frozen: bool = False) -> None:
+        vectors, self.variant = model.wv, variant_of(model, is_frozen=is_frozen)
+        self._basis = _basis_of(model)
+        self.window = int(model.window) if self.variant.has_words else 0
+        self._keep_to = np.full(len(vectors), _ALWAYS)
+        if model.sample:
+            self._keep_to = vectors.expandos["sample_int"].astype(np.int64) >> 1
+        self._ngram_offsets, self._buckets = flattened(
+            vectors.buckets_word if self.variant.has_ngrams else []
+        )
+        self._path_offsets, self._points = flattened(vectors.expandos["point"] if model.hs else [])
+        code_offsets, self._codes = flattened(vectors.expandos["code"] if model.hs else [], np.int8)
+        if model.hs and (
+            len(code_offsets) != len(vectors) + 1 or not np.array_equal(self._path_offsets, code_offsets)
+        ):
             raise FullboreError("The model's tree does not fit its words: call its create_binary_tree().")
-        uses = _uses(shares, path_offsets, points)
-        nodes = layer_of(model.syn1, uses=uses, workers=workers, updates=updates)
+        self._noise = np.ones(len(vectors), np.int64)
+        if model.negative:
+            self._noise = noise = np.diff(model.cum_table.astype(np.int64), prepend=0)
+            if len(noise) != len(vectors) or noise.min() < 0 or not noise.any():
+                raise FullboreError(
+                    "The model's cum_table does not fit its words: call its make_cum_table()."
+                )
 
-    tags = layer_of(unused)
-    if is_doc2vec(model):
-        tags = layer_of(model.dv.vectors, model.dv.vectors_lockf) if inferred is None else layer_of(inferred)
+    def fit(self, model: Any) -> bool:
+        """Whether the model still has the settings and the very arrays that these were made from."""
+        (settings, arrays), (own_settings, own_arrays) = _basis_of(model), self._basis
+        return settings == own_settings and [*map(id, arrays)] == [*map(id, own_arrays)]
 
-    cutoff = 8 if is_fasttext(model) else 6  # gensim learns nothing from a score beyond it
-    reuse = 1 if frozen or mode in (SEPARATE, CONCATENATED) else _USES_OF_A_NEGATIVE
-    return Network(
-        words=words,
-        ngrams=ngrams,
-        tags=tags,
-        targets=targets,
-        nodes=nodes,
+    def lexicon(self, word_rows: np.ndarray) -> np.ndarray:
+        """`Text.lexicon`, from the model's row for each distinct word of a corpus, or -1."""
+        keep_to = np.where(word_rows < 0, _NEVER, self._keep_to[word_rows])
+        return np.column_stack([word_rows, keep_to]).astype(np.int32)
+
+    def usage(self, model: Any, lexicon: np.ndarray, counts: np.ndarray) -> dict[str, Usage]:
+        """How the layers are written, on a corpus whose distinct words have these counts."""
+        v, (rows, keep_to) = self.variant, lexicon.T
+        kept = np.bincount(np.maximum(rows, 0), counts * (keep_to + 1.0), len(model.wv))
+        shares = kept / max(1, kept.sum())
+        updates = self.window + v.has_tags if v.mode == SEPARATE else 1
+        usage = (
+            {"nodes": Usage(_summed(shares, self._path_offsets, self._points), updates)} if v.has_tree else {}
+        )
+        if v.mode == CONCATENATED:
+            # It loses quality to stale copies, and its slow steps seldom meet but at the padding's row.
+            return usage | {"words": Usage(np.bincount([model.wv.get_index("\0")]), 1)}
+        if v.negative:
+            usage["targets"] = Usage(shares + v.negative * self._noise / self._noise.sum(), updates)
+        # A word's row is written at each prediction in whose window it stands, and FastText's rows only once.
+        if v.has_ngrams:
+            usage["ngrams"] = Usage(_summed(shares, self._ngram_offsets, self._buckets), 1)
+        return usage | {"words": Usage(shares * (1 if v.has_ngrams else self.window), 1)}
+
+    def network(self, model: Any, usage: dict[str, Usage], workers: int) -> Network:
+        """Only the layers in `usage` can have hot rows."""
+        arrays, rows = _arrays_of(model), np.arange(len(model.wv))
+        unused = np.empty((len(rows), 0), np.float32), None
+        layers = {
+            name: layer_of(*arrays.get(name, unused), usage.get(name, UNSHARED), workers, float(model.alpha))
+            for name in ("words", "ngrams", "tags", "targets", "nodes")
+        }
+        noise, word_places = alias_table(self._noise), places_in(layers["words"], rows)
+        noise[:, 1:] = places_in(layers["targets"], noise[:, 1:])
+        joins = self.variant.mode == CONCATENATED
+        return Network(
+            **layers,
+            window=self.window,
+            shrinking=self.window if model.shrink_windows and not joins else 0,
+            word_places=word_places,
+            null_place=int(word_places[model.wv.get_index("\0")]) if joins else 0,
+            ngram_offsets=self._ngram_offsets,
+            ngram_places=places_in(layers["ngrams"], self._buckets),
+            target_places=places_in(layers["targets"], rows),
+            noise=noise,
+            noise_rows=len(noise),
+            path_offsets=self._path_offsets,
+            path_places=places_in(layers["nodes"], self._points),
+            path_signs=1 - 2 * self._codes,
+        )
+
+
+def variant_of(model: Any, *, is_frozen: bool = False) -> Variant:
+    mode = CONCATENATED if concatenates(model) else SEPARATE if model.sg else MEAN if model.cbow_mean else SUM
+    only_tags = is_doc2vec(model) and not model.dm and (is_frozen or not model.dbow_words)
+    cutoff, negative = 8.0 if is_fasttext(model) else 6.0, int(model.negative)
+    row_bytes, has_words = 4 * padded(int(model.layer1_size)), bool(model.window) and not only_tags
+    reuses = len(model.wv) * row_bytes > _CACHED_LAYER_BYTES and not (mode == SEPARATE and has_words)
+    uses = _USES_OF_A_NEGATIVE[mode] if reuses and not is_frozen else 1
+    return Variant(
         mode=mode,
-        is_frozen=frozen,
-        window=window,
-        shrinks=bool(model.shrink_windows) and mode != CONCATENATED,
-        word_places=places_in(words, rows),
-        null_place=int(places_in(words, rows)[null_row]),
-        has_ngrams=has_ngrams,
-        ngram_offsets=ngram_offsets,
-        ngram_places=places_in(ngrams, buckets),
-        negative=int(model.negative),
-        renewed=math.ceil(model.negative / reuse),
-        target_places=places_in(targets, rows if model.negative else _NO_ROWS),
-        noise=noise,
-        noise_rows=len(noise),
-        noise_cutoff=math.inf if is_fasttext(model) and not model.sg else cutoff,
+        size=int(model.vector_size),
+        output_size=int(model.layer1_size),
+        is_frozen=is_frozen,
+        has_words=has_words,
+        has_tags=is_doc2vec(model),
+        has_ngrams=bool(is_fasttext(model) and model.wv.bucket),
+        has_locks=not is_frozen and _has_locks(model),
         has_tree=bool(model.hs),
-        path_offsets=path_offsets,
-        path_places=places_in(nodes, points),
-        path_codes=codes.astype(np.uint8),
         tree_cutoff=cutoff,
+        noise_cutoff=math.inf if is_fasttext(model) and not model.sg else cutoff,
+        negative=negative,
+        renewed=math.ceil(negative / uses),
+        lap=max(2, min(_LAP, _LAP_BYTES // (row_bytes * whole_tiles(1 + negative)))),
+        ahead=max(1, min(_AHEAD, _AHEAD_BYTES // (row_bytes * TILE))),
+        group=_GROUP,
     )
 
 
-def word_shares(text: Text, counts: np.ndarray, words: int) -> np.ndarray:
-    """Each word's share of what survives sampling. `counts` are those of the corpus's distinct words."""
-    rows, keep_to = text.lexicon.T
-    kept = np.bincount(np.maximum(rows, 0), counts * (keep_to + 1.0), words)
-    return kept / max(1, kept.sum())
+def _arrays_of(model: Any) -> dict[str, tuple[np.ndarray, Any]]:
+    """The weights and the locks of each layer that the model has."""
+    names = {"wv.vectors_ngrams": "ngrams", "dv.vectors": "tags", "syn1neg": "targets", "syn1": "nodes"}
+    arrays = {}
+    for place, weights in weights_of(model).items():
+        owner, _, name = place.rpartition(".")
+        arrays[names.get(place, "words")] = (
+            weights,
+            getattr(getattr(model, owner), f"{name}_lockf") if owner else None,
+        )
+    return arrays
 
 
-def _mode(model: Any) -> int:
-    if concatenates(model):
-        return CONCATENATED
-    return SEPARATE if model.sg else MEAN if model.cbow_mean else SUM
+def _has_locks(model: Any) -> bool:
+    return any(
+        locks is not None and np.any(np.not_equal(locks, 1)) for _, locks in _arrays_of(model).values()
+    )
 
 
-def _uses(shares: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _basis_of(model: Any) -> tuple[list[Any], list[Any]]:
+    arrays = [array for pair in _arrays_of(model).values() for array in pair]
+    return [getattr(model, name) for name in _SETTINGS], [*arrays, model.cum_table]
+
+
+def _summed(shares: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each row, the shares of the words in whose lists it is."""
     return np.bincount(rows, np.repeat(shares, np.diff(offsets)))
 
 

@@ -2,14 +2,20 @@
 
 import secrets
 import time
-from typing import Any
 
+import numpy as np
+
+from ... import units
 from ...progress import reporting
 from ..engine import Engine, EpochCounts, Task
-from ..settings import is_doc2vec, weights_of
+from . import parts, sharing
+from .network import Tables, variant_of
+from .pool import Totals, WorkerPool, most_bytes
+from .state import Text
 
-_SETTINGS = ("sg", "hs", "negative", "window", "shrink_windows", "cbow_mean", "sample", "batch_words")
 _LOSS_EVERY_S = 0.1
+_SAMPLED_PIECES = 32
+_NOTHING = Totals(0, 0.0, 0.0)
 
 
 class NumbaEngine(Engine):
@@ -20,32 +26,27 @@ class NumbaEngine(Engine):
 
     @classmethod
     def extra_bytes(cls, task: Task) -> int:
-        from .pool import most_bytes  # numba is slow to import
-
-        return task.model.workers * most_bytes(task.model, task.corpus)
+        return task.model.workers * most_bytes(task.model, task.corpus.offsets)
 
     def __init__(self, task: Task) -> None:
-        from .pool import load_code
-
         super().__init__(task)
-        load_code()
-        self._task = task
         self._seed = secrets.randbits(64) if self.model.seed is None else int(self.model.seed)
         self._prepare()
-        self._posted, self._posted_at = (0.0, 0.0), 0.0
+        self._posted, self._posted_at = _NOTHING, 0.0
 
     def train_epoch(self, epoch: int) -> EpochCounts:
         model = self.model
-        if self._basis != _basis_of(model):  # a callback has changed the model
+        if not self._tables.fit(model) or self._tables.variant != variant_of(model):  # a callback changed it
             self._prepare()
         pool = self._pool
         alphas = [float(model._get_next_alpha(progress, epoch)) for progress in (0.0, 1.0)]
         # With the count of trainings, calling `train` once for each epoch does not repeat the same draws.
         pool.begin([self._seed, model.train_count, epoch], *alphas)
-        self._posted = (0.0, 0.0)
+        self._posted = _NOTHING
         self.on_threads(pool.run_worker, len(pool.workers))
         self._post_loss(0 if epoch == model.epochs - 1 else _LOSS_EVERY_S)
-        return EpochCounts(self._sent, pool.work.read.copy(), float(pool.totals()[1]))
+        totals = pool.totals()
+        return EpochCounts(self._sent, pool.work.read.copy(), totals.loss, totals.untrained_loss)
 
     def while_waiting(self) -> None:
         self._post_loss(_LOSS_EVERY_S)
@@ -55,30 +56,49 @@ class NumbaEngine(Engine):
         super().close()
 
     def _prepare(self) -> None:
-        from . import network, parts
-        from .pool import WorkerPool
-
         model, corpus = self.model, self.corpus
-        text = network.text_of(model, corpus, self._task.word_rows, self._task.tag_rows)
-        shares = network.word_shares(text, corpus.counts, len(model.wv))
-        net = network.network_of(model, shares, model.workers)
-        work = parts.divide(net, text, parts.piece_size(model, net.window), model.workers)
-        self._pool, self._sent = (
-            WorkerPool(net, text, work, model.workers),
-            parts.contents(work, corpus.offsets),
-        )
-        self._basis = _basis_of(model)
+        self._tables = tables = Tables(model)
+        text = _text_of(self.task, tables)
+        usage = tables.usage(model, text.lexicon, corpus.counts)
+        for_words = sharing.most_workers(usage.values(), len(model.wv))
+        for_text = parts.most_workers(len(corpus.tokens), model.epochs)
+        if (workers := int(min(for_words, for_text, model.workers))) < self.workers:
+            why = f"more would overwrite each other's work on so few words ({len(model.wv):,})"
+            if for_text < for_words:
+                why = "so short a training cannot be divided further"
+            message = f"Training uses {workers:,} of {units.plural(model.workers, 'worker')}, as {why}."
+            reporting.note(message, warning=for_text >= model.workers)
+        self.workers, self._pool = workers, _pool_of(self.task, tables, text, usage, workers)
+        self._sent = parts.contents(self._pool.work, corpus.offsets)
 
     def _post_loss(self, after_s: float) -> None:
-        words, loss = self._pool.totals()
-        if words > self._posted[0] and time.monotonic() - self._posted_at >= after_s:
-            reporting.metric("loss", (loss - self._posted[1]) / (words - self._posted[0]))
-            self._posted, self._posted_at = (words, loss), time.monotonic()
+        now, before = self._pool.totals(), self._posted
+        if now.words > before.words and time.monotonic() - self._posted_at >= after_s:
+            reporting.metric("loss", (now.loss - before.loss) / (now.words - before.words))
+            self._posted, self._posted_at = now, time.monotonic()
 
 
-def _basis_of(model: Any) -> list[Any]:
-    """What the tables were made from."""
-    owners = [model.wv, model.dv] if is_doc2vec(model) else [model.wv]
-    locks = [value for owner in owners for name, value in vars(owner).items() if name.endswith("_lockf")]
-    arrays = [*weights_of(model).values(), *locks, model.cum_table]
-    return [*map(id, arrays), *(getattr(model, name) for name in _SETTINGS)]
+def sample_loss(task: Task) -> Totals:
+    """The loss of a model on the start of its corpus, whatever trained it. Nothing is learnt."""
+    tables = Tables(task.model)
+    pool = _pool_of(task, tables, _text_of(task, tables), {}, 1)
+    pool.begin([0], 0.0, 0.0)
+    pool.run_briefly(_SAMPLED_PIECES)
+    return pool.totals()
+
+
+def _text_of(task: Task, tables: Tables) -> Text:
+    corpus, tag_rows = (
+        task.corpus,
+        np.ascontiguousarray(() if task.tag_rows is None else task.tag_rows, np.int64),
+    )
+    return Text(corpus.tokens, corpus.offsets, tables.lexicon(task.word_rows), corpus.tag_offsets, tag_rows)
+
+
+def _pool_of(
+    task: Task, tables: Tables, text: Text, usage: dict[str, sharing.Usage], workers: int
+) -> WorkerPool:
+    model, variant = task.model, tables.variant
+    work = parts.for_training(model, tables.window, text.offsets, workers, has_tags=variant.has_tags)
+    reach = min(tables.window, parts.longest(text.offsets))
+    return WorkerPool(variant, tables.network(model, usage, workers), text, work, reach, workers)

@@ -1,161 +1,232 @@
 """Predicting each word of a piece from its inputs, and learning from the error: gensim's every mode."""
 
-from typing import Any
-
-import numpy as np
-from numba.cpython.unsafe import numbers
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from . import steps
+from .codegen import FLOAT, Array, Record, Variable, as_long_as, count, maximum, minimum, when, where
 from .fetching import (
-    address_of,
     enter_window,
-    fetch_input,
-    fetch_tables,
+    fetch,
+    fetch_ahead,
+    input_at,
     leave_window,
-    lock_of,
+    look_up_rows,
     merge_copies,
-    plan_outputs,
+    row_at,
+    source,
 )
-from .sampling import called, inlined
-from .state import CONCATENATED, GROUP, MEAN, MERGE_LEVELS, MERGE_TICK, SEPARATE, TILE, Worker
-from .steps import at
-
-trailing_zeros: Any = numbers.trailing_zeros
+from .sampling import draw_negative
+from .state import CONCATENATED, MEAN, MERGE_LEVELS, MERGE_TICK, SCORE_LANES, SEPARATE, TILE, padded
+from .steps import Input
 
 
-@called
-def train_piece(w: Worker, first_alpha: float, last_alpha: float) -> None:
+class Tile(NamedTuple):
+    rows: list[Array]
+    signs: Any
+    cutoff: Any
+
+
+def train_piece(w: Record, first_alpha: Any, last_alpha: Any) -> None:
     """Train the words that `select` listed."""
-    net = w.net
-    planned, document = w.first, -1
-    fetched = entered = gone = tags = 0
-    fall = (first_alpha - last_alpha) / max(1, w.last - w.first)
-    for centre in range(w.first, w.last):
-        while planned < min(w.last, centre + w.ahead + 1):
-            fetch_tables(w, planned + net.window)
-            plan_outputs(w, planned)
-            planned += 1
-        while net.window and fetched < min(w.count, centre + net.window + w.ahead + 1):
-            fetch_input(w, fetched)
-            fetched += 1
-        while net.has_ngrams and gone < centre - net.window:
-            leave_window(w, gone)
-            gone += 1
-        while net.has_ngrams and entered < min(w.count, centre + net.window + 1):
-            enter_window(w, entered)
-            entered += 1
-        if w.documents[centre] != document:
-            document = w.documents[centre]
-            tags = _list_tags(w, document)
-        _predict(w, centre, tags, np.float32(first_alpha - fall * (centre - w.first)))
-        w.trained += 1
-        if w.trained % MERGE_TICK == 0:
-            merge_copies(w, trailing_zeros(w.trained // MERGE_TICK | 1 << MERGE_LEVELS - 1))
-    for index in range(gone, entered):
+    v, first, last = w.variant, w.first, w.last
+    look_up_rows(w)
+    fall = (first_alpha - last_alpha) / maximum(last - first, 1).to(FLOAT)
+    entered, gone = Variable(0), Variable(0)
+    for centre in count(first, last):
+        fetch_ahead(w, centre)
+        if v.has_ngrams:
+            for index in _up_to(gone, centre - w.net.window):
+                leave_window(w, index)
+            for index in _up_to(entered, minimum(w.count, centre + w.net.window + 1)):
+                enter_window(w, index)
+        _predict(w, centre, first_alpha - fall * (centre - first).to(FLOAT))
+        if not v.is_frozen:
+            _merge_when_due(w)
+    for index in _up_to(gone, entered) if v.has_ngrams else ():
         leave_window(w, index)
 
 
-@inlined
-def _list_tags(w: Worker, document: int) -> int:
-    """Put a document's tags first among the inputs, and return how many it has."""
-    text, tags = w.text, w.net.tags
-    if w.net.is_frozen:
-        w.inputs[0], w.gains[0] = address_of(tags, document), 1
-        return 1
-    if not text.has_tags:
-        return 0
-    first, count = text.tag_offsets[document], text.tag_offsets[document + 1] - text.tag_offsets[document]
-    for tag in range(count):
-        row = text.tag_rows[first + tag]
-        w.inputs[tag], w.gains[tag] = address_of(tags, row), lock_of(tags, row)
-    return count
+def _up_to(cursor: Variable, stop: Any) -> Iterator[Any]:
+    for _ in as_long_as(lambda: cursor < stop):
+        yield cursor.get()
+        cursor.set(cursor + 1)
 
 
-@inlined
-def _list_context(w: Worker, centre: int, count: int) -> int:
-    """Put the words of a window after the tags, and return how many inputs that makes."""
-    net, inputs, gains, left, right = w.net, w.inputs, w.gains, w.lefts[centre], w.rights[centre]
-    if net.mode == CONCATENATED:
-        null, null_gain = address_of(net.words, net.null_place), lock_of(net.words, net.null_place)
-        for index in range(centre - net.window, centre + net.window + 1):
-            inside = left <= index < right
-            inputs[count], gains[count] = (
-                (w.sources[index], w.source_gains[index]) if inside else (null, null_gain)
-            )
-            count += index != centre
-    elif net.window:
-        sources, source_gains = w.sources, w.source_gains
-        for index in range(left, right):
-            inputs[count], gains[count] = sources[index], source_gains[index]
-            count += index != centre
-    return count
+def _merge_when_due(w: Record) -> None:
+    w.trained = trained = w.trained + 1
+    with when(trained % MERGE_TICK == 0, likely=False):
+        level = Variable(0)
+        for _ in as_long_as(lambda: (trained // MERGE_TICK >> level & 1 == 0) & (level < MERGE_LEVELS - 1)):
+            level.set(level + 1)
+        merge_copies(w, level.get())
 
 
-@inlined
-def _predict(w: Worker, centre: int, tags: int, alpha: Any) -> None:
-    net, size, one = w.net, w.net.words.size, np.float32(1)
-    turn, count = (centre - w.first) & w.ring_mask, _list_context(w, centre, tags)
-    inputs, gains, hidden, change = at(w.inputs, 0), at(w.gains, 0), at(w.hidden, 0), at(w.change, 0)
-    learners = tags if net.is_frozen else count
-    if count == 0:
-        return
-    if net.mode == SEPARATE and count == 1 and w.widths[turn] == TILE:
-        _predict_from(w, w.inputs[0], turn, alpha, w.inputs[0], w.inputs[0], w.gains[0])
-    elif net.mode == SEPARATE and count > 1:
-        for first in range(0, count, GROUP):
-            _predict_from_each(w, first, min(GROUP, count - first), turn, alpha)
-    elif net.mode == CONCATENATED:
-        for part in range(count):
-            steps.copy(at(w.hidden, part * size), w.inputs[part], size)
-        _predict_from(w, hidden, turn, alpha, at(w.zeros, 0), change, one)
-        for part in range(learners):
-            steps.spread(at(w.change, part * size), at(w.inputs, part), at(w.gains, part), 1, one, size)
+def _predict(w: Record, centre: Any, alpha: Any) -> None:
+    v = w.variant
+    if v.has_tree:
+        _list_path(w, centre)
+    if v.mode == CONCATENATED:
+        _predict_from_joined(w, centre, alpha)
+    elif v.mode != SEPARATE:
+        _predict_from_sum(w, centre, alpha)
     else:
-        rows = count
-        if net.has_ngrams and net.mode != SEPARATE:
-            for index in range(w.lefts[centre], w.rights[centre]):
-                row = w.rows[index]
-                rows += (net.ngram_offsets[row + 1] - net.ngram_offsets[row]) * (index != centre)
+        if v.has_words:
+            _predict_from_each_word(w, centre, alpha)
+        # As in gensim, the tags follow the words, one by one and each with negatives of its own. Tags that
+        # shared a step would all be moved by the same errors, and be told apart less well.
+        for tag in _tags(w, centre):
+            _predict_from(w, tag.row, centre, alpha, tag)
+
+
+def _predict_from_each_word(w: Record, centre: Any, alpha: Any) -> None:
+    """Train the words of a window, each by itself, with the same outputs."""
+    left, words, group = w.lefts[centre], _window_size(w, centre), w.variant.group
+
+    def word(number: Any) -> Input:
+        return source(w, left + number + (left + number >= centre))
+
+    _list_negatives(w, centre)
+    for first in count(0, words, group):
+        stop = minimum(first + group, words)
+        for tile in _tiles(w):
+            for numbers in _in_twos(first, stop):
+                errors = [w.errors.at((number - first) * SCORE_LANES) for number in numbers]
+                _score(w, [word(number).row for number in numbers], tile, alpha, errors)
+            for numbers in _in_twos(first, stop):
+                errors = [w.errors.at((number - first) * SCORE_LANES) for number in numbers]
+                inputs = [word(number) for number in numbers]
+                steps.learn([row for row, _ in inputs], tile.rows, errors, inputs, w.outputs_shape)
+
+
+def _in_twos(first: Any, stop: Any) -> Iterator[list[Any]]:
+    for number in count(first, stop - 1, 2):
+        yield [number, number + 1]
+    with when((stop - first) & 1 == 1):
+        yield [stop - 1]
+
+
+def _predict_from_sum(w: Record, centre: Any, alpha: Any) -> None:
+    v = w.variant
+
+    def inputs() -> Iterator[Input]:
+        yield from _tags(w, centre)
+        if v.has_words:
+            for index in count(w.lefts[centre], w.rights[centre] - 1):
+                yield source(w, index + (index >= centre))
+
+    rows = Variable(_window_size(w, centre) if v.has_words else 0)
+    if v.has_ngrams:
+        before = w.members_before
+        rows.set(before[w.rights[centre]] - before[w.lefts[centre]] - (before[centre + 1] - before[centre]))
+    for _ in _tags(w, centre):
+        rows += 1
+    with when(rows > 0, likely=True):
         # As in gensim, it is either the sum or the error that is divided among the rows.
-        each = one / np.float32(rows)
-        steps.add_up(hidden, inputs, count, each if net.mode == MEAN else one, size)
-        _predict_from(w, hidden, turn, alpha, at(w.zeros, 0), change, one)
-        steps.spread(change, inputs, gains, learners, one if net.mode == MEAN else each, size)
+        each = 1.0 / rows.to(FLOAT)
+        steps.add_up(w.hidden, inputs, each if v.mode == MEAN else 1.0, w.inputs_shape)
+        _predict_from(w, w.hidden, centre, alpha)
+        learners = functools.partial(_tags, w, centre) if v.is_frozen else inputs
+        steps.spread(w.change, learners, 1.0 if v.mode == MEAN else each, w.inputs_shape)
 
 
-@called
-def _predict_from(w: Worker, row: int, turn: int, alpha: Any, before: int, after: int, gain: Any) -> None:
-    """Train the outputs on one row, and leave `before + gain * (the row's own step)` in `after`."""
-    size, errors = w.net.targets.size, at(w.errors, 0)
-    for column in range(0, w.widths[turn], TILE):
-        tile, signs, cutoff = _tile(w, turn, column)
-        steps.score_one(row, tile, signs, alpha, cutoff, errors, at(w.loss, 0), size)
-        if w.net.is_frozen:
-            steps.learn_input(tile, errors, before, after, size)
-        else:
-            steps.learn_one(row, tile, errors, before, after, gain, size)
-        before = after
+def _predict_from_joined(w: Record, centre: Any, alpha: Any) -> None:
+    """The tags and the whole window lie side by side, with the null word beyond the document's ends."""
+    v, net = w.variant, w.net
+
+    def inputs(with_words: bool) -> Iterator[tuple[Any, Input]]:
+        column = Variable(0)
+        for tag in _tags(w, centre):
+            yield column, tag
+            column += v.size
+        for number in count(centre - net.window, centre + net.window) if with_words else ():
+            index, null = number + (number >= centre), input_at(w, net.words, net.null_place)
+            is_inside = (index >= w.lefts[centre]) & (index < w.rights[centre])
+            word = source(w, where(is_inside, index, centre))
+            yield column, Input(*(where(is_inside, *either) for either in zip(word, null, strict=True)))
+            column += v.size
+
+    for column, (row, _) in inputs(v.has_words):
+        steps.copy(w.hidden.at(column), row, w.inputs_shape)
+    _predict_from(w, w.hidden, centre, alpha)
+    for column, learner in inputs(v.has_words and not v.is_frozen):
+        steps.spread(w.change.at(column), functools.partial(iter, [learner]), 1.0, w.inputs_shape)
 
 
-@called
-def _predict_from_each(w: Worker, first: int, count: int, turn: int, alpha: Any) -> None:
-    """Train several inputs, each by itself, with the same outputs."""
-    size, loss, last = w.net.targets.size, at(w.loss, 0), count - 1
-    for column in range(0, w.widths[turn], TILE):
-        tile, signs, cutoff = _tile(w, turn, column)
-        for i in range(0, last, 2):
-            steps.score_two(
-                at(w.inputs, first + i), tile, signs, alpha, cutoff, at(w.errors, i * TILE), loss, size
+def _predict_from(w: Record, row: Array, centre: Any, alpha: Any, learner: Input | None = None) -> None:
+    """Train the outputs on one row. The row's own step goes to `learner`, or else is left in `w.change`."""
+    v = w.variant
+    shape = w.inputs_shape if v.is_frozen else w.outputs_shape  # a joined row starts with its tag
+    replaces = learner is None and not v.has_tree and v.noise_width == TILE
+    if learner is None and not replaces:
+        steps.clear(w.change, shape)
+    _list_negatives(w, centre)
+    for tile in _tiles(w):
+        _score(w, [row], tile, alpha, [w.errors])
+        learners = [learner or Input(w.change)]
+        steps.learn([row], tile.rows, [w.errors], learners, shape, is_frozen=v.is_frozen, replaces=replaces)
+
+
+def _score(w: Record, rows: list[Array], tile: Tile, alpha: Any, errors: list[Array]) -> None:
+    loss = None if w.variant.is_frozen else w.loss
+    for scores, own in zip(steps.scores(rows, tile.rows, w.outputs_shape), errors, strict=True):
+        own[steps.SCORES] = steps.errors(scores, tile.signs, alpha, tile.cutoff, loss)
+
+
+def _tags(w: Record, centre: Any) -> Iterator[Input]:
+    v, text = w.variant, w.text
+    if v.is_frozen:
+        yield Input(w.work.inferred.at(w.documents[centre] * v.size))
+    elif v.has_tags:
+        for tag in count(text.tag_offsets[w.documents[centre]], text.tag_offsets[w.documents[centre] + 1]):
+            yield input_at(w, w.net.tags, text.tag_rows[tag])
+
+
+def _window_size(w: Record, centre: Any) -> Any:
+    return w.rights[centre] - w.lefts[centre] - 1
+
+
+def _list_negatives(w: Record, centre: Any) -> None:
+    """Fill the first tiles with a word and its negatives.
+
+    Those that are not new were last used a lap ago, for another word, and so are still in the cache.
+    """
+    v = w.variant
+    if not v.negative:
+        return
+    newest, mask = w.next_negative, v.stream_size - 1
+    w.outputs[0] = target = w.targets[centre]
+    for k in count(0, v.negative):
+        row = w.negatives[newest + k % v.renewed - k // v.renewed * (v.lap * v.renewed) & mask]
+        w.outputs[1 + k], w.signs[1 + k] = row, where(row == target, 0.0, -1.0)
+    for k in count(0, v.renewed):
+        fetch(draw_negative(w, newest + v.ahead * v.renewed + k), v.output_size)
+    w.next_negative = newest + v.renewed
+
+
+def _list_path(w: Record, centre: Any) -> None:
+    v, net, word = w.variant, w.net, w.rows[centre]
+    first, stop = net.path_offsets[word], net.path_offsets[word + 1]
+    w.width = v.noise_width + (stop - first + TILE - 1) // TILE * TILE
+    for start in count(first, stop, TILE):
+        for k in range(TILE):
+            is_node, node = start + k < stop, minimum(start + k, stop - 1)
+            row, column = (
+                row_at(net.nodes, net.path_places[node], v.output_size),
+                v.noise_width + start - first + k,
             )
-        if count % 2:
-            steps.score_one(
-                w.inputs[first + last], tile, signs, alpha, cutoff, at(w.errors, last * TILE), loss, size
-            )
-        steps.learn_many(at(w.inputs, first), at(w.gains, first), count, tile, at(w.errors, 0), size)
+            w.outputs[column] = where(is_node, row, w.filling.at(k * padded(v.output_size)))
+            w.signs[column] = where(is_node, net.path_signs[node], 0).to(FLOAT)
 
 
-@inlined
-def _tile(w: Worker, turn: int, column: int) -> tuple[int, int, Any]:
-    first = turn * w.ring_width + column
-    cutoff = w.net.noise_cutoff if column < w.noise_width else w.net.tree_cutoff
-    return at(w.outputs, first), at(w.signs, first), np.float32(cutoff)
+def _tiles(w: Record) -> Iterator[Tile]:
+    v = w.variant
+    for column in count(0, w.width if v.has_tree or v.noise_width > TILE else TILE, TILE):
+        signs = w.signs.at(column)[steps.SCORES].lanes(
+            [k if k < TILE else SCORE_LANES for k in range(SCORE_LANES)]
+        )
+        cutoff = v.noise_cutoff if v.negative else v.tree_cutoff
+        if v.negative and v.has_tree:
+            cutoff = where(column < v.noise_width, cutoff, v.tree_cutoff)
+        yield Tile([w.outputs[column + k] for k in range(TILE)], signs, cutoff)

@@ -1,81 +1,95 @@
-"""Which words of a piece of text are trained, and how far each one's window reaches.
+"""Which words of a piece of text are trained, how far each one's window reaches, and which negatives it gets.
 
-Both follow from a hash of the word's position. So any worker can tell what was kept just outside its piece,
-and a long document trains as one, however it is divided.
+The first two follow from a hash of the word's position. So any worker can tell what was kept just outside its
+piece, and a long document trains as one, however it is divided.
 """
 
 from typing import Any
 
-import numpy as np
-
-from ...parallel.caching import compiled
-from ...parallel.intrinsics import prefetch
-from .state import Worker
-from .steps import at
-
-inlined = compiled(internal=True, _nrt=False, forceinline=True, error_model="numpy")
-called = compiled(internal=True, _nrt=False, error_model="numpy")
+from .codegen import Array, Record, Variable, as_long_as, count, integer, maximum, minimum
+from .fetching import row_at
 
 # SplitMix64 (Steele, Lea and Flood, 2014), in which the nth number of a stream is mix(key + n * STRIDE).
 STRIDE = 0x9E3779B97F4A7C15 - 2**64
 LOW_31_BITS = 2**31 - 1
+# The tables are as likely to be out of the cache as the rows are.
 _TOKENS_AHEAD = 48
+_DRAWS_AHEAD = (24 * STRIDE + 2**63) % 2**64 - 2**63  # wrapped, as compiled code would
 
 
-@inlined
-def mix(number: int) -> Any:
-    bits = np.uint64(number)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ (bits >> np.uint64(31)))
+def mix(bits: Any) -> Any:
+    bits = (bits ^ (bits >> 30)) * (0xBF58476D1CE4E5B9 - 2**64)
+    bits = (bits ^ (bits >> 27)) * (0x94D049BB133111EB - 2**64)
+    return bits ^ (bits >> 31)
 
 
-@inlined
-def below(random: int, limit: int) -> int:
+def below(random: Any, limit: Any) -> Any:
     """A number below `limit`, from the high half of a random number. The low half is left for another use."""
-    return ((random >> 32) & (2**32 - 1)) * limit >> 32
+    return (random >> 32) * limit >> 32
 
 
-@called
-def select(w: Worker, key: int, start: int, stop: int) -> tuple[int, int]:
+def select(w: Record, key: Any, start: Any, stop: Any) -> tuple[Any, Any]:
     """List the kept words of tokens[start:stop], from `w.next_document` on, and their windows.
 
     Returns how many documents began there, and how many tokens were read.
     """
-    tokens, lexicon, offsets = w.text.tokens, w.text.lexicon, w.text.offsets
-    rows, lefts, rights, window = w.rows, w.lefts, w.rights, w.net.window
-    shrinking = window if w.net.shrinks else 0
-    document, position = w.next_document, start
-    count = begun = read = w.first = 0
-    while position < stop:
-        while offsets[document + 1] <= position:
-            document += 1
-        end, opening = min(offsets[document + 1], stop), count
+    tokens, lexicon, offsets, has_words = w.text.tokens, w.text.lexicon, w.text.offsets, w.variant.has_words
+    document, position = Variable(w.next_document), Variable(start)
+    kept, begun, read = Variable(0), Variable(0), Variable(0)
+    w.first = 0
+    for _ in as_long_as(lambda: position < stop):
+        for _ in as_long_as(lambda: offsets[document + 1] <= position):
+            document.set(document + 1)
+        end, opening = minimum(offsets[document + 1], stop), kept.get()
         begin, before = _margin(w, key, position - 1, offsets[document] - 1, -1)
         finish, after = _margin(w, key, end, offsets[document + 1], 1)
-        for token in range(begin + 1, finish):
-            prefetch(at(lexicon, 2 * np.int64(tokens[min(token + _TOKENS_AHEAD, stop - 1)])))
-            word, random = 2 * np.int64(tokens[token]), mix(key + token * STRIDE)
-            rows[count], rights[count] = lexicon[word], window - below(random, shrinking)
-            count += (random & LOW_31_BITS) <= lexicon[word + 1]
-        for index in range(opening, count):
-            reach = rights[index]
-            lefts[index], rights[index] = max(opening, index - reach), min(count, index + reach + 1)
-            w.documents[index] = document
-        w.first, w.last = w.first + before, count - after
+        for token in count(begin + 1, finish):
+            lexicon.at(2 * tokens[minimum(token + _TOKENS_AHEAD, stop - 1)]).prefetch()
+            word, random = lexicon.at(2 * tokens[token]), mix(key + token * STRIDE)
+            w.rows[kept] = word[0]
+            if w.variant.has_tags:
+                w.documents[kept] = document
+            if has_words:
+                w.rights[kept] = w.net.window - below(random, w.net.shrinking)
+            kept += (random & LOW_31_BITS) <= word[1]
+        for index in count(opening, kept.get()) if has_words else ():
+            reach = w.rights[index]
+            w.lefts[index], w.rights[index] = (
+                maximum(opening, index - reach),
+                minimum(kept, index + reach + 1),
+            )
+        w.first, w.last = w.first + before, kept - after
         begun += position == offsets[document]
         read += end - position
-        position = end
-    w.count, w.next_document = count, document
+        position.set(end)
+    w.count, w.next_document = kept, document
     return begun, read
 
 
-@inlined
-def _margin(w: Worker, key: int, token: int, edge: int, step: int) -> tuple[int, int]:
+def _margin(w: Record, key: Any, start: Any, edge: Any, step: int) -> tuple[Any, Any]:
     """Walk towards the document's edge until a window is full. Returns where, and the words kept."""
-    kept = 0
-    while token != edge and kept < w.net.window:
-        random = mix(key + token * STRIDE)
-        kept += (random & LOW_31_BITS) <= w.text.lexicon[2 * np.int64(w.text.tokens[token]) + 1]
-        token += step
-    return token, kept
+    token, kept = Variable(start), Variable(0)
+    for _ in as_long_as(lambda: (token != edge) & (kept < w.net.window)) if w.variant.has_words else ():
+        keep_to = w.text.lexicon[2 * w.text.tokens[token] + 1]
+        kept.set(kept + ((mix(key + token * STRIDE) & LOW_31_BITS) <= keep_to))
+        token.set(token + step)
+    return token.get(), kept.get()
+
+
+def restart_negatives(w: Record, key: Any) -> None:
+    """Begin a stream, and fill it as far as the first prediction reads and fetches."""
+    v = w.variant
+    w.random, w.next_negative = mix(key ^ -1), v.reused
+    for number in count(0, v.reused + v.ahead * v.renewed):
+        draw_negative(w, number)
+
+
+def draw_negative(w: Record, number: Any) -> Array:
+    """Put the stream's negative with this number into the ring."""
+    v, net, state = w.variant, w.net, w.random + integer(number) * STRIDE
+    net.noise.at(3 * below(mix(state + _DRAWS_AHEAD), net.noise_rows) + 1).prefetch()
+    random = mix(state)
+    entry = net.noise.at(3 * below(random, net.noise_rows))
+    row = row_at(net.targets, entry[integer(1) + ((random & LOW_31_BITS) >= entry[0])], v.output_size)
+    w.negatives[number & v.stream_size - 1] = row
+    return row

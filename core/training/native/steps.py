@@ -1,220 +1,135 @@
-"""The arithmetic of training, on rows of any length that are given by their addresses.
+"""The arithmetic of training.
 
 A *tile* is `TILE` output rows, such as a word and five negatives, with a *sign* for each: 1 if its score
 should rise, -1 if it should fall, and 0 if the row is only filling.
 """
 
-import functools
 import math
-import operator
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from numba import types
+from .codegen import FLOAT, INT, Array, Part, Record, Variable, count, maximum, minimum, where, zeros
+from .simd import Shape, resized, sums
+from .state import LINE_BYTES, SCORE_LANES
 
-from ...parallel.intrinsics import emit_prefetch, intrinsic
-from .records import LINE_BYTES
-from .simd import FLOAT, INT, LONG, Code, Lanes, step
-from .state import LOSS_LANES, TILE
-
-Address = Count = Annotated[Any, types.int64]
-Number = Annotated[Any, types.float32]
-
+SCORES = Part(0, SCORE_LANES)
 _LARGEST_SCORE = 40.0
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 
 
-@step
-def add_up(code: Code, total: Address, rows: Address, count: Count, scale: Number, size: Count) -> None:
-    """total = scale * sum(rows)"""
-    for part in code.parts(size, registers=2):
-        so_far = code.variable(part.width)
-        for index in code.range(LONG(0), count):
-            so_far.add(part[code.item(rows, index, LONG)])
-        part[total] = so_far.get() * scale
+class Input(NamedTuple):
+    row: Array
+    gain: Any = 1.0  # its share of the learning rate
 
 
-@step
-def spread(
-    code: Code, change: Address, rows: Address, gains: Address, count: Count, scale: Number, size: Count
-) -> None:
-    """rows[i] += gains[i] * scale * change"""
-    for part in code.parts(size, registers=2):
-        scaled = part[change] * scale
-        for index in code.range(LONG(0), count):
-            part[code.item(rows, index, LONG)] += scaled * code.item(gains, index, FLOAT)
+Inputs = Callable[[], Iterator[Input]]  # writes a loop over some inputs
 
 
-@step
-def copy(code: Code, into: Address, row: Address, size: Count) -> None:
-    for part in code.parts(size):
-        part[into] = part[row]
+def add_up(total: Array, inputs: Inputs, scale: Any, shape: Shape) -> None:
+    """total = scale * sum(inputs)"""
+    for block in shape.blocks():
+        so_far = [Variable(zeros(part.width)) for part in block]
+        for row, _ in inputs():
+            for part, subtotal in zip(block, so_far, strict=True):
+                subtotal += row[part]
+        for part, subtotal in zip(block, so_far, strict=True):
+            total[part] = subtotal * scale
 
 
-@step
-def subtract(code: Code, row: Address, other: Address, size: Count) -> None:
-    for part in code.parts(size):
-        part[row] -= part[other]
+def spread(change: Array, inputs: Inputs, scale: Any, shape: Shape) -> None:
+    """row += gain * scale * change, for each input"""
+    for block in shape.blocks():
+        scaled = [change[part] * scale for part in block]
+        for row, gain in inputs():
+            for part, step in zip(block, scaled, strict=True):
+                row[part] += step * gain
 
 
-@step
-def merge(code: Code, shared: Address, own: Address, base: Address, share: Number, size: Count) -> None:
+def copy(into: Array, row: Array, shape: Shape) -> None:
+    for part in shape.parts():
+        into[part] = row[part]
+
+
+def clear(row: Array, shape: Shape) -> None:
+    for part in shape.parts():
+        row[part] = zeros(part.width)
+
+
+def subtract(row: Array, other: Array, shape: Shape) -> None:
+    for part in shape.parts():
+        row[part] -= other[part]
+
+
+def merge(shared: Array, own: Array, base: Array, share: Any, shape: Shape) -> None:
     """Add a share of what `own` has learnt since it was `base` to `shared`, and start both from there."""
-    for part in code.parts(size):
-        part[shared] = part[own] = part[base] = part[shared] + (part[own] - part[base]) * share
+    for part in shape.parts():
+        shared[part] = own[part] = base[part] = shared[part] + (own[part] - base[part]) * share
 
 
-@step
-def score_one(
-    code: Code,
-    row: Address,
-    tile: Address,
-    signs: Address,
-    alpha: Number,
-    cutoff: Number,
-    errors: Address,
-    loss: Address,
-    size: Count,
-) -> None:
-    """errors[k] = alpha * (label[k] - sigmoid(row @ tile[k])), or 0 if that score is beyond the cutoff."""
-    scores = _scores(code, [row], tile, size, 8)
-    code.part(0, 8)[errors] = _errors(code, scores, _signs(code, signs, 1, 8), alpha, cutoff, loss, 0)
-
-
-@step
-def score_two(
-    code: Code,
-    rows: Address,
-    tile: Address,
-    signs: Address,
-    alpha: Number,
-    cutoff: Number,
-    errors: Address,
-    loss: Address,
-    size: Count,
-) -> None:
-    """`score_one` for two rows, whose errors follow each other."""
-    scores = _scores(code, [code.item(rows, index, LONG) for index in range(2)], tile, size, 16)
-    code.part(0, 16)[errors] = _errors(code, scores, _signs(code, signs, 2, 16), alpha, cutoff, loss, 8)
-
-
-@step
-def learn_one(
-    code: Code,
-    row: Address,
-    tile: Address,
-    errors: Address,
-    before: Address,
-    after: Address,
-    gain: Number,
-    size: Count,
-) -> None:
-    """after = before + gain * errors @ tile, and tile[k] += errors[k] * row"""
-    outputs, weights = _rows(code, tile), [code.item(errors, k, FLOAT) for k in range(TILE)]
-    for part in code.parts(size):
-        value, start, terms = part[row], part[before], []
-        for output, weight in zip(outputs, weights, strict=True):
-            terms.append(part[output])
-            part[output] = terms[-1] + value * weight
-        part[after] = start + _weighted(terms, weights) * gain
-
-
-@step
-def learn_input(
-    code: Code, tile: Address, errors: Address, before: Address, after: Address, size: Count
-) -> None:
-    """after = before + errors @ tile"""
-    outputs, weights = _rows(code, tile), [code.item(errors, k, FLOAT) for k in range(TILE)]
-    for part in code.parts(size):
-        part[after] = part[before] + _weighted([part[output] for output in outputs], weights)
-
-
-@step
-def learn_many(
-    code: Code, rows: Address, gains: Address, count: Count, tile: Address, errors: Address, size: Count
-) -> None:
-    """rows += gains * errors @ tile, and tile += errors.T @ rows. The tile is written once for all rows."""
-    outputs = _rows(code, tile)
-    for part in code.parts(size):
-        terms, changes = [part[output] for output in outputs], [code.variable(part.width) for _ in outputs]
-        for index in code.range(LONG(0), count):
-            row = code.item(rows, index, LONG)
-            own = code.builder.add(errors, code.builder.mul(index, LONG(4 * TILE)))
-            value, weights = part[row], [code.item(own, k, FLOAT) for k in range(TILE)]
-            part[row] = value + _weighted(terms, weights) * code.item(gains, index, FLOAT)
-            for change, weight in zip(changes, weights, strict=True):
-                change.add(value * weight)
-        for output, change in zip(outputs, changes, strict=True):
-            part[output] += change.get()
-
-
-@step
-def prefetch_row(code: Code, row: Address, size: Count) -> None:
-    """Start bringing a row as far as L2, which can wait for many more lines at once than L1 can."""
-    _prefetch_row(code, row, size, level=2)
-
-
-@step
-def claim_row(code: Code, row: Address, size: Count) -> None:
-    """Start taking a row from other cores' caches, so that writing it will not have to wait."""
-    _prefetch_row(code, row, size, to_write=True)
-
-
-@intrinsic
-def at(typing: Any, pointer: Any, index: Any) -> Any:
-    """The address of `pointer[index]`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ptrtoint(builder.gep(args[0], [args[1]]), LONG)
-
-    return types.int64(pointer, types.int64), generate
-
-
-def _prefetch_row(code: Code, row: Any, size: Any, **how: Any) -> None:
-    length = code.builder.mul(size, LONG(4))
-    for offset in code.range(LONG(0), length, LINE_BYTES):
-        emit_prefetch(code.builder, code.builder.add(row, offset), **how)
-    emit_prefetch(code.builder, code.builder.add(row, code.builder.sub(length, LONG(1))), **how)
-
-
-def _rows(code: Code, tile: Any) -> list[Any]:
-    return [code.item(tile, k, LONG) for k in range(TILE)]
-
-
-def _weighted(terms: list[Lanes], weights: list[Any]) -> Lanes:
-    return functools.reduce(operator.add, map(operator.mul, terms, weights))
-
-
-def _scores(code: Code, rows: list[Any], tile: Any, size: Any, width: int) -> Lanes:
-    outputs = _rows(code, tile)
-    dots = [[code.variable(code.lanes) for _ in outputs] for _ in rows]
-    for part in code.parts(size):
-        values = [part[row].padded(code.lanes) for row in rows]
-        for k, output in enumerate(outputs):
-            term = part[output].padded(code.lanes)
+def scores(rows: Sequence[Array], tile: Sequence[Array], shape: Shape) -> list[Any]:
+    """For each row, a vector whose lane k is row @ tile[k]."""
+    dots = [[Variable(zeros(shape.lanes)) for _ in tile] for _ in rows]
+    for part in shape.parts():
+        values = [resized(row[part], shape.lanes) for row in rows]
+        for k, output in enumerate(tile):
+            term = resized(output[part], shape.lanes)
             for value, own in zip(values, dots, strict=True):
-                own[k].add(value * term)
-    return code.sums([dot.get() for own in dots for dot in own], width)
+                own[k] += value * term
+    return [sums([dot.get() for dot in own], SCORE_LANES) for own in dots]
 
 
-def _signs(code: Code, signs: Any, rows: int, width: int) -> Lanes:
-    return code.part(0, TILE)[signs][[*range(TILE)] * rows].padded(width)
+def errors(scores: Any, signs: Any, alpha: Any, cutoff: Any, loss: Record | None) -> Any:
+    """alpha * (label - sigmoid(score)) in each lane, or 0 where the score is beyond the cutoff."""
+    counted = signs * signs
+    odds = _exp(scores * (signs * -1.0)) * counted  # against the right answer
+    if loss:
+        product = (loss.mantissas[SCORES] * (odds + 1.0)).view(INT)
+        powers = (product >> _MANTISSA_BITS) - _EXPONENT_BIAS
+        loss.exponents[SCORES] += powers
+        loss.mantissas[SCORES] = (product - (powers << _MANTISSA_BITS)).view(FLOAT)
+        loss.outputs[SCORES] += counted.view(INT) >> 29  # 1 for 1.0, and 0 for 0.0
+    return where(scores * scores < cutoff * cutoff, signs * alpha, 0.0) * odds / (odds + 1.0)
 
 
-def _errors(code: Code, scores: Lanes, signs: Lanes, alpha: Any, cutoff: Any, loss: Any, lane: int) -> Lanes:
-    odds = _exp(scores * (signs * -1.0)) * (signs * signs)  # against the right answer
-    mantissas, exponents = code.part(lane, scores.width), code.part(LOSS_LANES + lane, scores.width, INT)
-    product = (mantissas[loss] * (odds + 1.0)).view(INT)
-    powers = (product >> _MANTISSA_BITS) - _EXPONENT_BIAS
-    exponents[loss] += powers
-    mantissas[loss] = (product - (powers << _MANTISSA_BITS)).view(FLOAT)
-    rates = (scores * scores).where("<", code.builder.fmul(cutoff, cutoff), signs * alpha, 0.0)
-    return rates * odds / (odds + 1.0)
+def learn(
+    rows: Sequence[Array],
+    tile: Sequence[Array],
+    errors: Sequence[Array],
+    learners: Sequence[Input],
+    shape: Shape,
+    *,
+    is_frozen: bool = False,
+    replaces: bool = False,
+) -> None:
+    """learners[i] += gain * errors[i] @ tile, and tile[k] += errors[i][k] * rows[i] unless it is frozen.
+
+    With `replaces`, the learners start from zero.
+    """
+    weights = [[own[k].repeated(shape.lanes) for own in errors] for k in range(len(tile))]
+    for part in shape.parts():
+        values, changes = [row[part] for row in rows], []
+        for output, full_weights in zip(tile, weights, strict=True):
+            term = moved = output[part]
+            for i, weight in enumerate(resized(full, part.width) for full in full_weights):
+                changes[i : i + 1] = [term * weight + changes[i] if changes[i:] else term * weight]
+                moved = moved + values[i] * weight
+            if not is_frozen:
+                output[part] = moved
+        for (row, gain), change in zip(learners, changes, strict=True):
+            row[part] = change * gain if replaces else row[part] + change * gain
 
 
-def _exp(x: Lanes) -> Lanes:
+def prefetch_row(row: Array, size: int, **how: Any) -> None:
+    line = LINE_BYTES // 4
+    for column in count(0, size, line):
+        row.at(column).prefetch(**how)
+    if size % line not in (1, 4):  # only then is the last number sure to be on one of those lines
+        row.at(size - 1).prefetch(**how)
+
+
+def _exp(x: Any) -> Any:
     """To 6 parts in 100,000: a power of two, times a polynomial of what is left."""
-    x = x.where("<", _LARGEST_SCORE, x, _LARGEST_SCORE)
-    x = x.where(">", -_LARGEST_SCORE, x, -_LARGEST_SCORE)
+    x = maximum(minimum(x, _LARGEST_SCORE), -_LARGEST_SCORE)
     rounding = 1.5 * 2**_MANTISSA_BITS  # adding it leaves the nearest whole number in the lowest bits
     power = x * (1 / math.log(2)) + rounding
     rest = x - (power - rounding) * math.log(2)

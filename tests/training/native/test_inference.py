@@ -1,12 +1,16 @@
+import copy
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from gensim.models import Doc2Vec, Word2Vec
+from gensim.models.doc2vec import TaggedDocument
 from gensim.test.utils import datapath
 
-from fullbore.core import FullboreError, infer, train
+from fullbore.core import Corpus, FullboreError, infer, train
 from fullbore.core.training import sizing
+from fullbore.core.training.native import inference
 
 with open(datapath("lee_background.cor")) as file:
     TEXTS = [line.lower().split() for line in itertools.islice(file, 60)]
@@ -31,6 +35,7 @@ def test_a_row_depends_on_its_words_and_the_seed_alone(model):
     vectors = infer(model, TEXTS, workers=1, epochs=3)
     np.testing.assert_array_equal(infer(model, TEXTS[::-1], workers=5, epochs=3), vectors[::-1])
     np.testing.assert_array_equal(infer(model, TEXTS[7:8], epochs=3), vectors[7:8])
+    np.testing.assert_array_equal(infer(model, Corpus(TEXTS), epochs=3), vectors)
     assert (infer(model, TEXTS, epochs=3, seed=1) != vectors).any(axis=1).all()
 
 
@@ -47,6 +52,29 @@ def test_a_document_with_nothing_to_learn_from_keeps_its_row_and_is_named(model,
     assert np.abs(out[[0, 2, 3]]).max() < 1 / 24
     assert "2 empty documents" in caplog.text
     assert "no word in the vocabulary" in caplog.text
+
+
+@pytest.mark.parametrize("form", [list, iter])
+@pytest.mark.parametrize("documents", [[["xyzzy"]], [[]], []], ids=str)
+def test_input_with_no_known_word_still_gets_a_row_for_each_document(documents, form):
+    vectors = infer(small(), form(documents))
+    assert vectors.shape == (len(documents), 4) and np.isfinite(vectors).all()
+
+
+def test_a_server_can_infer_single_documents_of_any_length_from_many_threads(model):
+    texts = [text[: 1 + n % 7 * n] for n, text in enumerate(TEXTS)]
+    with ThreadPoolExecutor(4) as threads:
+        rows = list(threads.map(lambda text: infer(model, [text], epochs=1)[0], texts))
+    np.testing.assert_array_equal(rows, infer(model, texts, epochs=1))
+
+
+def test_inference_follows_a_model_that_changes_between_calls():
+    model, documents = small(), [TaggedDocument(text, [0]) for text in TEXTS[2:4]]
+    infer(model, TEXTS[2:3])
+    model.build_vocab(documents, update=True)
+    train(model, documents, workers=1)
+    model.window = 2
+    np.testing.assert_array_equal(infer(model, TEXTS[2:3]), infer(copy.deepcopy(model), TEXTS[2:3]))
 
 
 def small(kind=Doc2Vec, **changes):
@@ -79,6 +107,7 @@ def test_an_impossible_request_is_refused(make, options, problem):
 
 def test_vectors_that_do_not_fit_in_memory_are_refused(monkeypatch):
     model = small()
+    monkeypatch.setattr(inference, "_ALWAYS_FITS_BYTES", 0)
     monkeypatch.setattr(sizing, "available_memory_bytes", lambda: 100)
     with pytest.raises(FullboreError, match="need 960 B"):
         infer(model, TEXTS)

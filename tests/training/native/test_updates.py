@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import infer, train
+from fullbore.core.training.native import network, parts
 from fullbore.core.training.native.network import alias_table
 from fullbore.core.training.settings import weights_of
 
@@ -157,7 +158,14 @@ def test_an_epoch_makes_the_updates_and_has_the_loss_of_the_plain_statement(mode
     assert_same_change(ours, expected, start)
 
 
-@each_mode
+@pytest.mark.parametrize(("mode", "size"), [("skip-gram", 100), ("cbow", 231), ("dbow", 3)])
+def test_so_it_does_with_many_negatives_and_any_length_of_row(mode, size):
+    test_an_epoch_makes_the_updates_and_has_the_loss_of_the_plain_statement(
+        mode, {"negative": 13, "vector_size": size}
+    )
+
+
+@pytest.mark.parametrize("mode", [mode for mode in MODES if "summed" not in mode])
 def test_locked_rows_learn_at_their_share_of_the_rate(mode):
     start = new_model(mode)
     for owner in (start.wv, getattr(start, "dv", start.wv)):
@@ -185,9 +193,10 @@ def test_the_plain_statement_is_that_of_gensim(mode, monkeypatch):
 
 
 @each_mode
-def test_what_two_workers_learn_in_their_copies_all_reaches_the_model(mode):
-    """One document is all the work, so that the other worker has no update to lose in a race."""
-    start = new_model(mode, hs=1, negative=1, window=1)
+def test_what_two_workers_learn_in_their_copies_all_reaches_the_model(mode, every_worker, monkeypatch):
+    """One part is all the work, so that the other worker has no update to lose in a race."""
+    monkeypatch.setattr(parts, "SHORTEST_PART", 1000)
+    start = new_model(mode, hs=1, negative=8)
     ours, alone = copy.deepcopy(start), copy.deepcopy(start)
     train(ours, corpus_of(ours)[4:5], engine="numba", workers=2)
     train(alone, corpus_of(ours)[4:5], engine="numba", workers=1)
@@ -229,8 +238,11 @@ COUNTS = np.array([32000, 16000, 8000, 4000])
 LONG = [np.random.default_rng(0).permutation(np.repeat(list("abcd"), COUNTS)).tolist()]
 
 
-@pytest.mark.parametrize("exponent", [0.75, 0, -0.5])
-def test_negatives_are_drawn_by_a_power_of_their_counts(exponent):
+@pytest.mark.parametrize(("exponent", "cached_bytes"), [(0.75, 0), (0.75, 1 << 20), (0, 0), (-0.5, 0)])
+def test_negatives_are_drawn_by_a_power_of_their_counts_whether_reused_or_not(
+    exponent, cached_bytes, monkeypatch
+):
+    monkeypatch.setattr(network, "_CACHED_LAYER_BYTES", cached_bytes)
     model = Word2Vec(vector_size=1, sample=0, negative=3, ns_exponent=exponent)
     drawn = COUNTS - first_steps(model, LONG)
     chances = COUNTS**exponent / (COUNTS**exponent).sum()
