@@ -19,11 +19,12 @@ _WALKS = {"sg": 1, "window": 10, "sample": 0, "vector_size": 32}
 _NODE2VEC = {"sg": 1, "window": 10, "min_count": 0, "vector_size": 64, "epochs": 1}
 _TOP2VEC = {"dm": 0, "dbow_words": 1, **_TREE, "window": 15, "sample": 1e-5, "vector_size": 300}
 _SHORT = {"epochs": 20, "min_count": 2}
-_SUBWORDS = {"epochs": 1, "alpha": 0.05, "bucket": 200_000}
-_GLOSSES, _STORIES = {"count": 15_000}, {"count": 5000}
+_SUBWORDS = {"epochs": 1, "alpha": 0.05, "bucket": 100_000}
+_GLOSSES, _STORIES, _DICTIONARY = {"count": 10_000}, {"count": 2000}, {"lines": 70_000}
 CASES = {
     "64-tokens": Case("Word2Vec", _WALKS, corpora.groups, {"words": 64}),
-    "topics-dbow": Case("Doc2Vec", {"dm": 0}, corpora.stories, _STORIES),
+    "topics-dbow": Case("Doc2Vec", {"dm": 0, "epochs": 20}, corpora.stories, _STORIES),
+    "topics-dbow-short": Case("Doc2Vec", {"dm": 0}, corpora.stories, {"count": 5000}),
     "top2vec-short": Case("Doc2Vec", {**_TOP2VEC, "epochs": 5}, corpora.halves, {"entries": 2500}),
     "node2vec": Case("Word2Vec", _NODE2VEC, corpora.graph_walks, {"nodes": 2000, "walks": 10, "length": 40}),
     "500-tokens-64-negatives": Case(
@@ -36,8 +37,8 @@ CASES = {
     "node2vec-tree": Case(
         "Word2Vec", _NODE2VEC | _TREE, corpora.graph_walks, {"nodes": 2000, "walks": 10, "length": 40}
     ),
-    "topics-dm": Case("Doc2Vec", {}, corpora.stories, _STORIES),
-    "shared-tags": Case("Doc2Vec", {"dm": 0}, corpora.stories, {**_STORIES, "ids": False}),
+    "topics-dm": Case("Doc2Vec", {"epochs": 20}, corpora.stories, _STORIES),
+    "shared-tags": Case("Doc2Vec", {"dm": 0, "epochs": 20}, corpora.stories, {**_STORIES, "ids": False}),
     "dbow-words": Case("Doc2Vec", {"dm": 0, "dbow_words": 1, "epochs": 5}, corpora.halves, {"entries": 1000}),
     "dbow": Case("Doc2Vec", {"dm": 0, **_SHORT}, corpora.glosses, _GLOSSES),
     "dm": Case("Doc2Vec", _SHORT, corpora.glosses, _GLOSSES),
@@ -46,13 +47,13 @@ CASES = {
     "long-documents": Case("Doc2Vec", {"epochs": 5}, corpora.glosses, {"count": 75_000, "joined": 75}),
     "sorted-dbow": Case("Doc2Vec", {"dm": 0, **_SHORT}, corpora.glosses, {**_GLOSSES, "by_subject": True}),
     "sorted-cbow": Case("Word2Vec", {}, corpora.sorted_glosses, {}),
-    "cbow": Case("Word2Vec", {"epochs": 2}, corpora.dictionary, {"lines": 140_000}),
-    "skipgram": Case("Word2Vec", {"sg": 1, "epochs": 1}, corpora.dictionary, {"lines": 140_000}),
+    "cbow": Case("Word2Vec", {"epochs": 3}, corpora.dictionary, _DICTIONARY),
+    "skipgram": Case("Word2Vec", {"sg": 1, "epochs": 1}, corpora.dictionary, _DICTIONARY),
+    "hs-cbow": Case("Word2Vec", {**_TREE, "epochs": 1}, corpora.dictionary, _DICTIONARY),
+    "hs-skipgram": Case("Word2Vec", {"sg": 1, **_TREE, "epochs": 1}, corpora.dictionary, {"lines": 40_000}),
+    "fasttext-cbow": Case("FastText", _SUBWORDS, corpora.dictionary, {"lines": 40_000}),
+    "fasttext-skipgram": Case("FastText", {"sg": 1, **_SUBWORDS}, corpora.dictionary, {"lines": 40_000}),
     "top2vec": Case("Doc2Vec", {**_TOP2VEC, "epochs": 40}, corpora.halves, {"entries": 1000}),
-    "hs-cbow": Case("Word2Vec", {**_TREE, "epochs": 1}, corpora.dictionary, {"lines": 140_000}),
-    "hs-skipgram": Case("Word2Vec", {"sg": 1, **_TREE, "epochs": 1}, corpora.dictionary, {"lines": 70_000}),
-    "fasttext-cbow": Case("FastText", _SUBWORDS, corpora.dictionary, {"lines": 70_000}),
-    "fasttext-skipgram": Case("FastText", {"sg": 1, **_SUBWORDS}, corpora.dictionary, {"lines": 70_000}),
 }
 
 
@@ -77,5 +78,6 @@ def random_case(number: int) -> Case:
         walks = {"nodes": pick([300, 1000]), "walks": 5, "length": pick([10, 30])}
         return Case("Word2Vec", settings, *pick([(corpora.groups, shape), (corpora.graph_walks, walks)]))
     settings |= pick([{"dm": 1}, {"dm": 0}, {"dm": 0, "dbow_words": 1}])
-    shapes = [(corpora.stories, {"count": 1500}), (corpora.halves, {"entries": 300})]
+    settings["epochs"] *= 3
+    shapes = [(corpora.stories, {"count": 600}), (corpora.halves, {"entries": 150})]
     return Case("Doc2Vec", settings, *pick(shapes))

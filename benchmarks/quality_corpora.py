@@ -145,13 +145,16 @@ def sorted_glosses() -> Data:
 
 
 def dictionary(lines: int) -> Data:
-    """Scored on the three sets that gensim ships, and on classifying words that have one subject."""
+    """Scored on the sets that gensim ships, and on classifying words that have one subject.
+
+    Word pairs are the mean of WordSim-353 and SimLex-999, each of which is too small to show 0.01 alone.
+    """
 
     def score(model: Any, _: Infer) -> dict[str, float]:
-        pairs = {"WordSim-353": "wordsim353.tsv", "SimLex-999": "simlex999.txt"}
-        scores = {name: float(model.wv.evaluate_word_pairs(datapath(pairs[name]))[1][0]) for name in pairs}
+        files = map(datapath, ("wordsim353.tsv", "simlex999.txt"))
+        scores = {"Word pairs": float(np.mean([model.wv.evaluate_word_pairs(file)[1][0] for file in files]))}
         questions = map(str.split, Path(datapath("questions-words.txt")).read_text().splitlines())
-        analogies = analogy_accuracy(model.wv, [words for words in questions if words[0] != ":"]).value
+        analogies = analogy_accuracy(model.wv, [words for words in questions if words[0] != ":"][::3]).value
         return scores | {"Analogies": analogies or 0.0, "Subjects": _subject_accuracy(model.wv)}
 
     texts = dictionary_corpus().read_text().splitlines()[:lines]

@@ -1,8 +1,12 @@
 """The quality of the numba engine's models beside gensim's, and on many workers beside one.
 
-A figure is the mean over seeds. gensim trains in its iterable mode on one worker, and each side infers with
-its own code. gensim's scores take about 20 CPU minutes in all, so they are kept and used again.
-`quality_cases.py` has the cases, and `quality_corpora.py` their corpora and scores.
+A figure is a mean over seeds. One worker trains three seeds, which show how much a score varies, and every
+other side trains one. Seeds are added to both sides of a comparison, up to `--most-seeds`, for as long as it
+is missed or is met by less than its standard error.
+
+gensim trains in its iterable mode on one worker, and each side infers with its own code. gensim's scores take
+most of the time, so they are kept and used again. `quality_cases.py` has the cases, and `quality_corpora.py`
+their corpora and scores.
 """
 
 import argparse
@@ -11,7 +15,9 @@ import functools
 import hashlib
 import json
 import logging
+import math
 import statistics
+from collections.abc import Callable
 from typing import Any
 
 import gensim
@@ -30,16 +36,18 @@ class Contest:
     def __init__(self, case: Case) -> None:
         self._case, self._data = case, case.corpus(**case.shape)
         self._new_model = functools.partial(getattr(gensim.models, case.model), **case.settings)
+        self.most_workers = math.inf  # that the engine will use, once it has used fewer than it was given
 
     @functools.cached_property
     def _corpus(self) -> core.Corpus:
         return core.Corpus(self._data.documents)
 
-    def ours(self, seed: int, workers: int, in_lockstep: bool = False) -> Scores:
+    def ours(self, seed: int, workers: int = 1, in_lockstep: bool = False) -> Scores:
         model = self._new_model(seed=seed)
         with lockstep() if in_lockstep else contextlib.nullcontext():
-            core.train(model, self._corpus, engine="numba", workers=workers)
-        return self._data.score(model, functools.partial(core.infer, model))
+            used = core.train(model, self._corpus, engine="numba", workers=workers).workers
+        self.most_workers = used if used < workers else self.most_workers
+        return self._data.score(model, functools.partial(core.infer, model, workers=1))
 
     def gensim(self, seed: int) -> Scores:
         case = self._case._replace(corpus=self._case.corpus.__name__)
@@ -52,36 +60,68 @@ class Contest:
         return json.loads(path.read_text())
 
 
-def means(scores: list[Scores]) -> Scores:
-    return {name: statistics.mean(each[name] for each in scores) for name in scores[0]}
+class Side:
+    """The scores of one way to train, for the seeds from 1 up."""
+
+    def __init__(self, train: Callable[[int], Scores], seeds: int = 1) -> None:
+        self._train, self.scores = train, list[Scores]()
+        self.extend(seeds)
+
+    def extend(self, seeds: int) -> None:
+        self.scores += map(self._train, range(len(self.scores) + 1, seeds + 1))
+
+    def values(self, measure: str) -> list[float]:
+        return [scores[measure] for scores in self.scores]
+
+    def mean(self, measure: str) -> float:
+        return statistics.mean(self.values(measure))
+
+
+def add_seeds(alone: Side, other: Side, room: Callable[[str], float], most_seeds: int) -> None:
+    """`room` is by how much a measure meets its target."""
+
+    def is_clear(measure: str) -> bool:
+        share = math.sqrt(1 / len(alone.scores) + 1 / len(other.scores))
+        return room(measure) >= share * statistics.stdev(alone.values(measure))
+
+    while len(other.scores) < most_seeds and not all(map(is_clear, alone.scores[0])):
+        other.extend(len(other.scores) + 1)
+        alone.extend(len(other.scores))
 
 
 def compare(targets: Targets, name: str, case: Case, options: Any) -> None:
-    contest, seeds = Contest(case), range(1, options.seeds + 1)
-    theirs = means([contest.gensim(seed) for seed in seeds])
-    for measure, score in theirs.items():
-        targets.figure(f"{name}: {measure}, gensim", score, "")
-    if options.gensim_only:
-        return
-    alone = means([contest.ours(seed, 1) for seed in seeds])
-    for measure, score in alone.items():
-        targets.at_least(f"{name}: {measure}, 1 worker", score, round(theirs[measure] - BELOW_GENSIM, 3), "")
+    contest = Contest(case)
+    theirs, alone = Side(contest.gensim), Side(contest.ours, 3)
+
+    def report(label: str, side: Side, base: Side, allowed: float) -> None:
+        other = base if side is alone else side
+        add_seeds(alone, other, lambda m: side.mean(m) - base.mean(m) + allowed, options.most_seeds)
+        for measure in side.scores[0]:
+            if base is theirs:
+                targets.figure(f"{name}: {measure}, gensim", base.mean(measure), f"n={len(base.scores)}")
+            least = round(base.mean(measure) - allowed, 3)
+            targets.at_least(
+                f"{name}: {measure}, {label}", side.mean(measure), least, f"n={len(side.scores)}"
+            )
+
+    report("1 worker", alone, theirs, BELOW_GENSIM)
     for how, counts in (("threads", options.threads), ("in lockstep", options.lockstep)):
-        for count in counts:
-            many = means([contest.ours(seed, count, how != "threads") for seed in seeds])
-            for measure, score in many.items():
-                least = round(alone[measure] - BELOW_ONE_WORKER, 3)
-                targets.at_least(f"{name}: {measure}, {count} {how}", score, least, "")
+        for count in sorted(counts):
+            many = Side(functools.partial(contest.ours, workers=count, in_lockstep=how != "threads"))
+            is_capped = contest.most_workers < count
+            label = f"{count} or more {how} ({contest.most_workers} used)" if is_capped else f"{count} {how}"
+            report(label, many, alone, BELOW_ONE_WORKER)
+            if is_capped:
+                break
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--cases", nargs="*", choices=CASES, default=list(CASES))
     parser.add_argument("--random", type=int, default=0, metavar="N", help="add N cases drawn at random")
-    parser.add_argument("--seeds", type=int, default=3, metavar="N")
+    parser.add_argument("--most-seeds", type=int, default=6, metavar="N")
     parser.add_argument("--threads", nargs="*", type=int, default=[16, 64, 128])
     parser.add_argument("--lockstep", nargs="*", type=int, default=[16, 64, 128], help="see lockstep.py")
-    parser.add_argument("--gensim-only", action="store_true", help="only work out gensim's scores")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     targets = Targets()

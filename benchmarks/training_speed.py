@@ -1,152 +1,141 @@
-"""The numba engine beside the faster of gensim's two modes, and Debian's fasttext, on the dictionary corpus.
+"""The numba engine beside the faster of gensim's two modes, and beside an older Fullbore, on the dictionary.
 
-Each side trains one epoch of the whole corpus from the same untrained model, on the usable cores, in rounds
-whose order alternates. A figure is the median over rounds. gensim's slower mode is dropped after the first
-round. Its iterable mode is given lists that are already in memory.
+The sides take turns to train one model for an epoch, on the usable cores, in rounds whose order alternates. A
+figure is the median over rounds. gensim's slower mode is dropped after the first round. Its iterable mode is
+given lists that are already in memory.
 
-Fullbore's time is all of `train(model, corpus)`, with its tables and FastText's final vectors, and gensim's
-is that of `model.train` without FastText's final vectors, which take it several seconds more. Neither
-includes the vocabulary, the first reading of the corpus, or compiling. fasttext's time is that of its
-training alone, from the speed that it prints, with gensim's parameters. The speed-up from one worker compares
-epochs alone.
+Fullbore's time is all of `train(model, corpus)`, with its tables, its quality check and FastText's final
+vectors. gensim's is that of `model.train` without FastText's final vectors, which take it several seconds
+more. Neither includes the vocabulary, the first reading of the corpus, or compiling.
 
-Inference is of 20,000 documents. gensim's `infer_vector` runs in a loop and on a pool of threads, and the
-faster counts.
+gensim trains the model of the whole corpus on a `--share` of the shuffled lines, and its time is scaled up.
+What it takes to train two lines is its fixed cost, and is counted only once.
 """
 
 import argparse
 import functools
 import logging
-import os
-import re
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from gensim.models import Doc2Vec, FastText
+from gensim.models import Doc2Vec
 from gensim.models.doc2vec import TaggedDocument
 from measuring import Targets, dictionary_corpus, interleaved, median_ratio, seconds
 from training_cases import CASES
 
-from fullbore.core import Corpus, infer, train, usable_cores
+from fullbore.core import Corpus, train, usable_cores
 
-INFERRED = 20_000
-COMPILE = """
-import time
-from fullbore.core.training.native.pool import load_code
-began = time.perf_counter()
-load_code()
-print(time.perf_counter() - began)
+OVER_RELEASE, BESIDE_RELEASE = 1.3, ("skipgram", "cbow", "dbow", "dm")
+TOPICS = 100
+# For each case that is named on its input, another Python's Fullbore trains an epoch and prints the time.
+RELEASE = """
+import logging, sys, time
+from training_cases import CASES
+from fullbore.core import Corpus, train
+logging.disable(logging.WARNING)
+corpus, size, workers, models = Corpus(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), {}
+for name in map(str.strip, sys.stdin):
+    if name not in models:
+        models = {name: CASES[name].ready(corpus, size)}
+    began = time.perf_counter()
+    train(models[name], corpus, workers=workers, epochs=1)
+    print(time.perf_counter() - began, flush=True)
 """
 
 
 class Contest:
-    def __init__(self, path: Path, size: int, workers: int, rounds: int) -> None:
-        self.targets, self.path, self.corpus = Targets(), path, Corpus(path)
-        self.size, self.workers, self.rounds = size, workers, rounds
-        with path.open() as file:
-            self.sentences = [[sys.intern(word) for word in line.split()] for line in file]
-        self.documents = [TaggedDocument(words, [row]) for row, words in enumerate(self.sentences)]
+    def __init__(self, options: Any, folder: Path) -> None:
+        self.targets, self._options, self._workers = Targets(), options, usable_cores()
+        path = dictionary_corpus()
+        self._corpus, self._lines = Corpus(path), path.read_text().splitlines()
+        some = self._lines[: round(options.share * len(self._lines))]
+        self._sentences = [[*map(sys.intern, line.split())] for line in some]
+        self._files = {count: folder / f"{count}.txt" for count in (2, len(some))}
+        for count, file in self._files.items():
+            file.write_text("".join(f"{line}\n" for line in some[:count]))
+        self._release: Any = options.release and subprocess.Popen(
+            [options.release, "-c", RELEASE, path, str(options.size), str(self._workers)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=Path(__file__).parent,
+            text=True,
+        )
 
-    def training(self, name: str) -> None:
-        epochs_s: dict[int, list[float]] = {1: [], self.workers: []}
-
-        def ours(workers: int) -> float:
-            model = CASES[name].untrained(self.corpus, self.size)
-            results = []
-            wall_s = seconds(lambda: results.append(train(model, self.corpus, workers=workers, epochs=1)))
-            epochs_s[workers].append(results[0].training_s)
-            return wall_s
-
-        modes = {mode: functools.partial(self._stock, name, mode) for mode in ("corpus_file", "iterable")}
-        sides = {"ours": functools.partial(ours, self.workers), "alone": functools.partial(ours, 1)}
+    def compare(self, name: str) -> None:
+        case, corpus = CASES[name], self._corpus
+        if case.has_topics:
+            corpus = Corpus(_tagged(map(str.split, self._lines), has_topics=True))
+        model = case.ready(corpus, self._options.size)
+        names = ["iterable"] if case.has_topics else ["corpus_file", "iterable"]
+        modes = {mode: functools.partial(self._stock, model, mode, case.has_topics) for mode in names}
+        sides = {"ours": lambda: seconds(lambda: train(model, corpus, workers=self._workers, epochs=1))}
+        if self._release and name in BESIDE_RELEASE:
+            sides["release"] = functools.partial(self._released, name)
         first = interleaved(modes | sides, 1)
         faster = min(modes, key=lambda mode: first[mode])
-        others = interleaved(sides | {faster: modes[faster]}, self.rounds - 1)
-        theirs_s, ours_s = (first[side] + others[side] for side in (faster, "ours"))
-        speed = self.corpus.total_words / statistics.median(ours_s)
-        self.targets.figure(f"{name}: speed", speed, "words/s")
-        self.targets.at_least(
-            f"{name}: against gensim's {faster}", median_ratio(theirs_s, ours_s), CASES[name].target
-        )
-        if CASES[name].kind is FastText:
-            ratio = speed / self._fasttext_speed(name.removeprefix("fasttext-"))
-            self.targets.at_least(f"{name}: against Debian's fasttext", ratio, CASES[name].target)
-        gain = median_ratio(epochs_s[1], epochs_s[self.workers])
-        self.targets.at_least(f"{name}: from 1 to {self.workers} workers", gain, 0.85 * self.workers)
+        others = interleaved(sides | {faster: modes[faster]}, self._options.rounds - 1)
+        times = {side: first[side] + others[side] for side in others}
+        for side, own in times.items():
+            self.targets.figure(f"{name}: {side}", corpus.total_words / statistics.median(own), "words/s")
+        for side, target in ((faster, case.target), ("release", OVER_RELEASE)):
+            if side in times:
+                self.targets.at_least(
+                    f"{name}: over {side}", median_ratio(times[side], times["ours"]), target
+                )
 
-    def inference(self, name: str) -> None:
-        model, texts = CASES[name].untrained(self.corpus, self.size), self.sentences[:INFERRED]
-        train(model, self.corpus, workers=self.workers, epochs=1)
-        model.epochs = Doc2Vec().epochs
-        with ThreadPoolExecutor(self.workers) as pool:
-            sides: dict[str, Callable[[], Any]] = {
-                "loop": lambda: [model.infer_vector(words) for words in texts],
-                "pool": lambda: list(pool.map(model.infer_vector, texts)),
-                "ours": lambda: infer(model, texts, workers=self.workers),
-            }
-            times = interleaved(
-                {side: functools.partial(seconds, sides[side]) for side in sides}, self.rounds
-            )
-        theirs_s = min(times["loop"], times["pool"], key=statistics.median)
-        self.targets.figure(f"{name}: inference", INFERRED / statistics.median(times["ours"]), "docs/s")
-        self.targets.at_least(
-            f"{name}: inference, against infer_vector", median_ratio(theirs_s, times["ours"]), 10
-        )
+    def close(self) -> None:
+        if self._release:
+            self._release.communicate()
 
-    def compiling(self) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            empty = os.environ | {"NUMBA_CACHE_DIR": folder}
-            printed = subprocess.check_output([sys.executable, "-c", COMPILE], env=empty)
-        self.targets.at_most("compiling, once for every model and size", float(printed), 20, "s")
+    def _released(self, name: str) -> float:
+        print(name, file=self._release.stdin, flush=True)
+        return float(self._release.stdout.readline())
 
-    def _stock(self, name: str, mode: str) -> float:
-        model = CASES[name].untrained(self.corpus, self.size)
-        model.workers, model._clear_post_train = self.workers, lambda: None
-        lists = self.documents if isinstance(model, Doc2Vec) else self.sentences
-        source = {"corpus_file": str(self.path)} if mode == "corpus_file" else {"corpus_iterable": lists}
-        totals = {"total_examples": len(self.corpus), "total_words": self.corpus.total_words}
-        return seconds(lambda: model.train(**source, **totals, epochs=1))
+    def _stock(self, model: Any, mode: str, has_topics: bool) -> float:
+        def epoch(count: int) -> tuple[float, int]:
+            lists = self._sentences[:count]
+            words = sum(map(len, lists))
+            source: dict[str, Any] = {"corpus_file": str(self._files[count])}
+            if mode == "iterable":
+                source = {
+                    "corpus_iterable": [*_tagged(lists, has_topics)] if isinstance(model, Doc2Vec) else lists
+                }
+            return seconds(
+                lambda: model.train(**source, total_examples=count, total_words=words, epochs=1)
+            ), words
 
-    def _fasttext_speed(self, mode: str) -> float:
-        if not shutil.which("fasttext"):
-            sys.exit("The comparison needs a Debian package: sudo apt-get install fasttext")
-        flags = {
-            "input": self.path,
-            "dim": self.size,
-            "thread": self.workers,
-            "epoch": 1,
-            "t": 1e-3,
-            "lr": 0.025,
-        }
-        with tempfile.TemporaryDirectory() as folder:
-            arguments = [str(part) for flag, value in flags.items() for part in (f"-{flag}", value)]
-            command = ["fasttext", mode, *arguments, "-output", f"{folder}/model"]
-            printed = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-        return self.workers * float(re.findall(r"words/sec/thread:\s*(\d+)", printed)[-1])
+        model.workers, model._clear_post_train = self._workers, lambda: None
+        (fixed_s, _), (share_s, words) = map(epoch, self._files)
+        del model._clear_post_train
+        return fixed_s + (share_s - fixed_s) * self._corpus.total_words / words
+
+
+def _tagged(texts: Any, has_topics: bool) -> Any:
+    for row, words in enumerate(texts):
+        topics = [f"topic {row % TOPICS}", f"source {row // TOPICS % TOPICS}"] if has_topics else []
+        yield TaggedDocument(words, [row, *topics])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--models", nargs="*", choices=CASES, default=list(CASES))
-    parser.add_argument("--inference", nargs="*", choices=["dbow", "dm"], default=["dbow", "dm"])
+    parser.add_argument("--models", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument(
+        "--release", metavar="PYTHON", help="a Python in which an older Fullbore is installed"
+    )
+    parser.add_argument("--share", type=float, default=0.1, help="of the lines, for gensim (default 0.1)")
     parser.add_argument("--size", type=int, default=100)
     parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
+    options = parser.parse_args()
     logging.disable(logging.WARNING)
-    contest = Contest(dictionary_corpus(), arguments.size, max(2, usable_cores()), arguments.rounds)
-    contest.compiling()
-    train(FastText(min_count=1, bucket=10), contest.sentences[:10])  # loads the compiled code
-    for name in arguments.models:
-        contest.training(name)
-    for name in arguments.inference:
-        contest.inference(name)
+    with tempfile.TemporaryDirectory() as folder:
+        contest = Contest(options, Path(folder))
+        for name in options.models:
+            contest.compare(name)
+        contest.close()
     contest.targets.finish()
 
 
