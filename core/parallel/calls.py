@@ -129,7 +129,7 @@ def parallel_reduce(
     loop = loop_for(kernel, Form(op, costs is not None, inputs.are_scalars), inputs.values)
     loop.check_values(inputs.values, n)
     stride, blocks = _blocks(loop, inputs, op)
-    counts = np.diff(np.arange(0, n, stride), append=n) if stride > 1 and reporting.in_run() else None
+    counts = np.diff(np.arange(0, n, stride), append=n) if stride > 1 and reporting.is_counted() else None
     plan = make_plan(n, loop.workers_for(n, workers), schedule, costs, stride=stride, counts=counts)
     loop.run(plan, inputs.values, (*blocks, stride), counted=not is_nested(), stride=stride)
     totals = tuple([_REDUCERS[op].reduce(block) for block in blocks])
@@ -169,7 +169,7 @@ def library_for(
     `worker`, which is below `workers`.
     """
     loop = loop_for(body, Form("for-worker" if pass_worker else "for"), args, is_quiet=True)
-    each = np.broadcast_to(counts, n) if counts is not None and reporting.in_run() else None
+    each = np.broadcast_to(counts, n) if counts is not None and reporting.is_counted() else None
     plan = make_plan(int(n), worker_count(workers), "dynamic", None, counts=each)
     loop.run(plan, args, (), counted=each is not None)
 

@@ -47,7 +47,7 @@ class LoopRun:
         self.plan = plan
         self._failures: dict[int, BaseException] = {}
         self._loop, self._args, self._stride = loop, args, stride
-        self._counted = counted and reporting.in_run()
+        self._counted = counted and reporting.is_counted()
         self._free_lanes = list(range(plan.workers - 1, 0, -1))
         self._active_helpers = 0
         self._lock = threading.Lock()

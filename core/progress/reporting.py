@@ -7,7 +7,8 @@ import logging
 import math
 import os
 import threading
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Protocol
 
 from ..errors import spell
 from .board import BOARD_VARIABLE, CELLS, FREE, ITEMS, STATE, TRIAL_VARIABLE, Board
@@ -19,10 +20,18 @@ PREPARATION = frozenset(
 )
 
 
+class Listener(Protocol):
+    """What `reporting` needs of a board. A progress bar stands in for one outside a run."""
+
+    def claim(self) -> memoryview | None: ...
+    def items(self) -> int: ...
+    def post(self, event: str, **fields: Any) -> None: ...
+
+
 class _Slot:
     """A thread's hold on its cells, which it gives up when it ends."""
 
-    def __init__(self, board: Board | None) -> None:
+    def __init__(self, board: Listener | None) -> None:
         self._pid = os.getpid()
         self.cells = memoryview(bytearray(CELLS * 8)).cast("q")
         with contextlib.suppress(OSError):
@@ -45,7 +54,7 @@ def connect() -> None:
         _board = None
 
 
-_board: Board | None
+_board: Listener | None
 _thread: threading.local
 _phase: tuple[str, int | None, str] = ("running", None, "items")
 connect()
@@ -54,7 +63,30 @@ if hasattr(os, "register_at_fork"):
 
 
 def in_run() -> bool:
+    return isinstance(_board, Board)
+
+
+def is_counted() -> bool:
+    """Whether a run or a progress bar reads the counts."""
     return _board is not None
+
+
+def listener() -> Listener | None:
+    return _board
+
+
+@contextlib.contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Report to `listener` meanwhile, unless a run or another listener has the reports."""
+    global _board, _thread
+    if _board is not None:
+        yield
+        return
+    _board, _thread = listener, threading.local()
+    try:
+        yield
+    finally:
+        _board, _thread = None, threading.local()
 
 
 def is_trial() -> bool:
@@ -110,9 +142,9 @@ def _post(event: str, **fields: Any) -> None:
 
 def note(message: str, *, warning: bool = False) -> None:
     """Tell the user one sentence. Outside a run it goes to the `fullbore` logger."""
-    if _board is None:
-        logging.getLogger("fullbore").log(logging.WARNING if warning else logging.INFO, "%s", spell(message))
     _post("note", message=message, warning=warning)
+    if not in_run():
+        logging.getLogger("fullbore").log(logging.WARNING if warning else logging.INFO, "%s", spell(message))
 
 
 def details(**facts: Any) -> None:

@@ -11,6 +11,7 @@ from ..errors import FullboreError
 from ..files.hints import Hints, checked_hints
 from ..limits import check_workers
 from ..progress import reporting
+from ..progress.bar import progress_bar
 from ..storage.atomic import check_writable, replacing, writing
 from ..storage.cache import Cache
 from ..storage.changes import unchanging
@@ -21,7 +22,7 @@ from .gensim_format import read_gensim, write_model
 from .gensim_saving import check_gensim_name, save_for_gensim
 from .layout import VERSION, MappedFile
 from .mapped import MappedVectors
-from .meter import metering
+from .meter import Meter
 from .sidecars import files_of_save
 from .word2vec_saving import check_word2vec_name, save_word2vec
 from .writer import Writer
@@ -41,6 +42,7 @@ def convert(
     decimal: str | None = None,
     header_lines: int | None = None,
     workers: int | None = None,
+    progress: bool | None = None,
 ) -> Path:
     """Write a model, given as a path or in memory, to `path`, which changes only once the result is whole.
 
@@ -58,7 +60,7 @@ def convert(
     hints = checked_hints(encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines)
     check_conversion(source, path, to)
     threads = check_workers(workers)
-    with writing(path), reporting.phase("reading"):
+    with progress_bar(progress), writing(path), reporting.phase("reading"):
         if to == "gensim":
             _write_gensim(source, path, hints, threads)
         elif to == "mapped":
@@ -140,8 +142,7 @@ def _write_mapped(source: Any, path: Path, hints: Hints, workers: int, phase: st
         unchanging(files, mapped=True) as check,
         _as_file(source, path.parent) as readable,
         path.open("w+b") as file,
-        metering(phase, check) as meter,
-        contextlib.closing(Writer(file, meter, workers)) as writer,
+        contextlib.closing(Writer(file, Meter(phase, check), workers)) as writer,
     ):
         _read(readable, writer, hints, path.parent)
         writer.finish()

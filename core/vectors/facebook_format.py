@@ -168,7 +168,7 @@ def _write_vectors(writer: Writer, header: Header, words: Packed, own: np.ndarra
         return
     writer.meter.begin(2 * header.words + len(ngrams.vectors))
     writer.copy_fasttext("words", own, ngrams)
-    blocks = writer.meter.showing(word_vectors(words, ngrams, own, writer.workers, counted=True))
+    blocks = writer.meter.checking(word_vectors(words, ngrams, own, writer.workers, counted=True))
     if header.model == SUPERVISED:
         blocks = _with_bare_row(blocks, KeyIndex.build(*words).find(_END_OF_LINE), own)
     writer.add_matrix("words.vectors", header.dim, blocks)

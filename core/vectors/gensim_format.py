@@ -165,7 +165,7 @@ def _write_part(table: str, part: Part, writer: Writer, name: str) -> None:
         from .native_ngrams import word_vectors
 
         blocks = word_vectors(keys, part.ngrams, part.own_vectors, writer.workers, counted=True)
-        writer.add_matrix(f"{table}.vectors", part.ngrams.vectors.shape[1], writer.meter.showing(blocks))
+        writer.add_matrix(f"{table}.vectors", part.ngrams.vectors.shape[1], writer.meter.checking(blocks))
     writer.end_table(table, keys, counts=part.counts)
 
 

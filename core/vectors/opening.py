@@ -17,20 +17,24 @@ def open_vectors(
     decimal: str | None = None,
     header_lines: int | None = None,
     workers: int | None = None,
+    progress: bool | None = None,
 ) -> MappedVectors:
     """Any supported model file, mapped, to be queried like gensim's `KeyedVectors`.
 
     A file in another format is converted once, by `workers` threads, into Fullbore's cache or `cache_dir`.
     `encoding` is that of its keys, if they are not UTF-8. `delimiter`, `decimal` and `header_lines` describe
-    a text file, and are detected if None.
+    a text file, and are detected if None. A long conversion draws a bar in a terminal or a notebook, unless
+    `progress` says otherwise.
     """
     if source := mapped_path(path):
         return MappedVectors(MappedFile(source, watched=True))
     from ..files.hints import checked_hints
+    from ..progress.bar import progress_bar
     from .converting import cached_copy
 
     hints = checked_hints(encoding=encoding, delimiter=delimiter, decimal=decimal, header_lines=header_lines)
-    return MappedVectors(cached_copy(path, cache_dir=cache_dir, hints=hints, workers=workers))
+    with progress_bar(progress):
+        return MappedVectors(cached_copy(path, cache_dir=cache_dir, hints=hints, workers=workers))
 
 
 def mapped_path(name: str | os.PathLike[str]) -> Path | None:
