@@ -4,13 +4,28 @@ import difflib
 import importlib
 import pkgutil
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import FullboreError
 from ..limits import check_workers
 from . import kinds
 from .options import options_of
 from .spec import JobSpec
+
+# For type checkers. The kinds themselves are found in `kinds`.
+Kind = Literal[
+    "chunks",
+    "command",
+    "convert",
+    "dataset",
+    "doc2vec",
+    "fasttext",
+    "infer",
+    "kernel",
+    "load",
+    "records",
+    "word2vec",
+]
 
 
 def kind_names() -> list[str]:
@@ -25,7 +40,7 @@ def spec_type(kind: str) -> type[JobSpec]:
     return next(spec for spec in specs if spec.__struct_config__.tag == kind)
 
 
-def job(kind: str, *inputs: Any, **options: Any) -> JobSpec:
+def job(kind: Kind, *inputs: Any, **options: Any) -> JobSpec:
     """A spec for a job. `inputs` are the command line's arguments, and `options` its flags.
 
     A corpus that is in memory is staged in the cache, for the job's process to read.

@@ -52,6 +52,7 @@ def repository(tmp_path_factory):
     folder = tmp_path_factory.mktemp("repository")
     for name in PACKAGES:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / "src", folder / "src", symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, folder)
     git = ["git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
@@ -106,7 +107,8 @@ def test_the_wheel_has_every_source_file_and_claims_one_name(wheel, repository):
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
     tracked = call("git", "-C", repository, "ls-files", *PACKAGES).stdout.splitlines()
-    assert packed == {f"fullbore/{name}" for name in tracked}
+    wanted = {"__init__.py", "py.typed", *tracked} - {"docs/screenshots.py"}
+    assert packed == {f"fullbore/{name}" for name in wanted}
 
 
 def test_the_wheel_trains_reports_and_opens_the_window(user, tmp_path):

@@ -9,7 +9,7 @@ from urllib.request import url2pathname
 
 FAR_ENVIRONMENT = "~/.fullbore-venv"
 
-_SOURCES = ("pyproject.toml", "README.md", "core", "docs", "gui", "resources")
+_SOURCES = ("pyproject.toml", "README.md", "core", "docs", "gui", "resources", "src")
 
 
 def release() -> str:
