@@ -3,7 +3,7 @@
     corpus, previews             `Corpus`, and a quick look at its start
     reading, splitting           the options, and what a word is
     sources                      where documents come from, and which reader a file needs
-    text, tables                 the readers
+    text, tables, frames         the readers: of plain text, and of tables in files and in memory
     documents                    the batches in which documents travel
     counting, native_counting    words to numbers, in Python or by `kernels` on all cores
     storing, encoded             writing a cache entry, and mapping it

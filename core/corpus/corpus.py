@@ -5,24 +5,27 @@ import functools
 import os
 import shutil
 import unicodedata
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..errors import FullboreError
 from ..limits import check_workers
 from ..progress import reporting
 from ..storage import cache
 from ..storage.changes import unchanging
-from . import sources, text
+from . import frames, sources, text
 from .documents import Batch, Tag
 from .encoded import MANIFEST, VERSION, Encoded
-from .reading import ReadOptions, Tokenizer
+from .reading import FileFormat, ReadOptions, Tokenizer
+from .splitting import Split
 from .storing import store
 
 
 class Corpus:
-    """Documents for training, from paths or from any iterable of token lists or TaggedDocuments.
+    """Documents for training, from paths, a table, or any iterable of token lists or TaggedDocuments.
+
+    A table is one of pandas, polars, Arrow or Hugging Face. Strings are paths: see `from_texts`.
 
     The source is read at once, and only once, into the cache. Files that have not changed are not read
     again by a later `Corpus`, unless it has a `tokenizer`, whose behaviour cannot be recognised.
@@ -38,8 +41,8 @@ class Corpus:
         encoding: str | None = None,
         tokenizer: Tokenizer | None = None,
         lowercase: bool = False,
-        split: str = "whitespace",
-        file_format: str = "auto",
+        split: Split = "whitespace",
+        file_format: FileFormat = "auto",
         delimiter: str | None = None,
         workers: int | None = None,
     ) -> None:
@@ -50,6 +53,21 @@ class Corpus:
         self.encoded = Encoded(_stage(source, reading, workers))
         for announcement in self.encoded.announcements:
             reporting.note(announcement, warning=True)
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[Any],
+        tags: Iterable[Any] | None = None,
+        *,
+        tokenizer: Tokenizer | None = None,
+        lowercase: bool = False,
+        split: Split = "whitespace",
+        workers: int | None = None,
+    ) -> Self:
+        """A document for each string. `tags` has a tag, or a list of tags, for each of them."""
+        source = sources.Texts(texts, tags)
+        return cls(source, tokenizer=tokenizer, lowercase=lowercase, split=split, workers=workers)
 
     def __len__(self) -> int:
         return len(self.encoded)
@@ -72,11 +90,9 @@ class Corpus:
         """The tags of each document. One that was given none has its number, from 0."""
         return list(self.encoded.tag_lists())
 
-    def tagged(self) -> Iterator[Any]:
-        """The documents as gensim's TaggedDocuments."""
-        from gensim.models.doc2vec import TaggedDocument
-
-        return map(TaggedDocument, self, self.encoded.tag_lists())
+    def tagged(self) -> "TaggedDocuments":
+        """The documents as gensim's TaggedDocuments, which can be read any number of times."""
+        return TaggedDocuments(self)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Save as a gensim corpus_file. The tags go in a file beside it, where `Corpus(path)` finds them."""
@@ -93,16 +109,44 @@ class Corpus:
         return self.encoded.folder / MANIFEST
 
 
+class TaggedDocuments:
+    """Each loop starts at the first document, unless `next` has taken some: then one loop gives the rest."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._begun: Iterator[Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self._corpus)
+
+    def __iter__(self) -> Iterator[Any]:
+        from gensim.models.doc2vec import TaggedDocument
+
+        begun, self._begun = self._begun, None
+        return begun or map(TaggedDocument, self._corpus, self._corpus.encoded.tag_lists())
+
+    def __next__(self) -> Any:
+        self._begun = iter(self)
+        return next(self._begun)
+
+
 def as_corpus(source: Any) -> Corpus:
     return source if isinstance(source, Corpus) else Corpus(source)
 
 
 def _stage(source: Any, reading: ReadOptions, workers: int | None) -> cache.Entry:
+    if frames.is_table(source) and reading.concerns_files:
+        raise FullboreError("This table is already read, so options for reading files cannot apply.")
+    if frames.is_table(source) or isinstance(source, sources.Texts):
+        build = functools.partial(_build, sources.read_memory(source, reading), reading, workers, [])
+        return cache.Cache().temporary("corpus", build)
     are_paths, items = sources.peek(source.shared_path() if isinstance(source, Corpus) else source)
     files = sources.find_files(items) if are_paths else []
     staged = are_paths and files[0].name == MANIFEST
     changes_words = reading.splits_its_own_way or reading.lowercase
-    if ((staged or not are_paths) and reading.concerns_files) or (staged and changes_words):
+    if ((staged or not are_paths) and (reading.concerns_files or reading.columns)) or (
+        staged and changes_words
+    ):
         raise FullboreError("These documents are already read, so options for reading files cannot apply.")
     if staged:
         if entry := cache.hold(files[0].parent):

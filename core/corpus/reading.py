@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import FullboreError
 from ..files.formats import FORMATS
@@ -10,6 +10,7 @@ from ..files.hints import checked_hints
 from .splitting import SPLITS
 
 Tokenizer = Callable[[str], Iterable[str]]
+FileFormat = Literal["auto", "text", "csv", "tsv", "jsonl", "parquet"]
 
 _MOST_NOTES = 20
 
@@ -65,7 +66,7 @@ class ReadOptions:
 
     @property
     def concerns_files(self) -> bool:
-        return bool(self.columns or self.encoding or self.delimiter or self.file_format != "auto")
+        return bool(self.encoding or self.delimiter or self.file_format != "auto")
 
     @property
     def splits_its_own_way(self) -> bool:

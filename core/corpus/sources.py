@@ -4,14 +4,14 @@ import itertools
 import numbers
 import os
 import re
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import FullboreError
 from ..files import compression_of, expand_paths
 from ..files.formats import FORMATS, format_of
-from . import tables, text
+from . import frames, tables, text
 from .documents import Batch, Document, Tag, batches
 from .encoded import MANIFEST
 from .reading import ReadOptions
@@ -19,6 +19,8 @@ from .text import TAGS_SUFFIX, tags_file
 
 # A run leaves this beside its output, which may be in the folder of its corpus.
 _CHECKPOINT = ".fullbore-checkpoint"
+_MOST_WORDS_OF_A_PATH = 10
+_MISSING = object()
 
 Reader = Callable[[Path, ReadOptions], Generator[Batch, None, None]]
 _TABLE_READERS: dict[str, Reader] = {
@@ -27,6 +29,13 @@ _TABLE_READERS: dict[str, Reader] = {
     "jsonl": tables.read_json_lines,
     "parquet": tables.read_parquet,
 }
+
+
+class Texts(NamedTuple):
+    """The arguments of `Corpus.from_texts`."""
+
+    texts: Iterable[Any]
+    tags: Iterable[Any] | None
 
 
 def peek(source: Any) -> tuple[bool, Iterable[Any]]:
@@ -44,17 +53,18 @@ def peek(source: Any) -> tuple[bool, Iterable[Any]]:
 
 
 def find_files(paths: Iterable[Any]) -> list[Path]:
-    files = []
+    files, paths = [], iter(paths)
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise FullboreError("A corpus is either paths or documents, not some of each.", field="corpus")
         try:
             files += expand_paths(path, keep=lambda file: file.suffix != _CHECKPOINT, field="corpus")
         except FullboreError:
-            if not _looks_like_text(path):
+            if not _looks_like_text(path, is_one_of_many=not files and next(paths, None) is not None):
                 raise
             raise FullboreError(
-                f"There is no file {path!r:.60}: if that is a document, give it as a list of words.",
+                f"There is no file {path!r:.60}: if that is a document, use Corpus.from_texts, or give it "
+                "as a list of words.",
                 field="corpus",
             ) from None
     tags = set(map(tags_file, files))
@@ -64,10 +74,13 @@ def find_files(paths: Iterable[Any]) -> list[Path]:
     return files
 
 
-def _looks_like_text(name: Any) -> bool:
+def _looks_like_text(name: Any, *, is_one_of_many: bool) -> bool:
     if not isinstance(name, str) or os.path.exists(name):
         return False
-    return name.count(" ") > (10 if re.search(r"[/\\*]|\.\w", name) else 0)
+    words = len(name.split())
+    if re.search(r"^(~|\.{0,2}|[A-Za-z]:)[/\\]|\.\w{1,8}$|^\S*[/\\*]", name):
+        return words > _MOST_WORDS_OF_A_PATH
+    return words > 1 or is_one_of_many
 
 
 def reader_of(path: Path, reading: ReadOptions) -> Reader:
@@ -106,9 +119,36 @@ def read_files(files: Sequence[Path], reading: ReadOptions) -> Generator[Batch, 
             raise FullboreError(f"Cannot read {path}: {error.strerror or error}.", field="corpus") from error
 
 
-def read_memory(items: Iterable[Any], reading: ReadOptions) -> Generator[Batch, None, None]:
-    documents = (_document(item, number, reading) for number, item in enumerate(items))
-    yield from batches(documents, reading, "The corpus")
+def read_memory(source: Any, reading: ReadOptions) -> Generator[Batch, None, None]:
+    """`source` is a table, `Texts`, or documents."""
+    if frames.is_table(source):
+        yield from frames.read_table(source, reading)
+    elif isinstance(source, Texts):
+        yield from batches(_text_documents(*source), reading, "The corpus")
+    else:
+        documents = (_document(item, number, reading) for number, item in enumerate(source))
+        yield from batches(documents, reading, "The corpus")
+
+
+def _text_documents(texts: Iterable[Any], tags: Iterable[Any] | None) -> Iterator[Document]:
+    for name, given in (("texts", texts), ("tags", () if tags is None else tags)):
+        if frames.is_table(given):
+            raise FullboreError(f"{name} must be one column: give a whole table to Corpus.", field=name)
+        if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+            raise FullboreError(f"{name} must have an item for each document, not {given!r:.40}.", field=name)
+    unused = iter(() if tags is None else tags)
+    for number, line in enumerate(map(frames.plain, texts)):
+        if not isinstance(line, str | None):
+            advice = ": give lists of words to Corpus" * isinstance(line, list)
+            raise FullboreError(f"Text {number} must be a str, not {line!r:.40}{advice}.", field="texts")
+        if tags is None:
+            yield line or "", None
+        elif (own := frames.plain(next(unused, _MISSING))) is _MISSING:
+            raise FullboreError(f"There are more texts than the {number:,} tags.", field="tags")
+        else:
+            yield line or "", _tags(own if isinstance(own, list | Set) else [own], number)
+    if next(unused, _MISSING) is not _MISSING:
+        raise FullboreError("There are more tags than texts.", field="tags")
 
 
 def _document(item: Any, number: int, reading: ReadOptions) -> Document:

@@ -4,13 +4,15 @@ import functools
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
+from typing import Literal, get_args
 
 import numpy as np
 
 from ..errors import FullboreError, mention
 from ..limits import MAX_TOKEN_BYTES
 
-SPLITS = ("whitespace", "words")
+Split = Literal["whitespace", "words"]
+SPLITS = get_args(Split)
 
 # The underscore joins phrases, and Persian and the Indic scripts spell with the two zero-width joiners.
 _JOINERS = "_\u200c\u200d"

@@ -5,7 +5,7 @@ A tag from a table is always text, as it was written, so that every format gives
 
 import itertools
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,10 @@ from .documents import Batch, Document, batches
 from .reading import ReadOptions
 from .text import opened_lines
 
-# A file, "line" or "row", and which. It is put into words only for an error.
-Place = tuple[Path, str, int]
+# A file or a table in memory, "line" or "row", and which. It is put into words only for an error.
+Place = tuple[Path | str, str, int]
+
+IN_MEMORY = "The table"
 
 _AS_TEXT = f"{mention('file_format', 'text')} to read each whole line as a document"
 _PARQUET_ROWS, _PARQUET_BYTES = 1024, 1 << 22  # the most that is read at a time
@@ -53,7 +55,7 @@ def read_delimited(path: Path, reading: ReadOptions) -> Generator[Batch, None, N
 def _delimited_documents(
     lines: Iterator[str], dialect: Dialect, path: Path, reading: ReadOptions
 ) -> Iterator[Document]:
-    text, *tags = _wanted_columns(dialect.header or (), path, reading)
+    text, *tags = wanted_columns(dialect.header or (), path, reading)
     repairs = Repairs()
     try:
         for line, cells in dialect.rows(lines, dialect.data_line + 1, path, repairs):
@@ -66,7 +68,7 @@ def _delimited_documents(
             elif all(own := [cells[column].strip() for column in tags]):
                 yield cells[text], own
             else:
-                yield _document_of([cells[text], *own], reading, (path, "line", line))
+                yield document_of([cells[text], *own], reading, (path, "line", line))
     finally:
         for message in repairs.notes(path):
             advice = f" Give {mention('file_format', 'csv')} if it opens a text of several lines."
@@ -85,13 +87,13 @@ def _json_documents(lines: Iterator[str], path: Path, reading: ReadOptions) -> I
     for number, line, record in json_objects(lines, path, advice=f"mend it, or give {_AS_TEXT}"):
         if not columns or not all(map(record.__contains__, columns)):
             names = list(record)
-            columns = [names[column] for column in _wanted_columns(names, f"{path}, line {number}", reading)]
+            columns = [names[column] for column in wanted_columns(names, f"{path}, line {number}", reading)]
         cells = [record[name] for name in columns]
         if "\\u" in line and isinstance(cells[0], str):
             cells[0], halves = _HALF_CHARACTER.subn("\ufffd", cells[0])  # of an emoji that was cut off
             if halves:
                 reading.noticed.announce(f"{path}, line {number}: half a character was read as U+FFFD.")
-        yield _document_of(cells, reading, (path, "line", number))
+        yield document_of(cells, reading, (path, "line", number))
 
 
 def read_parquet(path: Path, reading: ReadOptions) -> Generator[Batch, None, None]:
@@ -108,21 +110,24 @@ def _parquet_documents(path: Path, reading: ReadOptions) -> Iterator[Document]:
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = file.schema_arrow.names
-            columns = [names[column] for column in _wanted_columns(names, path, reading)]
+            columns = [names[column] for column in wanted_columns(names, path, reading)]
             leaves = [at for at, parts in enumerate(file.reader.column_paths) if parts[0] in columns]
             check_claims(path, file.metadata, leaves)
             stored = (file.metadata.row_group(group) for group in range(file.num_row_groups))
             row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in stored), default=0)
             at_once = min(_PARQUET_ROWS, 1 + _PARQUET_BYTES // max(row_bytes, 1))
             groups = file.iter_batches(at_once, columns=list(dict.fromkeys(columns)), use_threads=False)
-            rows = (row for g in groups for row in zip(*(_values(g[c]) for c in columns), strict=True))
             number = 0
-            for number, row in enumerate(rows, 1):
-                yield _document_of(row, reading, (path, "row", number))
+            for number, row in enumerate(arrow_rows(groups, columns), 1):
+                yield document_of(row, reading, (path, "row", number))
             if number < file.metadata.num_rows:
                 raise ValueError(f"its footer claims {file.metadata.num_rows:,} rows, and it has {number:,}")
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise FullboreError(f"{path} is not a sound parquet file: {str(error).splitlines()[0]}") from error
+
+
+def arrow_rows(groups: Iterable[Any], columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    return (row for group in groups for row in zip(*(_values(group[name]) for name in columns), strict=True))
 
 
 def _values(column: Any) -> list[Any]:
@@ -130,7 +135,7 @@ def _values(column: Any) -> list[Any]:
     return (column.cast("large_string") if str(column.type) == "binary" else column).to_pylist()
 
 
-def _wanted_columns(names: Sequence[str], origin: Path | str, reading: ReadOptions) -> list[int]:
+def wanted_columns(names: Sequence[str], origin: Path | str, reading: ReadOptions) -> list[int]:
     """The positions of the text, and then of the tags."""
     if is_first := not reading.noticed.columns:  # noted before anything is refused, for a form's list
         reading.noticed.columns = list(names)
@@ -138,11 +143,10 @@ def _wanted_columns(names: Sequence[str], origin: Path | str, reading: ReadOptio
     if text is None:
         likely = [name for name in names if name.strip().lower() == "text"]
         if len(likely) != 1:
-            raise FullboreError(
-                f"{origin} is a table: give {mention('text_column')} to say which of {listed(names)} holds "
-                f"the text, or {_AS_TEXT}.",
-                field="text_column",
-            )
+            ask = f"give {mention('text_column')} to say which of {listed(names)} holds the text"
+            in_file = f"is a table: {ask}, or {_AS_TEXT}"
+            problem = f"has no column named text: {ask}" if origin == IN_MEMORY else in_file
+            raise FullboreError(f"{origin} {problem}.", field="text_column")
         text = likely[0]
     found = find_columns(names, [text], path=origin, field="text_column")
     found += find_columns(names, reading.tag_columns, path=origin, field="tag_columns")
@@ -151,7 +155,7 @@ def _wanted_columns(names: Sequence[str], origin: Path | str, reading: ReadOptio
     return found
 
 
-def _document_of(cells: Sequence[Any], reading: ReadOptions, place: Place) -> Document:
+def document_of(cells: Sequence[Any], reading: ReadOptions, place: Place) -> Document:
     """`cells` are the text, and then the tags."""
     text = "" if cells[0] is None else cells[0]
     if not (isinstance(text, str) or (isinstance(text, list) and all(isinstance(w, str) for w in text))):

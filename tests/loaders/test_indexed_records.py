@@ -40,6 +40,12 @@ def test_records_are_found_by_position_and_key(path, vectors, cache, monkeypatch
     assert np.array_equal(list(records), vectors)
     assert np.array_equal(records.by_key("d42"), vectors[42])
     assert (records.keys[42], records.position("d42"), "d500" in records.keys) == ("d42", 42, False)
+    assert ("d42" in records, "d500" in records, 42 in records, None in records) == (
+        True,
+        False,
+        False,
+        False,
+    )
     assert [records.line(i) for i in range(500)] == path.read_text().splitlines()
 
 

@@ -23,6 +23,7 @@ CorpusPaths = Annotated[
     ),
 ]
 
+_TABLE_OPTIONS = ("text_column", "tag_columns", "lowercase", "split")
 # Corpora that `job()` staged. Holding them keeps them in the cache until their jobs have started.
 _staged: dict[str, Any] = {}
 
@@ -126,10 +127,13 @@ def corpus_paths(inputs: Sequence[Any], options: dict[str, Any]) -> Sequence[Any
         inputs = [options.pop("corpus")]
     if len(inputs) != 1 or isinstance(inputs[0], str | os.PathLike):
         return inputs
-    from ...corpus import Corpus, sources
+    from ...corpus import Corpus, frames, sources
 
     corpus = inputs[0]
-    if not isinstance(corpus, Corpus):
+    if frames.is_table(corpus):
+        reading = {name: options.pop(name) for name in _TABLE_OPTIONS if name in options}
+        corpus = Corpus(corpus, **reading)
+    elif not isinstance(corpus, Corpus):
         are_paths, items = sources.peek(corpus)
         if are_paths:
             return list(items)

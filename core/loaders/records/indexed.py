@@ -109,6 +109,11 @@ class IndexedRecords:
             return self.take(np.arange(*position.indices(len(self))))
         return self.take(position)
 
+    def __contains__(self, key: object) -> bool:
+        """Whether `by_key` would find it."""
+        key = str(key) if isinstance(key, numbers.Integral) else key
+        return isinstance(key, str) and self._keys.find(key) >= 0
+
     def __getitems__(self, positions: Sequence[int]) -> list[np.ndarray]:
         """What a DataLoader calls for a whole batch."""
         return list(self.take(positions))
