@@ -8,7 +8,7 @@ from ..errors import FullboreError
 from ..jobs.spec import Setup
 from ..runs.events import Noted, Output, TrialStarted
 from ..storage.folders import runs_folder
-from ..tuning.outputs.files import Produced, compare, read_source, stamps
+from ..tuning.outputs.files import STDOUT, Produced, compare, read_source, stamps
 
 MAX_STDOUT_BYTES = 1 << 30
 
@@ -33,7 +33,7 @@ class TrialOutputs:
         try:
             if not self._setup.stdout and self.stdout.stat().st_size >= MAX_STDOUT_BYTES:
                 return Output(problem="too-large")
-            sources = {"standard output": read_source(self.stdout, [self.stdout], self._scratch, should_stop)}
+            sources = {STDOUT: read_source(self.stdout, [self.stdout], self._scratch, should_stop)}
             for label, path in self._paths.items():
                 now = stamps(path, skipping=self._history)
                 written = [file for file, stamp in now.items() if self._before[label].get(file) != stamp]
@@ -42,12 +42,15 @@ class TrialOutputs:
             return Output(problem="unreadable")
         produced = Produced(started.trial or 0, started.workers or 0, wall_s, sources)
         baseline = self._baselines.setdefault(started.value, produced)
-        output = Output(baseline=baseline.trial) if baseline is produced else compare(baseline, produced)
+        if baseline is produced:
+            output = Output(baseline=baseline.trial, compared=produced.describe())
+        else:
+            output = compare(baseline, produced)
         if not all(
             files for label, files in sources.items() if label in self._paths and label != "{scratch}"
         ):
             output.problem = "unwritten"
-        elif not any(content.size_bytes for files in sources.values() for content in files.values()):
+        elif not (baseline.has_answer() or produced.has_answer()):
             output.problem = "empty"
         return output
 

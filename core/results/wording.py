@@ -192,7 +192,7 @@ def sweep_rows(result: SweepResult) -> list[tuple[str, str]]:
     if curve is None or (pick := curve.recommended()) is None:
         return []
     if result.output_check == "same":  # any other verdict is a note or a finding
-        rows.append(("Output", "the same at every count"))
+        rows.append(("Output", result.output_note or ""))
     if result.measured_phase not in (None, "running") and any(
         len(trial.phases) > 2 for trial in result.trials
     ):

@@ -112,6 +112,7 @@ class Output(Struct, kw_only=True, omit_defaults=True):
     """How what a command's trial produced compares with what the trial numbered `baseline` did."""
 
     baseline: int | None = None
+    compared: str | None = None  # what the baseline itself produced, in words
     differences: list[Difference] = []
     problem: str | None = None  # cut-short, empty, unwritten, too-large or unreadable
 

@@ -9,12 +9,14 @@ from ..errors import mention
 from ..runs.events import Failure
 from ..runs.trial import Trial
 from .curve import Curve
-from .observations import Candidate, candidate_of
+from .observations import TOLERANCE, Candidate, candidate_of
 
 EXTENDED_TRIAL_S = 30.0  # for which a count in doubt is followed, to see whether the work outlasts it
 
 _COLLAPSED = 1 / 3  # of an earlier trial's time
 _COLLAPSED_BY_S = 0.4
+_MOST_OF_IT = 0.7
+_CROWDED_CORES = 0.5  # kept busy by other programs
 _FLAT = 0.85  # the fewest workers' share of the best speed
 _ALIKE = 0.2  # the share by which speeds and busy cores may differ, for a count that makes no difference
 _WORKING = 0.1  # of the busiest thread's time
@@ -22,12 +24,19 @@ _RESET = f"Give {mention('prepare')} a command that resets it before each trial"
 
 
 def has_collapsed(first: Trial, later: Trial) -> bool:
-    """Whether `later` was over far sooner than its further workers can explain."""
+    """Whether `later` counted far less, or was over far sooner than its further workers can explain."""
+    if later.status != "finished" or later.stopped_early:
+        return False
+    if later.workers == first.workers and (later.items() or 0) < _COLLAPSED * (first.items() or 0):
+        return not (first.stopped_early or _kept_its_cpu_time(first, later))
+    if (first.other_cores() or 0) > _CROWDED_CORES and _kept_its_cpu_time(first, later):
+        return False  # other programs held the first one up
     gain = max(1.0, (later.workers or 1) / (first.workers or 1))
-    is_short = (
-        later.wall_s * gain < _COLLAPSED * first.wall_s and first.wall_s - later.wall_s > _COLLAPSED_BY_S
-    )
-    return is_short and later.status == "finished" and not later.stopped_early
+    return later.wall_s * gain < _COLLAPSED * first.wall_s and first.wall_s - later.wall_s > _COLLAPSED_BY_S
+
+
+def _kept_its_cpu_time(first: Trial, later: Trial) -> bool:
+    return (later.cpu_s or 0) >= max(_COLLAPSED_BY_S / 2, _MOST_OF_IT * (first.cpu_s or 0))
 
 
 def repeat_to_confirm(trials: Sequence[Trial]) -> Candidate | None:
@@ -58,6 +67,23 @@ def leftover_state(trials: Sequence[Trial]) -> Failure | None:
         )
         return Failure(cause="no-work", message=message, field="prepare")
     return None
+
+
+def slow_first_note(trials: Sequence[Trial]) -> str | None:
+    """A fall too small to stop the sweep, as when long imports surround the work that is skipped."""
+    first, *repeats = (trial for trial in trials if candidate_of(trial) == candidate_of(trials[0]))
+    if not repeats or any(trial.status != "finished" or trial.stopped_early for trial in (first, *repeats)):
+        return None
+    longest = max(repeats, key=lambda trial: trial.wall_s)
+    if longest.wall_s > min(_MOST_OF_IT * first.wall_s, first.wall_s - _COLLAPSED_BY_S):
+        return None
+    if (first.other_cores() or 0) > _CROWDED_CORES and _kept_its_cpu_time(first, longest):
+        return None
+    return (
+        f"The first trial took {units.duration(first.wall_s)}, and the same again at most "
+        f"{units.duration(longest.wall_s)}. That is harmless if it only filled a cache. If the program skips "
+        f"what is already done, the speeds are wrong. {_RESET}."
+    )
 
 
 def too_fast_note(trials: Sequence[Trial]) -> str | None:
@@ -97,9 +123,10 @@ def ignored_count(trials: Sequence[Trial], curve: Curve) -> tuple[bool, str | No
         return False, None
     threads = sizes[points[0].candidate][1]
     speeds, busy = [point.speed for point in points], [point.busy_cores or 0 for point in points]
-    if min(speeds) >= (1 - _ALIKE) * max(speeds) and max(busy) - min(busy) <= 0.05 + _ALIKE * max(busy):
+    within = min(_ALIKE, TOLERANCE + 2 * curve.doubt(points[0], points[-1]))
+    if min(speeds) >= (1 - within) * max(speeds) and max(busy) - min(busy) <= 0.05 + _ALIKE * max(busy):
         return True, (
-            f"The program ignores the worker count: at every count it ran as fast, with "
+            f"At every count the program ran as fast, with "
             f"{statistics.mean(busy):.1f} cores busy. If it has a flag or a variable for its workers, pass "
             f"{{workers}} to that flag, or name the variable with {mention('workers_env')}."
         )

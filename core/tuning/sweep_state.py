@@ -10,7 +10,7 @@ from ..machine.description import Machine
 from ..runs.events import Sweep, TrialStarted
 from ..runs.trial import Trial
 from . import suspicions
-from .observations import observe, outlasts_its_count
+from .observations import Candidate, observe, outlasts_its_count
 from .outputs.verdict import Verdict, judge_outputs, output_of
 from .plan import Plan
 
@@ -37,6 +37,9 @@ class SweepState:
         self.count_ignored, self._ignored_note = False, None
         if self._doubted and not (self.failure or self._bar_is_in_doubt or self.output.wrong):
             self.count_ignored, self._ignored_note = suspicions.ignored_count(self._doubted, self.curve)
+        # A program that ran alike with the fewest and the most workers will do so with those between.
+        most = max(sweep.workers, default=machine.usable_cores)
+        self._is_settled = self.count_ignored and not sweep.setting and self.curve.points[-1].workers >= most
 
     def next_trial(self) -> TrialStarted | None:
         """None when the sweep is complete."""
@@ -45,7 +48,7 @@ class SweepState:
         candidate, extended = suspicions.repeat_to_confirm(self._doubted), False
         if not candidate and self._bar_is_in_doubt and self._could_see_the_bar_end():
             candidate, extended = self.curve.sound_points()[0].candidate, True
-        candidate = candidate or self.plan.next_trial() or next(iter(self.output.repeats), None)
+        candidate = candidate or self._planned() or next(iter(self.output.repeats), None)
         return candidate and TrialStarted(
             workers=candidate.workers,
             value=candidate.value,
@@ -60,6 +63,7 @@ class SweepState:
         if self.failure or not self._doubted:
             return []
         notes = [self._ignored_note, suspicions.too_fast_note(self._doubted)]
+        notes.append(suspicions.slow_first_note(self._doubted))
         if self.output.check != "same" and not self.output.wrong and is_over:
             notes.append(self.output.note)
         extended = [trial for trial in self._doubted if trial.started.extended]
@@ -71,6 +75,12 @@ class SweepState:
                 f"and not as they finish, tune again with {mention('whole', True)}."
             )
         return [note for note in notes if note]
+
+    def _planned(self) -> Candidate | None:
+        if not self._is_settled:
+            return self.plan.next_trial()
+        ends = (self.curve.points[0], self.curve.points[-1])
+        return next((point.candidate for point in ends if point.sound and len(point.speeds) < 2), None)
 
     def _could_see_the_bar_end(self) -> bool:
         if any(trial.started.extended for trial in self._doubted):

@@ -68,6 +68,8 @@ SOUND = {
     "mode": lambda n, r: ("running serially" if n == 1 else "starting a pool") + "\nsum 5",
     "double sum": lambda n, r: f"{sum(sum(1 / k for k in range(1 + w, 9999, n)) for w in range(n))!r}",
     "single sum": lambda n, r: f"{float(np.float32(1234.5) + np.float32(n / 4000))!r} {n * 1e-17}",
+    "rounded single": lambda n, r: f"{np.float32(1234.5) + np.float32(n / 4000):.6f}",
+    "rounded table": lambda n, r: [f"{i} {0.12345 + i + (-1) ** n * 1e-8:.4f}" for i in range(30)],
     "each worker": lambda n, r: [
         *(f"[pid {r.getrandbits(16)}] ready: {600 // n}" for _ in range(n)),
         "sum 5",
@@ -87,6 +89,11 @@ SOUND = {
 FAULTY = {
     "total": (lambda n, r: f"took {r.random()} s\ntotal {1001 // n * n} on {n} workers", "line 2"),
     "mean": (lambda n, r: f"mean {1 / 3 + n * 1e-7!r}", "line 1"),
+    "after the count": (lambda n, r: f"sum with {n} worker{'s' * (n > 1)}: {1001 // n * n}", "line 1"),
+    "after the mode": (lambda n, r: f"{'serial' if n == 1 else 'parallel'} sum: {1001 // n * n}", "line 1"),
+    "money": (lambda n, r: f"{5_000_000.13 + 17.2 * n:.2f}", "line 1"),
+    "rounded mean": (lambda n, r: f"mean {0.4997 + n / 1e4:.4f}", "line 1"),
+    "beside a bare time": (lambda n, r: f"{1001 // n * n}\n{10 / n - r.random() / 50}", "line 1"),
     "whole float": (lambda n, r: f"{5_000_000.0 + n}", "line 1"),
     "beside a random column": (lambda n, r: f"run {r.getrandbits(40)}: {1001 // n * n}", "line 1"),
     "beside a random line": (lambda n, r: f"{r.choice('abc')}{r.random()}\nsum {1001 // n * n}", "line 2"),
@@ -148,8 +155,21 @@ def test_compressed_bytes_that_unpack_alike_are_left_to_the_user(tuned):
     assert "unpack to the same" in state.output.note
 
 
-def test_nothing_produced_is_not_checked(tuned):
-    verdict = tuned(lambda n, r: "").output
+def test_a_race_that_strikes_only_in_some_runs_is_warned_of(tuned):
+    totals = iter([9000, 8712, 9000, 9000])
+    verdict = tuned(lambda n, r: f"count {9000 if n == 1 else next(totals)}").output
+    assert (verdict.check, verdict.first_difference.found) == ("varies", "count 8712")
+    assert "same in all 4 runs with 1 worker" in verdict.note
+
+
+def test_the_verdict_says_how_much_was_compared(tuned):
+    verdict = tuned(lambda n, r: {"../stdout": "a\nb\n", "x": "1", "y": "2"}).output
+    assert "2 lines of standard output and 2 files" in verdict.note
+
+
+@pytest.mark.parametrize("printed", ["", "Done in {}.2 s\n"])
+def test_nothing_produced_is_not_checked(tuned, printed):
+    verdict = tuned(lambda n, r: printed.format(n)).output
     assert (verdict.check, verdict.note.startswith("Output not checked")) == ("unchecked", True)
 
 

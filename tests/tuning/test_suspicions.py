@@ -3,15 +3,25 @@
 import pytest
 from simulated_runs import machine
 
-from fullbore.core.runs.events import Output, PhaseBegan, Sample, Steady, Sweep, ThreadSample, TrialEnded
+from fullbore.core.runs.events import (
+    Output,
+    PhaseBegan,
+    Sample,
+    Steady,
+    Sweep,
+    ThreadSample,
+    TrialEnded,
+    TrialStarted,
+)
 from fullbore.core.runs.trial import Trial
+from fullbore.core.tuning.suspicions import leftover_state
 from fullbore.core.tuning.sweep_state import SweepState
 
 
-def tuned(wall_s, *, threads=lambda n: n, busy=lambda n: n, bar_s=None, total=None, confined=False):
+def tuned(wall_s, *, threads=lambda n: n, busy=lambda n: n, bar_s=None, total=None, confined=False, cores=2):
     """`bar_s` is how long a printed bar climbs, at 10 items a second whatever the count."""
-    trials = []
-    while started := (state := SweepState(trials, Sweep(workers=(1, 2)), machine(2))).next_trial():
+    trials, sweep = [], Sweep(workers=(1, 2) if cores == 2 else ())
+    while started := (state := SweepState(trials, sweep, machine(cores))).next_trial():
         n, started.trial = started.workers, len(trials)
         started.cores = n if confined else None
         is_watched = bar_s is not None and not state.runs_whole
@@ -52,7 +62,7 @@ def test_a_flat_bar_that_is_too_long_to_follow_is_warned_of(total, followed):
 
 def test_a_count_that_changes_nothing_is_reported_as_ignored():
     state, _, notes = tuned(lambda n: 5, threads=lambda n: 2, busy=lambda n: 2)
-    assert (state.count_ignored, "ignores the worker count" in notes) == (True, True)
+    assert (state.count_ignored, "ran as fast" in notes) == (True, True)
 
 
 def test_threads_that_gain_nothing_have_not_ignored_the_count():
@@ -67,3 +77,36 @@ def test_a_pool_of_fixed_size_is_told_from_one_that_follows_the_cores():
 
 def test_a_count_that_is_over_too_soon_to_have_worked_is_warned_of():
     assert "far sooner" in tuned({1: 6, 2: 0.01}.get)[2]
+
+
+def test_a_large_machine_is_not_searched_for_a_program_that_ignores_the_count():
+    state, trials, _ = tuned(lambda n: 5, threads=lambda n: 1, busy=lambda n: 1, cores=64)
+    assert (state.count_ignored, len(trials)) == (True, 4)
+
+
+def test_a_modest_gain_with_the_same_threads_is_not_an_ignored_count():
+    state, _, _ = tuned({1: 5, 2: 4.3}.get, threads=lambda n: 1, busy=lambda n: 0.1)
+    assert (state.count_ignored, state.curve.recommended().workers) == (False, 2)
+
+
+def test_work_that_is_skipped_behind_long_imports_is_warned_of():
+    times_s = iter([4.0])
+    assert "first trial took 4" in tuned(lambda n: next(times_s, 2.0))[2]
+
+
+def whole_trial(wall_s, cpu_s, *, items=0, others=0):
+    trial = Trial(TrialStarted(workers=1))
+    trial.add(PhaseBegan(name="running"))
+    loads = {"core_load": [50 + 50 * others] * 2, "job_load": [50, 50]}
+    trial.add(Sample(t=wall_s, interval_s=wall_s, busy_cores=1, cpu_s=cpu_s, processes=1, **loads))
+    trial.add(TrialEnded(t=wall_s, status="finished", cpu_s=cpu_s, items=items))
+    return trial
+
+
+def test_a_count_of_items_that_collapses_stops_the_sweep():
+    assert leftover_state([whole_trial(4, 4, items=900), whole_trial(2, 2, items=3)]).cause == "no-work"
+
+
+def test_a_first_trial_that_other_programs_held_up_is_no_collapse():
+    assert leftover_state([whole_trial(8, 2, others=1), whole_trial(2, 2)]) is None
+    assert leftover_state([whole_trial(8, 2, others=1), whole_trial(0.1, 0.1)]).cause == "no-work"

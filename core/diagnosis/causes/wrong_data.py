@@ -68,7 +68,8 @@ def output_finding(difference: FirstDifference, curve: Curve) -> Finding:
         cost = "At least one of the answers is wrong, unless the program is meant to vary with the count."
         advice = (
             "Look for a remainder that is dropped when the work is divided, workers that share one random "
-            "seed, and results that are gathered out of order or without a lock."
+            "seed, and results that are gathered out of order or without a lock. Training that takes no "
+            "locks, as gensim's, is meant to vary."
         )
     pick, fastest = curve.recommended(), max(curve.points, key=lambda point: point.speed)
     if pick and not fastest.sound and (gain := fastest.speed / pick.speed) >= 1.1:

@@ -15,14 +15,16 @@ from ... import units
 from ...errors import FullboreError
 from ...files import compression_of, open_binary
 from ...runs.events import Difference, Output
-from .lines import DOUBLE_TOLERANCE, SINGLE_TOLERANCE, Change, Text, compare_lines
+from .lines import DOUBLE_TOLERANCE, SINGLE_TOLERANCE, Change, Text, compare_lines, is_only_timings
 
+STDOUT = "standard output"
 MANY = "many"  # the field that stands for all the differences that were not recorded
 
 _MAX_KEPT_BYTES = 1 << 25  # of each source. Past it, only digests are kept
 _MAX_KEPT_LINES = 1_000_000
 _MAX_DIFFERENCES = 30  # for each source
 _BLOCK_BYTES = 1 << 20
+_SHORT_BYTES = 1000
 _BINARY = re.compile(rb"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 
 Stamps = dict[Path, tuple[int, int, int]]
@@ -48,14 +50,28 @@ class Produced:
     wall_s: float
     sources: dict[str, dict[str, _Content]]  # by the source's label, then by the path within it
 
+    def has_answer(self) -> bool:
+        contents = [content for files in self.sources.values() for content in files.values()]
+        return any(
+            each.data is None or each.size_bytes > _SHORT_BYTES or not is_only_timings(each.data)
+            for each in contents
+        )
+
+    def describe(self) -> str:
+        """What there is to compare, such as "3 lines of standard output and 1 file"."""
+        [printed] = self.sources[STDOUT].values()
+        files = sum(map(len, self.sources.values())) - 1
+        lines = units.plural(max(1, printed.lines), "line")
+        amount = lines if printed.is_text else units.size(printed.size_bytes)
+        parts = {f"{amount} of {STDOUT}": printed.size_bytes, units.plural(files, "file"): files}
+        return " and ".join(text for text, present in parts.items() if present)
+
 
 def stamps(path: Path, *, skipping: Path | None = None) -> Stamps:
     """The regular files at or under `path`, each with what changes when it is written."""
     files = [path]
     for folder, folders, names in os.walk(path):
-        folders[:] = [
-            name for name in folders if skipping is None or Path(folder, name).resolve() != skipping
-        ]
+        folders[:] = [n for n in folders if n != "__pycache__" and Path(folder, n).resolve() != skipping]
         files += (Path(folder, name) for name in names)
     found = {}
     for file in sorted(files):

@@ -21,6 +21,7 @@ NEAR_ZERO = 1e-12
 _MAX_CHANGED_LINES = 200_000
 _MAX_TABLE_LINES = 1000  # of a longer table, only the lines that changed are read
 _MAX_LINES_A_WORKER = 4
+_MANY_NUMBERS = 20  # among this many, one may well be rounded the other way
 _SHOWN_CHARS = 160
 
 _N = r"\d+(?:[.,]\d+)*(?:e[-+]?\d+)?"
@@ -45,10 +46,12 @@ _NOT_AN_ANSWER = re.compile(
 _WORKER = "worker|thread|process(?!ed|ing)|job|core|cpu"
 _PLURAL = re.compile(rf"({_WORKER})e?s\b", re.IGNORECASE)
 _WORKER_ID = re.compile(
+    r"(?<!\b1 )"  # "with 1 worker: 1001" gives an answer
     r"(?:worker|thread|process|executor|\b(?:rank|chunk|shard|part|slice))\W{0,3}\d[\d_]*\b(?!\.\d)",
     re.IGNORECASE,
 )
-_ABOUT_WORKERS = re.compile(rf"{_WORKER}|pool|serial|sequential|parallel", re.IGNORECASE)
+_MODE = re.compile(r"\b(?:serial(?:ly)?|sequential(?:ly)?|(?:in )?parallel)\b", re.IGNORECASE)
+_ABOUT_WORKERS = re.compile(rf"{_WORKER}|pool|<mode>", re.IGNORECASE)
 _ABOUT_PROGRESS = re.compile("done|processed|finished|completed|handled|progress", re.IGNORECASE)
 _RUNNING_VALUE = re.compile(r"so far|running|current|<time>.*%\||%\|.*<time>", re.IGNORECASE)
 _COUNTER = re.compile(r"(?<![\d.])(\d{1,12})(?:\.\d+)?( ?/ ?\d{1,12}(?!\d)| of \d{1,12}(?!\d)|%)")
@@ -111,6 +114,13 @@ def compare_lines(baseline: Text, other: Text) -> list[Change]:
     return changes
 
 
+def is_only_timings(data: bytes) -> bool:
+    """Whether a short text, such as "Done in 3.2 s", holds nothing that could be an answer."""
+    lines = [line for line in _decode(data).splitlines() if line.strip()]
+    masked = [_NOT_AN_ANSWER.subn("", line) for line in lines]
+    return all(timings and not re.search(r"\d", rest) and len(rest.split()) <= 3 for rest, timings in masked)
+
+
 def _decode(line: bytes) -> str:
     return line.decode(errors="backslashreplace")
 
@@ -143,7 +153,7 @@ def _tables(
             if counters:
                 text = _COUNTER.sub(lambda found: "<progress>" if found[2] in counters else found[0], text)
             text = _WORKER_ID.sub("<id>", _NOT_AN_ANSWER.sub("<time>", text))
-            parts = _VALUE.split(_PLURAL.sub(r"\1", text))
+            parts = _VALUE.split(_PLURAL.sub(r"\1", _MODE.sub("<mode>", text)))
             pattern = "#".join(parts[::2])
             if pattern == "#" and "." in text:  # with no labels, this is all that tells a time from a total
                 pattern = "#.#"
@@ -179,13 +189,15 @@ def _compare_table(
         return
     if not gone:
         return
+    is_many = a[0].is_of_long_table or len(a) * len(a[0].values) >= _MANY_NUMBERS
+    is_close = functools.partial(_is_close, may_round_apart=is_many)
     agreeing, differing = [], []
     for column in range(len(a[0].values)):
         ours, theirs = ([row.values[column] for row in rows] for rows in (a, b))
         is_the_count = {*ours} == {str(baseline.workers)} and {*theirs} == {str(other.workers)}
         is_running_total = "<progress>" in pattern and len(a) > 2 and _climbs(ours) and _climbs(theirs)
         if not (is_running_total or (is_the_count and not a[0].is_of_long_table)):
-            is_same = all(map(_is_close, sorted(ours, key=_order), sorted(theirs, key=_order)))
+            is_same = all(map(is_close, sorted(ours, key=_order), sorted(theirs, key=_order)))
             (agreeing if is_same else differing).append(column)
 
     # Rows are paired by the columns that agree, and first by those that have no fractions.
@@ -194,7 +206,7 @@ def _compare_table(
     pairs = sorted(zip(gone, new, strict=True))
     for name, columns in (*((column, [column]) for column in differing), ("pairing", agreeing)):
         for x, y in pairs:
-            if not all(_is_close(x.values[c], y.values[c]) for c in columns):
+            if not all(is_close(x.values[c], y.values[c]) for c in columns):
                 values = x.values[columns[0]], y.values[columns[0]]
                 if kind := _kind_of_lone_value(*values, baseline, other) if len(a) == 1 else "value":
                     yield f"{pattern} {name}", kind, x, y
@@ -236,7 +248,7 @@ def _climbs(values: Sequence[str]) -> bool:
     return list(values) == sorted(values, key=_order)
 
 
-def _is_close(a: str, b: str) -> bool:
+def _is_close(a: str, b: str, *, may_round_apart: bool) -> bool:
     """Whole numbers must be equal. A float may differ as much as a sum in its precision can."""
     if a == b:
         return True
@@ -246,13 +258,23 @@ def _is_close(a: str, b: str) -> bool:
     if x.is_integer() and y.is_integer() and abs(x) < 2**53:
         return x == y
     tolerance = SINGLE_TOLERANCE if _could_be_single(a) and _could_be_single(b) else DOUBLE_TOLERANCE
-    return math.isclose(x, y, rel_tol=tolerance, abs_tol=NEAR_ZERO)
+    step = min(_last_place(a), _last_place(b))
+    is_rounded = may_round_apart and step <= 1e-3 * min(1, abs(x))
+    return math.isclose(x, y, rel_tol=tolerance, abs_tol=max(NEAR_ZERO, 1.5 * step * is_rounded))
+
+
+def _last_place(text: str) -> float:
+    """What one in the last printed digit is worth."""
+    digits, _, exponent = text.lower().partition("e")
+    return float(f"1e{int(exponent or 0) - len(digits.partition('.')[2])}")
 
 
 def _could_be_single(text: str) -> bool:
-    digits = re.sub(r"[eE].*|\D", "", text).lstrip("0")
+    """Whether some float32 would be printed so."""
     value = float(text)
-    return len(digits) <= 9 or (abs(value) < 1e38 and struct.unpack("f", struct.pack("f", value))[0] == value)
+    if abs(value) >= 1e38:
+        return False
+    return abs(struct.unpack("f", struct.pack("f", value))[0] - value) <= _last_place(text) / 2
 
 
 def _excerpts(a: str | None, b: str | None) -> tuple[str | None, str | None]:

@@ -23,7 +23,7 @@ _RANDOM_LINES = 3  # if this many lines of a source come and go, so may any othe
 _UNCHECKED = {
     "cut-short": f"trials were stopped once their rate was known. Give {mention('whole', True)} to run each "
     "to its end.",
-    "empty": "the program printed nothing, and wrote nothing to {scratch}. Name a file or folder that it "
+    "empty": "the program printed no answer, and wrote nothing to {scratch}. Name a file or folder that it "
     f"writes with {mention('check_output')}.",
     "unwritten": f"the trials wrote nothing at the path given to {mention('check_output')}.",
     "too-large": "there was too much standard output to keep. Write it to a file under {scratch}.",
@@ -111,6 +111,12 @@ def _judge(trials: list[Trial]) -> Verdict:
             known.update(difference.key for difference in real)
         verdict.wrong.add(candidate)
         verdict.first_difference = verdict.first_difference or _first(real[0], base, candidate)
+    # A race may strike in some runs only. More runs of the baseline tell it from chance.
+    is_repeatable = _first_variation({base: repeats}, base) is None
+    more = {candidate: own for candidate, own in runs.items() if candidate.workers > base.workers}
+    occasional = _first_variation(more, base) if is_repeatable else None
+    if occasional and len(repeats) + 1 < CONFIRMING_RUNS and base not in verdict.repeats:
+        verdict.repeats.append(base)
     barred = {candidate_of(t) for t in trials if (output := output_of(t)) is None or output.baseline is None}
     verdict.repeats = [candidate for candidate in verdict.repeats if candidate not in barred]
 
@@ -130,6 +136,13 @@ def _judge(trials: list[Trial]) -> Verdict:
             f"The compressed bytes of {repacked.source} depend on the worker count, but unpack to the same "
             "data. That matters only if you need the very same bytes."
         )
+    elif occasional:
+        verdict.check, verdict.first_difference = "varies", occasional
+        verdict.note = (
+            f"The output was the same in all {units.plural(len(repeats) + 1, 'run')} with "
+            f"{units.plural(base.workers, 'worker')}, but not in every run with {occasional.workers}: "
+            f"{occasional.describe()}. A race between workers does that, so check before you use more."
+        )
     elif varied := _first_variation({base: repeats} | runs, base):
         verdict.check, verdict.first_difference = "varies", varied
         verdict.note = (
@@ -137,7 +150,8 @@ def _judge(trials: list[Trial]) -> Verdict:
             "every count. Fix the program's random seed to check the rest."
         )
     else:
-        verdict.check, verdict.note = "same", "The output is the same at every count."
+        compared = next((f" ({output.compared})" for _, output in outputs if output.compared), "")
+        verdict.check, verdict.note = "same", f"The same at every count{compared}."
     return verdict
 
 

@@ -37,8 +37,8 @@ def without_flag(count: int, machine: Machine, command: str) -> str:
     """How to give `command` this many cores in a shell."""
     if count == machine.usable_cores:
         return f"Run it as it is, and it has all {count} usable cores: {command}"
-    variables = f"OMP_NUM_THREADS={count} PYTHON_CPU_COUNT={count}"
-    pools = f"Before Python 3.13, Pool() and the executors ignore this: pass them {count} in the code."
+    pools = f"Before Python 3.13, Pool() and the executors do not follow that: pass them {count} in the code."
     if count < machine.usable_cores and machine.system.startswith("Linux"):
-        variables += f" taskset -c {','.join(map(str, machine.best_cores(count)))}"
-    return f"{variables} {command}\n{pools}"
+        cores = ",".join(map(str, machine.best_cores(count)))
+        return f"OMP_NUM_THREADS={count} PYTHON_CPU_COUNT={count} taskset -c {cores} {command}\n{pools}"
+    return f"Set to {count} whichever of these it reads: {', '.join(_VARIABLES)}.\n{pools}"
