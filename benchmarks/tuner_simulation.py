@@ -3,7 +3,7 @@
 Each machine has a job with a known curve, from eight families, and 40% of those with four or more cores are
 half hyperthreads. The real planner chooses the trials. A pick is right if its true speed is within 8% of
 the best, on no more workers than the best needs. A full scan tries each count three times, as the tuner does
-with counts that it is given.
+with counts that it is given. The baseline is to use every core without tuning.
 """
 
 import math
@@ -12,6 +12,7 @@ import statistics
 import sys
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 from measuring import Targets
 
@@ -21,6 +22,14 @@ from fullbore.core.tuning.observations import Observation
 from fullbore.core.tuning.plan import REPEATS, Plan
 
 NOISE = 0.05
+
+
+class Outcome(NamedTuple):
+    family: str
+    cores: int
+    is_right: bool
+    every_core_is_right: bool
+    trials: int
 
 
 def simulated_job(draw: random.Random, cores: int, physical: int) -> tuple[str, Callable[[int], float]]:
@@ -44,8 +53,7 @@ def simulated_job(draw: random.Random, cores: int, physical: int) -> tuple[str, 
     return name, lambda n: families[name](n, min(n, physical) + hyperthread * max(0, n - physical))
 
 
-def tune_once(seed: int) -> tuple[str, int, bool, int]:
-    """The family, the cores, whether the pick was right, and the number of trials."""
+def tune_once(seed: int) -> Outcome:
     draw = random.Random(seed)
     cores = round(2 ** draw.uniform(1, 7))
     physical = cores // 2 if cores >= 4 and draw.random() < 0.4 else cores
@@ -70,18 +78,25 @@ def tune_once(seed: int) -> tuple[str, int, bool, int]:
     pick = plan.curve.recommended()
     assert pick
     best = max(range(1, cores + 1), key=lambda n: (round(speed(n), 12), -n))
-    return family, cores, pick.workers <= best and speed(pick.workers) >= 0.92 * speed(best), len(trials)
+
+    def is_right(workers: int) -> bool:
+        return workers <= best and speed(workers) >= 0.92 * speed(best)
+
+    return Outcome(family, cores, is_right(pick.workers), is_right(cores), len(trials))
 
 
 def main(machines: int = 1000, first_seed: int = 0) -> None:
     results = [tune_once(seed) for seed in range(first_seed, first_seed + machines)]
+    wrong = [each for each in results if not each.is_right]
     targets = Targets()
-    targets.at_least("Right picks", 100 * statistics.mean(right for _, _, right, _ in results), 95, "%")
-    shares = [trials / (REPEATS * cores) for _, cores, _, trials in results if cores >= 16]
+    targets.at_least("Right picks", 100 * statistics.mean(each.is_right for each in results), 95, "%")
+    baseline = 100 * statistics.mean(each.every_core_is_right for each in results)
+    targets.figure("Right picks by always using every core", baseline, "%")
+    shares = [each.trials / (REPEATS * each.cores) for each in results if each.cores >= 16]
     targets.at_most("Most trials against a full scan, from 16 cores up", max(shares), 0.25)
-    targets.figure("Most trials on any machine", max(trials for *_, trials in results), "trials")
-    print("Wrong picks by family:", dict(Counter(family for family, _, right, _ in results if not right)))
-    print("Wrong picks by cores:", sorted(cores for _, cores, right, _ in results if not right))
+    targets.figure("Most trials on any machine", max(each.trials for each in results), "trials")
+    print("Wrong picks by family:", dict(Counter(each.family for each in wrong)))
+    print("Wrong picks by cores:", sorted(each.cores for each in wrong))
     targets.finish()
 
 
