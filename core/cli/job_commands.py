@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+import os
 import re
 import shutil
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..errors import FullboreError
 from .outcome import conclude, host_option, json_option
 
 if TYPE_CHECKING:
@@ -48,6 +50,10 @@ class KindGroup(click.Group):
         from ..jobs.options import options_of
         from ..jobs.sweep_options import SweepOptions
 
+        if cmd_name not in self.list_commands(ctx) and (shutil.which(cmd_name) or os.path.isfile(cmd_name)):
+            raise FullboreError(
+                f"Put -- before a program of your own: fullbore {self.name} -- {cmd_name} ..."
+            )
         cls = spec_type(cmd_name)
         options = options_of(cls)
         if self._tuning:

@@ -77,6 +77,7 @@ def test_tuning_a_command_warns_first_and_ends_on_a_count():
         (["run", "doc2vec", __file__, "--no-such-flag"], "No such option"),
         (["run", "doc2vec"], "No corpus"),
         (["run", "nothing"], "no job kind"),
+        (["tune", "sleep", "1"], "fullbore tune -- sleep"),
         (["run", "command", "no-such-program"], "not found"),
         (["tune", "command", "N=1", "true"], "--env"),
         (["tune", "command", "echo", "{workers}", "--workers", "1,x"], "whole number"),

@@ -50,6 +50,10 @@ def shuffled(rows, n, draw):
     return rows if n == 1 else draw.sample(rows, len(rows))
 
 
+def word(draw):
+    return "".join(draw.choices("klmnopqrst", k=9))
+
+
 def npy(array):
     np.save(file := io.BytesIO(), array)
     return file.getvalue()
@@ -78,7 +82,7 @@ SOUND = {
         f"worker {w}: {i} done" for w in range(n) for i in range(0, 900 // n, 9)
     ],
     "tagged rows": lambda n, r: [
-        f"ForkPoolWorker-{r.randint(1, n)} {row}" for row in shuffled(ROWS[:50], n, r)
+        f"ForkPoolWorker-{r.randint(1, n)}[{r.getrandbits(15)}] {row}" for row in shuffled(ROWS[:50], n, r)
     ],
     "counter": lambda n, r: [f"[{i + 1}/6] {w}.txt" for i, w in enumerate(shuffled(list("abcdef"), n, r))],
     "dict": lambda n, r: str(dict.fromkeys(shuffled(list("abcdefg"), n, r), 3)),
@@ -102,6 +106,7 @@ FAULTY = {
     "every row again": (lambda n, r: ROWS[:20] * n, "line 21"),
     "mixed up": (lambda n, r: [f"{i} {v}" for i, v in enumerate(shuffled([*range(7, 99)], n, r))], "line 1"),
     "race": (lambda n, r: f"count {9000 if n == 1 else r.randint(5000, 8999)}", "line 1"),
+    "race with no fixed place": (lambda n, r: "winner " + ("ash" if n == 1 else "ash\n" + word(r)), "line 2"),
     "score": (lambda n, r: f"correct: {950 if n == 1 else 949}/1000", "line 1"),
     "hash": (lambda n, r: "9f86d081884c7d65" if n == 1 else "60303ae22b998861", "line 1"),
     "words": (lambda n, r: "longest: " + ("cat" if n == 1 else "dog"), "line 1"),
@@ -115,6 +120,7 @@ RANDOM = {
     "number": lambda n, r: f"pi {r.gauss(3.14, 0.01)}",
     "rows": lambda n, r: [f"{i} {r.random()}" for i in range(200)],
     "words": lambda n, r: r.sample([a + b for a in "abcdefgh" for b in "klmnopqr"], 30),
+    "word": lambda n, r: word(r),
     "bytes": lambda n, r: b"\0" + r.randbytes(99),
 }
 

@@ -47,7 +47,8 @@ _WORKER = "worker|thread|process(?!ed|ing)|job|core|cpu"
 _PLURAL = re.compile(rf"({_WORKER})e?s\b", re.IGNORECASE)
 _WORKER_ID = re.compile(
     r"(?<!\b1 )"  # "with 1 worker: 1001" gives an answer
-    r"(?:worker|thread|process|executor|\b(?:rank|chunk|shard|part|slice))\W{0,3}\d[\d_]*\b(?!\.\d)",
+    r"(?:worker|thread|process|executor|\b(?:rank|chunk|shard|part|slice))\W{0,3}\d[\d_]*\b(?!\.\d)"
+    r"(?:\[\d+])?",  # and its process id
     re.IGNORECASE,
 )
 _MODE = re.compile(r"\b(?:serial(?:ly)?|sequential(?:ly)?|(?:in )?parallel)\b", re.IGNORECASE)

@@ -19,6 +19,7 @@ OutputCheck = Literal["same", "differs", "varies", "unchecked"]
 # Runs of each of two counts. A coin that is tossed in each run then splits them cleanly once in 128 sweeps.
 CONFIRMING_RUNS = 4
 _RANDOM_LINES = 3  # if this many lines of a source come and go, so may any other
+_HARMLESS = ("packing", "time")  # when they vary: a date in compressed bytes, a number that follows the clock
 
 _UNCHECKED = {
     "cut-short": f"trials were stopped once their rate was known. Give {mention('whole', True)} to run each "
@@ -96,6 +97,8 @@ def _judge(trials: list[Trial]) -> Verdict:
     verdict, known, unsure, repacked = Verdict(), set[str](), None, None
     for candidate, own in sorted(runs.items(), key=lambda item: (-len(item[1]), item[0].workers)):
         steady = _in_every_run(own, varying)
+        if all(difference.kind == "packing" for difference in steady):
+            steady = _somewhere_in_every_run(own, varying) or steady
         real = [difference for difference in steady if difference.kind != "packing"]
         if not real:
             repacked = repacked or (_first(steady[0], base, candidate) if steady and repeats else None)
@@ -173,13 +176,22 @@ def _in_every_run(runs: list[list[Difference]], varying: dict[str, Difference]) 
     ]
 
 
+def _somewhere_in_every_run(runs: list[list[Difference]], varying: dict[str, Difference]) -> list[Difference]:
+    """A race may spoil another place each time. That shows in a source that is the same in every repeat."""
+    unsteady = {_source(each) for each in varying.values() if each.kind not in _HARMLESS}
+    spoiled = [
+        [d for d in run if d.kind not in _HARMLESS and d.key not in varying and _source(d) not in unsteady]
+        for run in runs
+    ]
+    return spoiled[0] if all(spoiled) else []
+
+
 def _first_variation(
     runs: dict[Candidate, list[list[Difference]]], base: Candidate
 ) -> FirstDifference | None:
-    """Compressed bytes that hold a date, and a number that always follows the clock, do not count."""
     for candidate, own in runs.items():
         for difference in (difference for run in own for difference in run):
-            if difference.kind not in ("packing", "time"):
+            if difference.kind not in _HARMLESS:
                 return _first(difference, base, candidate)
     return None
 
