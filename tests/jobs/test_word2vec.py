@@ -61,7 +61,7 @@ def test_the_iterable_engine_counts_its_words_into_a_real_run(corpus):
         ("corpus.txt", {"engine": "turbo"}, "engine", "one of"),
         ("corpus.txt", {"output": "./corpus.txt"}, "output", "part of the corpus"),
         ("corpus.txt", {"output": "nowhere/model"}, "output", "does not exist"),
-        ("corpus.txt", {"output": "m" * 250}, "output", "Cannot write"),
+        ("corpus.txt", {"output": "m" * 256}, "output", "Cannot write"),
         ("corpus.txt", {"analogy_files": "gone.txt"}, "analogy_files", "does not exist"),
         ("corpus.txt", {"similarity_files": "corpus.txt"}, "similarity_files", "Line 1"),
     ],
