@@ -1,6 +1,5 @@
 """A run that exists: following it, stopping it, and reaching it again on another machine."""
 
-import contextlib
 import math
 import os
 import time
@@ -9,12 +8,13 @@ from pathlib import Path
 
 from ..errors import FullboreError
 from ..jobs.spec import JobSpec
+from ..launch.processes import end_leftovers
 from ..launch.remote.copy import problem_of
 from ..launch.remote.messages import Attach, RelayRequest
 from ..results.history import find_run
 from ..results.result import RunResult, result_of
 from ..runs.events import Event
-from ..runs.file import stop_request_path
+from ..runs.file import stop_request_path, work_path
 from ..runs.recording import Recording
 from ..storage import locks
 from ..storage.folders import runs_folder
@@ -58,9 +58,14 @@ class RunHandle:
             self._recording = Recording(reattach(self.run_file).run_file)
         request_stop(self._recording)
         while True:
-            with contextlib.suppress(TimeoutError):
-                return self.wait(STOP_PATIENCE_S)
-            check_stop_can_arrive(self._recording)
+            try:
+                result = self.wait(STOP_PATIENCE_S)
+            except TimeoutError:
+                check_stop_can_arrive(self._recording)
+                continue
+            if result.status == "interrupted":
+                end_leftovers(work_path(self.run_file))
+            return result
 
 
 def is_running(run_file: Path) -> bool:

@@ -10,6 +10,7 @@ from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
 from ..jobs.spec import JobSpec
 from ..jobs.sweep_options import SweepOptions, sweep_options_from
+from ..launch.processes import end_leftovers
 from ..launch.remote.hosts import parse_host
 from ..launch.remote.messages import Attach, RelayRequest
 from ..launch.request import ResumeRequest, WatchRequest, submit
@@ -19,6 +20,7 @@ from ..machine.description import this_machine, thread_settings
 from ..results.history import find_run
 from ..results.result import RunResult, SweepResult, read_run
 from ..results.script_copies import keep_scripts
+from ..runs.file import work_path
 from ..runs.recording import Recording
 from .handle import RunHandle, attach
 
@@ -60,6 +62,8 @@ def resume(run: str | os.PathLike[str], *, budget_s: float | None = None) -> Run
     if header.host is not None:
         return attach(recording, Attach(run_id=header.id, resume=True, budget_s=budget_s))
     _check_folder(header.folder)
+    if status == "interrupted":
+        end_leftovers(work_path(recording.path))
     if header.sweep is not None:
         return _resume_sweep(recording, budget_s)
     if header.is_watch or status == "finished":

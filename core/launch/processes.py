@@ -1,12 +1,16 @@
 """Starting Fullbore's own processes, and making sure that nothing they start outlives them."""
 
 import contextlib
+import os
 import signal
 import sys
 import time
+from collections.abc import Callable
+from pathlib import Path
 
 import psutil
 
+from ..progress.board import BOARD_VARIABLE
 from .system import system
 
 GRACE_S = 1.0  # between asking a process to end and killing it, so that Stop takes under 2 s
@@ -33,13 +37,33 @@ def living_descendants() -> list[psutil.Process]:
 
 
 def end_descendants(group: int | None = None) -> None:
-    """Ask every descendant to end, and kill those that have not within the grace period.
+    """`group` is their process group, which reaches orphans on systems where those cannot be adopted."""
+    _end_all(living_descendants)
+    if group is not None:
+        system.kill_group(group)
 
-    `group` is their process group, which reaches orphans on systems where those cannot be adopted.
+
+def end_leftovers(work: Path) -> None:
+    """End the processes of a run whose supervisor was killed. `work` is that run's work folder.
+
+    A process id may have been given out again, so they are known by a variable that they have all inherited.
     """
+    prefix = os.path.join(os.path.realpath(work), "")
+
+    def belongs(process: psutil.Process) -> bool:
+        with contextlib.suppress(psutil.Error, OSError):
+            board = process.environ().get(BOARD_VARIABLE)
+            return bool(board) and os.path.realpath(board).startswith(prefix) and process.pid != os.getpid()
+        return False
+
+    _end_all(lambda: list(filter(is_alive, filter(belongs, psutil.process_iter()))))
+
+
+def _end_all(find: Callable[[], list[psutil.Process]]) -> None:
+    """Ask each process to end, and kill those that have not within the grace period."""
     began = time.perf_counter()
     asked: set[psutil.Process] = set()
-    while (living := living_descendants()) and (waited_s := time.perf_counter() - began) < _GIVE_UP_S:
+    while (living := find()) and (waited_s := time.perf_counter() - began) < _GIVE_UP_S:
         for process in living:
             with contextlib.suppress(psutil.Error):
                 if waited_s >= GRACE_S:
@@ -48,5 +72,3 @@ def end_descendants(group: int | None = None) -> None:
                     system.ask_to_end(process)
                     asked.add(process)
         time.sleep(0.02)
-    if group is not None:
-        system.kill_group(group)

@@ -1,5 +1,6 @@
 """The supervisor's hold on one job, through its keeper."""
 
+import contextlib
 import json
 import subprocess
 import threading
@@ -48,8 +49,9 @@ class RunningJob:
             **system.DETACHED,
         )
         assert self._keeper.stdin and self._keeper.stderr
-        self._keeper.stdin.write(json.dumps(surroundings).encode() + b"\n")
-        self._keeper.stdin.flush()
+        with contextlib.suppress(BrokenPipeError):  # the keeper was killed, which its silence will tell
+            self._keeper.stdin.write(json.dumps(surroundings).encode() + b"\n")
+            self._keeper.stdin.flush()
         self.output = JobOutput(self._keeper.stderr, listen)
         self.start = self._next_report()
         self.keeper_pid = self.start.keeper_pid or self._keeper.pid
@@ -63,7 +65,8 @@ class RunningJob:
 
     def stop(self) -> None:
         assert self._keeper.stdin
-        self._keeper.stdin.close()
+        with contextlib.suppress(BrokenPipeError):
+            self._keeper.stdin.close()
 
     def finish(self) -> KeeperReport:
         """End whatever is left, and return the keeper's last report, which is empty if it was killed."""

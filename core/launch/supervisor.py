@@ -20,7 +20,7 @@ from ..errors import FullboreError
 from ..jobs.catalogue import spec_from
 from ..machine.description import this_machine, thread_settings
 from ..runs.events import WATCH, Failure, Header, Noted, Resumed, RunEnded, Sweep, TrialEnded, TrialStarted
-from ..runs.file import SUFFIX, RunReader, RunWriter, stop_request_path
+from ..runs.file import SUFFIX, WORK_SUFFIX, RunReader, RunWriter, stop_request_path, work_path
 from ..runs.recording import Recording
 from ..storage import locks
 from ..storage.folders import make_private, runs_folder
@@ -31,8 +31,6 @@ from .system import system
 from .trial_outputs import Baselines
 from .trial_runner import TrialRunner
 from .watch import WatchedProcess
-
-_WORK_SUFFIX = ".work"
 
 
 class Supervisor:
@@ -55,7 +53,7 @@ class Supervisor:
                 self._writer.write(Resumed())
         self._recording = Recording(self._writer.path)
         self._stop_request = stop_request_path(self._writer.path)
-        self._work = self._writer.path.with_suffix(_WORK_SUFFIX)
+        self._work = work_path(self._writer.path)
 
     def supervise(self) -> None:
         send_reply(Reply(run_file=str(self._writer.path)))
@@ -146,7 +144,7 @@ def _as_text(name: str) -> str:
 
 
 def _remove_abandoned_work(runs: Path, hostname: str) -> None:
-    for work in runs.glob(f"*{_WORK_SUFFIX}"):
+    for work in runs.glob(f"*{WORK_SUFFIX}"):
         run_file = work.with_suffix(SUFFIX)
         with contextlib.suppress(FullboreError):
             # The nodes of a cluster share a home folder, and not always its locks.

@@ -22,6 +22,7 @@ from .events import FORMAT, VERSION, AnyEvent, Event, Header, RunEnded, Sample
 from .stored import Outline, SampleStore, StoredSample
 
 SUFFIX = ".jsonl"
+WORK_SUFFIX = ".work"
 WHOLE_BYTES = 4 << 20  # the samples past this much of a file leave their bulk in it
 
 _MAX_HEADER_BYTES = 16 << 20
@@ -167,6 +168,11 @@ class RunReader:
                 event = _decode_event(line)
                 return event if isinstance(event, RunEnded) else None
         return None
+
+
+def work_path(run_file: Path) -> Path:
+    """The folder of a run's temporary files."""
+    return Path(os.path.realpath(run_file)).with_suffix(WORK_SUFFIX)
 
 
 def stop_request_path(run_file: Path) -> Path:

@@ -10,13 +10,14 @@ from ..machine.description import Machine
 from ..runs.events import Sweep, TrialStarted
 from ..runs.trial import Trial
 from . import suspicions
-from .observations import Candidate, observe, outlasts_its_count
+from .observations import Candidate, candidate_of, observe, outlasts_its_count
 from .outputs.verdict import Verdict, judge_outputs, output_of
 from .plan import Plan
 
 
 class SweepState:
     def __init__(self, trials: Sequence[Trial], sweep: Sweep, machine: Machine) -> None:
+        trials = _without_first_kills(trials)
         ended = [trial for trial in trials if trial.status in ("finished", "failed")]
         # Only a user's command is doubted. Fullbore's own jobs audit themselves, and start afresh each time.
         self._doubted = ended if any(map(output_of, ended)) else []
@@ -88,3 +89,10 @@ class SweepState:
         trial = next(trial for trial in self._doubted if trial.stopped_early)
         totals = [span.total or 0 for span in trial.main_spans()]
         return max(totals, default=0) <= suspicions.EXTENDED_TRIAL_S * (trial.items_per_s() or 0)
+
+
+def _without_first_kills(trials: Sequence[Trial]) -> list[Trial]:
+    """One kill from outside says nothing of a count, which is tried again. A second counts against it."""
+    killed = [t for t in trials if t.ended and t.ended.failure and t.ended.failure.cause == "killed"]
+    first = {candidate_of(trial): trial for trial in reversed(killed)}
+    return [trial for trial in trials if trial is not first.get(candidate_of(trial))]

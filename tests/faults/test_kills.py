@@ -12,12 +12,14 @@ from pathlib import Path
 
 import psutil
 import pytest
+import simulated_runs as simulated
 from real_jobs import eventually, is_gone, script
 
 from fullbore.core import read_run, start
 from fullbore.core.results.history import list_runs
-from fullbore.core.runs.events import Logged
+from fullbore.core.runs.events import Failure, Logged, Sweep
 from fullbore.core.runs.recording import Recording
+from fullbore.core.tuning.sweep_state import SweepState
 
 BURNER = """
     import os, time
@@ -133,3 +135,29 @@ def test_a_run_outlives_a_killed_terminal_and_can_still_be_stopped(tmp_path):
     subprocess.run([fullbore, "stop", entry.id], capture_output=True, check=True)
     assert read_run(entry.id).status == "cancelled"
     assert not processes_marked(str(tmp_path))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a readable environment")
+def test_stop_ends_a_daemon_whose_supervisor_and_keeper_were_killed(tmp_path):
+    source = "import os, time\nif not os.fork(): os.setsid(); print(os.getpid())\ntime.sleep(600)"
+    handle = start(script(source))
+    daemon = psutil.Process(int(next(e.lines[0] for e in handle.events() if isinstance(e, Logged))))
+    ours = daemon.parents()[1:3]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for process in ours:
+            process.send_signal(number)
+    assert handle.wait().status == "interrupted"
+    assert not is_gone(daemon.pid)
+    assert handle.stop().status == "interrupted"
+    assert is_gone(daemon.pid)
+
+
+@pytest.mark.parametrize(("kills", "next_workers"), [(1, 2), (2, 1)])
+def test_one_kill_does_not_count_against_a_worker_count(tmp_path, kills, next_workers):
+    busy = [simulated.sample([simulated.thread(100, 1)])] * 8
+    killed = simulated.trial(busy, workers=2, status="failed", failure=Failure(cause="killed", message=""))
+    sweep = Sweep(workers=(1, 2))
+    path = simulated.run_file(tmp_path, simulated.trial(busy, workers=1), *[killed] * kills, sweep=sweep)
+    (recording := Recording(path)).refresh()
+    planned = SweepState(recording.trials, sweep, recording.header.machine).next_trial()
+    assert (planned.workers if planned else 1) == next_workers
