@@ -5,7 +5,8 @@ about 10 ms a gigabyte, and holds the process up meanwhile. So it is read only a
 allows, and carried forward in between by the change in anonymous pages, which costs nothing to read.
 
 A page that a forked process copies by writing to it is in none of those counts. But it costs that process a
-fault, and adds to the machine's anonymous pages. Either has other causes too, so the lesser is taken.
+fault, and adds to the machine's anonymous pages. Either has other causes too, so the lesser is taken. When
+the two disagree, the next measurement is brought forward.
 """
 
 import mmap
@@ -19,6 +20,8 @@ from .readings import Memory
 
 _BUDGET_SHARE = 0.005  # of one core
 _SAVED_UP_S = 0.05  # the most that can be spent at once, so that a short job is measured closely
+_MOST_OVERDRAWN_S = 0.1  # to settle a doubt
+_DOUBT = 0.02  # of the total
 
 
 class _Measured(NamedTuple):
@@ -35,50 +38,59 @@ class MemoryMeter:
         self._measured: dict[int, _Measured] = {}
         self._machine_bytes = 0  # anonymous, when they were measured
         self._copied_bytes = 0
-        self._unshared: tuple[set[int], int] = (
-            set(),
-            0,
-        )  # the processes, and their total less their resident sizes
+        self._pids: set[int] = set()
+        self._saved_bytes = 0  # by sharing: the sum of those processes' resident sizes, less their total
         self._credit_s = _SAVED_UP_S
         self._credited_at = time.perf_counter()
 
     def read(self, faults: Mapping[int, int]) -> Memory:
         """`faults` has the processes, each with its minor page faults so far."""
         resident = _resident_pages(list(faults))
+        resident_bytes = sum(map(sum, resident.values())) * mmap.PAGESIZE
         mapped_bytes = max((backed for _, backed in resident.values()), default=0) * mmap.PAGESIZE or None
         if self.basis == "rss":
-            return Memory(sum(map(sum, resident.values())) * mmap.PAGESIZE or None, mapped_bytes=mapped_bytes)
+            return Memory(resident_bytes or None, mapped_bytes=mapped_bytes)
         now = time.perf_counter()
         self._credit_s = min(_SAVED_UP_S, self._credit_s + (now - self._credited_at) * _BUDGET_SHARE)
         self._credited_at = now
-        if self._credit_s > 0:
+        total, doubt_bytes = self._carried_forward(resident, faults)
+        if self._credit_s > (-_MOST_OVERDRAWN_S if doubt_bytes > _DOUBT * total else 0):
             began_s = time.thread_time()
             self._measure(resident, faults)
             self._credit_s -= time.thread_time() - began_s
-        known = [(self._measured[pid], pages[0]) for pid, pages in resident.items() if pid in self._measured]
+            total, _ = self._carried_forward(resident, faults)
+        known = [self._measured[pid] for pid in resident if pid in self._measured]
         if not known:
             return Memory(mapped_bytes=mapped_bytes)
-        total = sum(
-            max(0, m.proportional_bytes + (pages - m.anonymous_pages) * mmap.PAGESIZE) for m, pages in known
-        )
-        resident_bytes = sum(map(sum, resident.values())) * mmap.PAGESIZE
-        grown_bytes = sum(pages - m.anonymous_pages for m, pages in known) * mmap.PAGESIZE
-        faulted_bytes = (
-            sum(faults[p] - (m.faults if (m := self._measured.get(p)) else 0) for p in resident)
-            * mmap.PAGESIZE
-        )
-        if len(resident) > 1 and faulted_bytes > max(0, grown_bytes):
-            added_bytes = min(faulted_bytes, _machine_anonymous_bytes() - self._machine_bytes) - grown_bytes
-            total += max(0, min(added_bytes, resident_bytes - total))
-        # Growth that no process's own size shows is sharing that has come undone.
-        (pids, before_bytes), self._unshared = self._unshared, (set(resident), total - resident_bytes)
-        if pids == resident.keys():
-            self._copied_bytes = max(0, self._copied_bytes + total - resident_bytes - before_bytes)
-        shared_bytes = min(total, sum(m.shared_bytes for m, _ in known))
-        swapped_bytes = sum(m.swapped_bytes for m, _ in known)
+        if self._pids == resident.keys():  # growth that no process's own size shows is sharing come undone
+            self._copied_bytes = max(0, self._copied_bytes + self._saved_bytes - (resident_bytes - total))
+        self._pids, self._saved_bytes = set(resident), resident_bytes - total
         return Memory(
-            total, shared_bytes, mapped_bytes, swapped_bytes, min(total, self._copied_bytes) or None
+            total_bytes=total,
+            shared_bytes=min(total, sum(each.shared_bytes for each in known)),
+            mapped_bytes=mapped_bytes,
+            swapped_bytes=sum(each.swapped_bytes for each in known),
+            copied_bytes=min(total, self._copied_bytes) or None,
         )
+
+    def _carried_forward(
+        self, resident: dict[int, tuple[int, int]], faults: Mapping[int, int]
+    ) -> tuple[int, int]:
+        """The total in bytes, and by how much it could be too low."""
+        total = grown_bytes = faulted_bytes = 0
+        for pid, (anonymous, _) in resident.items():
+            faulted_bytes += faults[pid] * mmap.PAGESIZE
+            if measured := self._measured.get(pid):
+                growth_bytes = (anonymous - measured.anonymous_pages) * mmap.PAGESIZE
+                total += max(0, measured.proportional_bytes + growth_bytes)
+                grown_bytes += growth_bytes
+                faulted_bytes -= measured.faults * mmap.PAGESIZE
+        still_shared_bytes = sum(map(sum, resident.values())) * mmap.PAGESIZE - total
+        most_bytes = min(faulted_bytes - grown_bytes, still_shared_bytes)
+        if len(resident) < 2 or most_bytes <= 0 or faulted_bytes <= 0:
+            return total, 0
+        added_bytes = max(0, min(most_bytes, _machine_anonymous_bytes() - self._machine_bytes - grown_bytes))
+        return total + added_bytes, most_bytes - added_bytes
 
     def _measure(self, resident: dict[int, tuple[int, int]], faults: Mapping[int, int]) -> None:
         measured, self._machine_bytes = {}, _machine_anonymous_bytes()
