@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec import structs
+
 from ..runs.charges import Charge, charge
 from ..runs.events import Sample, ThreadSample
 from ..runs.stored import whole as whole_sample
@@ -20,6 +22,7 @@ _ROUNDING_S = 1e-4  # by which one sample's times may overlap the next one's
 _SWAMPED = 2.0  # threads that wait for a core, for each that has one
 _HAND_OFFS_PER_CPU_S = 2500  # under 0.4 ms of work each time that a thread is woken
 _FEWEST_CORES = 0.5  # below this, timers alone could reach that rate
+_FULL_PERCENT = 90  # the mean load at which a thread that is ready has to wait for a core
 _WORKING = 0.05  # of a core
 _NOT_THE_JOBS_FAULT = ("starting", "compiling")  # the phases that a built-in job reports for its start-up
 
@@ -120,7 +123,7 @@ def _interval(trial: Trial, sample: Sample, weight_s: float, charges: list[Charg
         return max(0, (getattr(sample, name) or 0) - (getattr(before, name, 0) or 0)) / sample.interval_s
 
     sample = whole_sample(sample)
-    threads = sample.threads or []
+    threads = _with_queued_shares(sample, before)
     return Interval(
         sample=sample,
         weight_s=weight_s,
@@ -132,3 +135,18 @@ def _interval(trial: Trial, sample: Sample, weight_s: float, charges: list[Charg
         disk_bytes_per_s=per_s("read_bytes") + per_s("written_bytes"),
         major_faults_per_s=per_s("major_faults"),
     )
+
+
+def _with_queued_shares(sample: Sample, before: Sample | None) -> list[ThreadSample]:
+    """Where the system does not time waits for a core, a thread that stays ready on a full machine waits."""
+    threads, load = sample.threads or [], sample.core_load
+    is_full = sample.throttled_s or (load and sum(load) >= _FULL_PERCENT * len(load))
+    if not (is_full and before and any(thread.queued_share is None for thread in threads)):
+        return threads
+    was_ready = {thread.tid for thread in before.threads or () if thread.state == "R"}
+    return [
+        structs.replace(each, queued_share=1 - each.running_share)
+        if each.queued_share is None and each.state == "R" and each.tid in was_ready
+        else each
+        for each in threads
+    ]

@@ -27,6 +27,9 @@ class JobLimits:
             return None
         return round(now_s - self._throttled_before_s, 3)
 
+    def memory_room_bytes(self) -> int | None:
+        return self._cgroups.memory_room_bytes() if self._has_memory_limit else None
+
     def ran_out_of_memory(self) -> bool:
         return (self._cgroups.oom_kills() or 0) > self._oom_kills_before
 
@@ -34,5 +37,6 @@ class JobLimits:
         self._cgroups = cgroups
         self.quota_cores = cgroups.quota_cores()
         self.memory_limit_bytes = memory_limit_bytes(cgroups)
+        self._has_memory_limit = cgroups.memory_limit_bytes() is not None
         self._throttled_before_s = cgroups.throttled_s() if self.quota_cores else None
         self._oom_kills_before = cgroups.oom_kills() or 0

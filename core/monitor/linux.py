@@ -83,10 +83,15 @@ class LinuxProbe:
             if times and before and before.state == "S" and before.running_ns == times.running_ns:
                 threads[tid] = before  # still asleep, which saves the slower read
             elif stat := procfs.parse_stat(procfs.read(f"/proc/{pid}/task/{tid}/stat")):
-                counters = times or (round(stat.own_ticks * self._tick_s * 1e9), None, None)
+                counters = times or self._without_schedstat(f"/proc/{pid}/task/{tid}", stat)
                 blocked_on = _blocked_on(f"/proc/{pid}/task/{tid}") if stat.state == "S" else None
                 threads[tid] = ThreadReading(pid, stat.state, stat.core, *counters, blocked_on, stat.name)
         return threads
+
+    def _without_schedstat(self, task: str, stat: Stat) -> tuple[int, None, int | None]:
+        status = procfs.parse_table(procfs.read(f"{task}/status"))
+        switches = status.get(b"voluntary_ctxt_switches", 0) + status.get(b"nonvoluntary_ctxt_switches", 0)
+        return round(stat.own_ticks * self._tick_s * 1e9), None, switches or None
 
 
 def _stat(pid: int) -> Stat | None:

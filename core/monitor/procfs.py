@@ -83,9 +83,10 @@ def is_ending(stat: bytes) -> bool:
 
 def parse_schedstat(text: bytes) -> Schedstat | None:
     try:
-        return Schedstat(*map(int, text.split()[:3]))
+        times = Schedstat(*map(int, text.split()[:3]))
     except (TypeError, ValueError):
         return None
+    return times if any(times) else None  # a kernel that keeps no such counts may show zeros
 
 
 def parse_wait(wchan: bytes) -> str | None:

@@ -89,6 +89,7 @@ class Sampler:
             swapped_bytes=reading.memory.swapped_bytes,
             copied_bytes=reading.memory.copied_bytes,
             memory_limit_bytes=self.limits.memory_limit_bytes,
+            memory_room_bytes=self.limits.memory_room_bytes(),
             shm_used_share=reading.shm_used_share,
             quota_cores=self.limits.quota_cores,
             read_bytes=_since(self._origin.read_bytes, totals.read_bytes),
@@ -153,9 +154,10 @@ def _active_threads(before: TreeReading, now: TreeReading, interval_s: float) ->
             continue
         running = min(1.0, max(0, thread.running_ns - earlier.running_ns) / 1e9 / interval_s)
         queued = switches_per_s = None
-        if thread.queued_ns is not None and thread.switches is not None:
+        if thread.queued_ns is not None:
             waited_s = max(0, thread.queued_ns - (earlier.queued_ns or 0)) / 1e9
             queued = round(min(1 - running, waited_s / interval_s), 3)
+        if thread.switches is not None:
             switches_per_s = round(max(0, thread.switches - (earlier.switches or 0)) / interval_s, 1)
         samples.append(
             ThreadSample(

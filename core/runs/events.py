@@ -197,10 +197,9 @@ class Sample(Event, kw_only=True, tag="sample"):
     shared_bytes: Amount | None = None
     mapped_bytes: Amount | None = None  # the most file pages in any one process, which grows while it imports
     swapped_bytes: Amount | None = None
-    copied_bytes: Amount | None = (
-        None  # so far, of pages that forked processes shared until one wrote to them
-    )
+    copied_bytes: Amount | None = None  # so far, of shared pages that a forked process wrote to
     memory_limit_bytes: Amount | None = None
+    memory_room_bytes: Amount | None = None  # what its cgroup may still take, if that has a limit
     shm_used_share: float | None = None
     quota_cores: float | None = None
     # Since the trial began.
@@ -212,9 +211,7 @@ class Sample(Event, kw_only=True, tag="sample"):
     threads: list[ThreadSample] | None = None  # those that ran, or tried to
     exited_tids: list[int] = []
     workers: list[WorkerSample] = []
-    others: dict[
-        str, float
-    ] = {}  # the busy cores of other programs, by name, now and then while there are any
+    others: dict[str, float] = {}  # the busy cores of other programs, by name, now and then
 
 
 class StacksSeen(Event, kw_only=True, tag="stacks"):

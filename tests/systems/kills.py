@@ -33,8 +33,8 @@ import psutil
 from gensim.models import KeyedVectors
 from gensim.utils import SaveLoad
 
-from fullbore.core import IndexedRecords, job, open_vectors, read_run, resume, start
-from fullbore.core.control import start_sweep
+from fullbore.core import IndexedRecords, job, open_vectors, read_run, start
+from fullbore.core.control import resume, start_sweep
 from fullbore.core.jobs.sweep_options import SweepOptions
 from fullbore.core.launch.processes import living_descendants
 from fullbore.core.launch.system import system

@@ -1,17 +1,20 @@
 """The job runs out of memory, or is about to."""
 
+import itertools
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...runs.causes import Cause
+from ...runs.events import Sample
 from ..intervals import Interval, mean
 from ..rule import Rule, Symptom, Verdict
 
 _FAULTS_PER_S = 50
 _PAGING_NEAR_LIMIT = 0.7  # of the limit, past which major faults mean that pages are being evicted
 _NEAR_LIMIT = 0.85
+_UNSEEN_SAMPLES = 2  # for which a job may have gone on growing after its last
 _SHM_FULL = 0.9
 _SHM_SIGNS = ("shared memory (shm)", "/dev/shm")  # in the last lines that a failed job printed
 _COPIED_BYTES = 200_000_000
@@ -33,6 +36,12 @@ PAGING = Verdict(
 )
 KILLED = Verdict(
     "The job grew past its memory limit of {limit_bytes:size}, and was killed.", _USE_LESS, _ENDS_THE_JOB
+)
+LIKELY_KILLED = Verdict(
+    "The job was likely killed for passing its memory limit of {limit_bytes:size}, and its supervisor "
+    "with it, as happens in a container.",
+    _USE_LESS,
+    _ENDS_THE_JOB,
 )
 NEAR = Verdict(
     "The job reached {peak_memory_bytes:size} of its memory limit of {limit_bytes:size}.",
@@ -100,6 +109,8 @@ class Memory(Rule):
         had_room = trial.status == "finished" and not trial.stopped_early and trial.workers is not None
         if failure and failure.cause == "out-of-memory":
             yield Symptom(self, KILLED, _ENDED, intervals, evidence)
+        elif trial.status == "interrupted" and _was_about_to_run_out(trial.samples, limit_bytes):
+            yield Symptom(self, LIKELY_KILLED, _ENDED, intervals, evidence)
         elif died_of_shm or (shm and max(shm) >= _SHM_FULL and (failure or max(shm) > shm[0])):
             yield Symptom(self, SHM, _ENDED, intervals, {"shm_used_share": max(shm, default=None)})
         elif (trial.peak_memory_bytes or 0) >= _NEAR_LIMIT * limit_bytes:
@@ -120,6 +131,16 @@ class Memory(Rule):
         return (
             span.duration_s * (span.total / span.items - 1) if span.total and span.items else _LIMIT_WITHIN_S
         )
+
+
+def _was_about_to_run_out(samples: Sequence[Sample], limit_bytes: int) -> bool:
+    """By the room in its cgroup, which other processes use too, and how quickly that was shrinking."""
+    rooms = [
+        limit_bytes - (each.memory_bytes or 0) if each.memory_room_bytes is None else each.memory_room_bytes
+        for each in samples[-3:]
+    ]
+    step = max([0, *(before - after for before, after in itertools.pairwise(rooms))])
+    return bool(rooms) and rooms[-1] - _UNSEEN_SAMPLES * step <= (1 - _NEAR_LIMIT) * limit_bytes
 
 
 def _steady_growth(intervals: Sequence[Interval], limit_bytes: int) -> float | None:

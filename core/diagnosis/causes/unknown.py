@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from ...runs.causes import Cause
-from ..intervals import Interval, mean
+from ..intervals import ACTIVE, Interval, mean
 from ..rule import Rule, Symptom, Verdict
 from ..scaling import Scaling
 
@@ -18,10 +18,13 @@ NO_THREADS = Verdict(
     "why.",
     "Tune it, or run it on Linux.",
 )
-NO_WAITS = Verdict(
-    "Only {busy_cores:of_cores} are busy{at}, and this system does not report what the threads wait for.",
-    "Tune it, or look at it with a profiler.",
+_EITHER = (
+    "Only {busy_cores:of_cores} are busy{at}. That may be the GIL or a lock, but this system does not report"
 )
+_LOOK = "Try processes in place of threads: if that fills the cores, it was the GIL."
+NO_SWITCHES = Verdict(f"{_EITHER} how often the threads wait (schedstat, on Linux).", _LOOK)
+NO_WAITS = Verdict(f"{_EITHER} what the threads wait for (wchan, on Linux).", _LOOK)
+NO_LOCK_KINDS = Verdict(f"{_EITHER} which kind of lock the threads wait at (syscall, on Linux).", _LOOK)
 TOO_SHORT = Verdict("The run was too short to diagnose.", "Give it at least a few seconds of work.", None)
 
 
@@ -34,15 +37,19 @@ class Unknown(Rule):
         # Threads that share about a core may be held up by the GIL, a lock, hand-offs or other programs.
         is_shared = not interval.saturated and interval.busy_cores >= _SOME_WORK
         takes_turns = is_shared or self.activity.is_a_workers_turn(interval)
-        return NO_WAITS if takes_turns and self._lacks_waits else None
+        return self._missing_reading if takes_turns else None
 
     @cached_property
-    def _lacks_waits(self) -> bool:
-        """Whether the system hides how often threads wait, or what for."""
+    def _missing_reading(self) -> Verdict | None:
         threads = [thread for each in self.activity.intervals for thread in each.threads]
-        asleep = [thread for thread in threads if thread.state == "S"]
-        has_no_kinds = bool(asleep) and not any(thread.blocked_on for thread in asleep)
-        return has_no_kinds or all(thread.switches_per_s is None for thread in threads)
+        waits = {thread.blocked_on for thread in threads if thread.state == "S"}
+        if waits == {None}:
+            return NO_WAITS
+        if all(thread.switches_per_s is None for thread in threads):
+            return NO_SWITCHES
+        # One thread of a process has no rival for the GIL.
+        has_threads = any(thread.tid != thread.pid and thread.running_share >= ACTIVE for thread in threads)
+        return NO_LOCK_KINDS if has_threads and "some-lock" in waits and "lock" not in waits else None
 
     def of_trial(self) -> Symptom:
         activity = self.activity
