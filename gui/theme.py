@@ -34,6 +34,7 @@ class Theme:
     muted: str
     accent: str
     on_accent: str
+    selected: str
     before: str
     after: str
     rival: str
@@ -55,6 +56,11 @@ class Theme:
 
     def colour(self, role: str) -> QColor:
         return QColor(getattr(self, role))
+
+    def tint(self, role: str, alpha: float) -> QColor:
+        colour = self.colour(role)
+        colour.setAlphaF(alpha)
+        return colour
 
     def words(self, role: str) -> QColor:
         """For words about something that is drawn in a role's colour."""

@@ -5,7 +5,7 @@ import shlex
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QPushButton
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QTextEdit
 from real_jobs import script
 
 PATIENCE_MS = 60_000
@@ -73,4 +73,6 @@ def close(window, answer):
 
 
 def visible_text(widget):
-    return "\n".join(label.text() for label in widget.findChildren(QLabel) if label.isVisible())
+    labels = [each.text() for each in widget.findChildren(QLabel) if each.isVisible()]
+    code = [each.toPlainText() for each in widget.findChildren(QTextEdit) if each.isVisible()]
+    return "\n".join(labels + code)

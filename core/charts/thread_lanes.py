@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 MAX_LANES = 256
-_MAX_NAME_CHARS = 18
+_MAX_NAME_CHARS = 23
 
 
 @dataclass

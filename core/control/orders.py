@@ -13,6 +13,7 @@ from ..jobs.sweep_options import sweep_of, sweep_options_from
 from ..machine.description import thread_settings
 from ..results.history import job_summary
 from ..results.repeat import job_command, sweep_values
+from ..results.wording import PATCH_GENSIM
 from ..runs.events import Header
 from . import starting
 from .inputs import import_readers
@@ -27,10 +28,13 @@ class Order(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def repeating(cls, header: Header, changes: dict[str, Any] | None = None) -> Self:
-        """A recorded run or sweep again. With `changes` it is one plain run that way."""
+        """A recorded run or sweep again. With `changes` it is one plain run that way.
+
+        A sweep that is to be patched stays a sweep, so that the two can be compared.
+        """
         if header.is_watch:
             raise FullboreError("That process was only watched, so Fullbore cannot run it again.")
-        sweep = sweep_values(header.sweep) if header.sweep and changes is None else None
+        sweep = sweep_values(header.sweep) if header.sweep and changes in (None, PATCH_GENSIM) else None
         is_there = header.host is not None or os.path.isdir(header.folder)
         folder = header.folder if is_there else None
         spec = {name: value for name, value in header.spec.items() if name != "resume"}

@@ -1,15 +1,25 @@
 """What leads a result, in the terminal, the report and the window alike: the fault to fix, or the outcome."""
 
+from typing import Any
+
 from .. import units
+from ..errors import spell
 from ..runs.causes import NO_FAULT, Cause
 from ..runs.events import Finding
+from ..runs.recording import Recording
 from ..runs.trial import Trial
 from .result import RunResult, SweepResult, quality_of
-from .wording import describe_audit, describe_fact
+from .wording import PATCH_GENSIM, describe_audit, describe_fact, describe_score, sweep_rows, trial_failures
 
 _WORTH_LEADING = 1.25  # a fault with less to gain is listed, but the outcome leads
 _TRAINING_KINDS = ("word2vec", "doc2vec", "fasttext")
-_MAIN_DETAILS = ("open_s", "first_search_s", "one_more_process_bytes", "first_batch_s", "loss", "checksum")
+_MAIN_DETAILS = {
+    "open_s": "Time to open",
+    "first_search_s": "First search",
+    "one_more_process_bytes": "Each further process",
+    "first_batch_s": "First batch",
+    "checksum": "Checksum",
+}
 _OUTPUT_LINES = 40
 _TRACEBACK_LINES = 200
 _LONGEST_LINE = 500
@@ -30,6 +40,17 @@ def main_fault(result: RunResult) -> Finding | None:
     return first if first.gain is None or first.gain >= _WORTH_LEADING else None
 
 
+def main_action(result: RunResult) -> dict[str, Any] | None:
+    """The changes to the job that are most worth a try: a fault's cure, the patch, or a sweep's count."""
+    fault = main_fault(result)
+    # The patch also brings faster code, so its gain is not bounded by the idle cores, as a finding's is.
+    patches = (each.action for each in result.findings if each.action == PATCH_GENSIM)
+    cure = (fault and fault.action) or next(patches, None)
+    if not isinstance(result, SweepResult):
+        return cure
+    return None if result.status == "running" or result.count_ignored else cure or result.recommended_changes
+
+
 def discard_warning(result: RunResult) -> str | None:
     spec = result.spec or {}
     if spec.get("kind") not in _TRAINING_KINDS or spec.get("output") or isinstance(result, SweepResult):
@@ -40,8 +61,19 @@ def discard_warning(result: RunResult) -> str | None:
     }.get(result.status)
 
 
+def sorted_notes(result: RunResult, recording: Recording, trials: list[Trial]) -> tuple[list[str], list[str]]:
+    """What must be read with the answer, and what can wait."""
+    notes = (note for source in (*trials, recording) for note in source.notes)
+    plain = {spell(note.message) for note in notes if not note.warning}
+    failures = trial_failures(result) if isinstance(result, SweepResult) else []
+    grave = [discard_warning(result), *failures, *(note for note in result.notes if note not in plain)]
+    return [*filter(None, grave)], [note for note in result.notes if note in plain]
+
+
 def outcome_rows(result: RunResult, trial: Trial | None) -> list[tuple[str, str]]:
     """What a finished job has to show: what it saved, its scores, its audit, and its last output."""
+    if isinstance(result, SweepResult):
+        return [] if result.status == "running" else sweep_rows(result)
     if result.status != "finished":
         return []
     details, rows = result.details, []
@@ -50,8 +82,9 @@ def outcome_rows(result: RunResult, trial: Trial | None) -> list[tuple[str, str]
         rows.append(
             ("Saved", f"{details['output']}{f' ({units.size(size)})' if isinstance(size, int) else ''}")
         )
-    rows += [(name, f"{score:.3f}") for name, score in quality_of(result).items()]
-    rows += [describe_fact(name, details[name]) for name in _MAIN_DETAILS if details.get(name) is not None]
+    rows += [(name, describe_score(name, score)) for name, score in quality_of(result).items()]
+    known = (name for name in _MAIN_DETAILS if details.get(name) is not None)
+    rows += [(_MAIN_DETAILS[name], describe_fact(name, details[name])[1]) for name in known]
     if result.audit:
         rows.append(("Audit", describe_audit(result.audit)))
     printed = next((line.strip() for line in reversed(trial.log if trial else []) if line.strip()), None)

@@ -17,6 +17,7 @@ from .history import find_run
 from .result import read_recording
 from .run_names import names_file
 from .run_summary import MEASURES, RunSummary, summarize
+from .wording import describe_score
 
 _MAX_PHASES = 12
 
@@ -129,5 +130,5 @@ def _quality(compared: list[ComparedRun], base: ComparedRun) -> Iterable[Column]
         for own in compared:
             score, before = own.quality.get(test), None if own is base else base.quality.get(test)
             change = "" if score is None or before is None else f"{score - before:+z.3f}"
-            cells.append(Cell(units.UNAVAILABLE if score is None else f"{score:.3f}", change))
+            cells.append(Cell(units.UNAVAILABLE if score is None else describe_score(test, score), change))
         yield Column(test, cells)

@@ -190,6 +190,12 @@ def headline_figures(recording: Recording, trial: Trial | None, result: RunResul
     ]
 
 
+def forecast_figure(result: RunResult) -> Figure:
+    most = result.ceiling_cores
+    value = units.UNAVAILABLE if most is None else f"≤ {most:.{int(most < 9.95)}f} cores"
+    return Figure(value, "forecast for any machine")
+
+
 def _earlier_stretches(trial: Trial) -> list[Span]:
     """The stretches of the present phase that it goes on from: each left what the next set out to do."""
     stretches, later = [], trial.spans[-1]

@@ -11,7 +11,9 @@ from ..tuning.observations import WHOLE_RUNS, Candidate, describe_candidate
 from .result import RunResult, SweepResult, has_wrong_data, quality_of
 
 SIMULATED = "Simulated: these figures were made up, not measured."
+PATCH_GENSIM = {"patch_gensim": True}  # a finding's action
 
+_SHARE_SCORES = ("Text trained on", "Self-retrieval")
 _MEMORY_BASES = {"pss": "shared pages counted once", "rss": "shared pages counted for each process"}
 _SPLIT_PARTS = ("working", "serial", "waiting", "wasted")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -59,7 +61,9 @@ def summary_rows(result: RunResult) -> list[tuple[str, str]]:
     rows += [describe_fact(name, value) for name, value in result.details.items() if name not in told]
     rows += [(describe_fact(name, None)[0], _course(values)) for name, values in curves.items()]
     if quality:
-        rows.append(("Quality", ", ".join(f"{name} {score:.3f}" for name, score in quality.items())))
+        rows.append(
+            ("Quality", ", ".join(f"{name} {describe_score(name, score)}" for name, score in quality.items()))
+        )
     return rows
 
 
@@ -100,6 +104,13 @@ def printable(text: str) -> str:
 def describe_number(value: float) -> str:
     """A number with no unit and of any size, such as a loss."""
     return units.count(value) if 999.5 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def describe_score(name: str, score: float) -> str:
+    """One of `details.quality`. A test's score is a plain number."""
+    if name == "Stable loss":
+        return "yes" if score else "no"
+    return f"{score:.0%}" if name in _SHARE_SCORES else f"{score:.3f}"
 
 
 def describe_fact(name: str, value: Any) -> tuple[str, str]:
@@ -143,6 +154,8 @@ def describe_ceiling(result: RunResult) -> str | None:
 
 
 def describe_action(changes: dict[str, Any]) -> str:
+    if changes == PATCH_GENSIM:
+        return "Run with gensim patched"
     settings = (
         units.plural(value, "worker")
         if name == "workers"

@@ -6,6 +6,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
+from PySide6.QtWidgets import QLayoutItem
+from shiboken6 import Shiboken
 
 from ...core.charts.layout import Box, Tick, place_labels
 from ...core.charts.model import MARKER_LINES, Chart, Line
@@ -25,6 +27,14 @@ class _Curve(pg.PlotCurveItem):
     def boundingRect(self) -> QRectF:
         """All of its panel. pyqtgraph would go through the points for it, several times a frame."""
         return QRectF(self.viewRect() or QRectF())
+
+    def _getLineSegments(self) -> Any:
+        """pyqtgraph wraps its array by address, where PySide may still list a deleted layout item."""
+        segments: Any = super()._getLineSegments()
+        while len(segments) == 2 and isinstance(segments[0], QLayoutItem):
+            Shiboken.invalidate(segments[0])
+            segments = super()._getLineSegments()
+        return segments
 
 
 class Panel:

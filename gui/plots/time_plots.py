@@ -196,10 +196,8 @@ class TimePlots(Plots):
 
     def _paint_highlight(self, painter: QPainter, alpha: float) -> None:
         """A soft band through all the charts and the gaps between them, which cannot be taken for data."""
-        colour = self.theme.colour("accent")
-        colour.setAlphaF(alpha)
         for stretch in self.highlighted if self.panels else ():
-            painter.fillRect(self.strip(*stretch), colour)
+            painter.fillRect(self.strip(*stretch), self.theme.tint("accent", alpha))
 
     def _dragged_over(self, ev: QMouseEvent) -> list[tuple[float, float]]:
         """Nothing for a click."""

@@ -1,19 +1,17 @@
 """The chosen machine's cores and memory, and what Fullbore keeps on this one."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ...core import units
 from ...core.control.machines import clear_cache, storage_rows
 from ...core.errors import FullboreError
-from ...core.results.wording import machine_rows, printable
+from ...core.results.wording import machine_rows
 from ..background import Tasks
 from ..theme import VERDICT, Theme
+from ..widgets.answer_parts import FactTable
 from ..widgets.controls import button, card, column, label, row, scrolling
 from .view import View, Window
-
-Rows = list[tuple[str, str]]
 
 
 class MachineView(View):
@@ -23,7 +21,7 @@ class MachineView(View):
         self.heading = label(role="verdict", scale=VERDICT, wrap=True)
         self.outcome = label(role="muted", wrap=True)
         self.clear_button = button("Clear the cache", "Remove all that no job is using.", self._clear)
-        self._machine_card, self._machine_rows, self._storage_rows = card(), _form(), _form()
+        self._machine_card, self._machine_rows, self._storage_rows = card(), FactTable(), FactTable()
         column(label("Cores and memory", scale=1.1), self._machine_rows, on=self._machine_card, margin=16)
         about = (
             "The cache holds staged corpora, converted models, indexes, and checkpoints of unsaved models."
@@ -50,44 +48,24 @@ class MachineView(View):
         super().showEvent(event)
         self.outcome.clear()
         self._show_machine()
-        self._tasks.run(storage_rows, self._show_storage, self._fail)
+        self._tasks.run(storage_rows, self._storage_rows.show_facts, self._fail)
 
     def _show_machine(self) -> None:
         hosts = self._hosts
         if machine := hosts.machine:
             cores = units.plural(machine.usable_cores, "usable core")
             self.heading.setText(f"{hosts.host or 'This machine'} has {cores}.")
-            _fill(self._machine_rows, [("Name", machine.hostname), *machine_rows(machine)])
+            self._machine_rows.show_facts([("Name", machine.hostname), *machine_rows(machine)])
         else:
             self.heading.setText(
                 f"Reaching {hosts.host}…" if hosts.is_asking else f"{hosts.host} is not connected."
             )
         self._machine_card.setVisible(machine is not None)
 
-    def _show_storage(self, rows: Rows) -> None:
-        _fill(self._storage_rows, rows)
-
     def _clear(self) -> None:
         self.outcome.setText("Clearing…")
         self._tasks.run(clear_cache, self.outcome.setText, self._fail)
-        self._tasks.run(storage_rows, self._show_storage, self._fail)
+        self._tasks.run(storage_rows, self._storage_rows.show_facts, self._fail)
 
     def _fail(self, error: FullboreError) -> None:
         self.outcome.setText(str(error))
-
-
-def _form() -> QFormLayout:
-    form = QFormLayout()
-    form.setHorizontalSpacing(24)
-    return form
-
-
-def _fill(form: QFormLayout, rows: Rows) -> None:
-    while form.rowCount():
-        form.removeRow(0)
-    for name, text in rows:
-        caption: QLabel = label(name, role="muted")
-        caption.setMinimumWidth(caption.fontMetrics().averageCharWidth() * 18)
-        value = label(printable(text), wrap=True)
-        value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        form.addRow(caption, value)

@@ -20,6 +20,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ...core.results.wording import printable
+
 
 def label(text: str = "", *, role: str = "", scale: float = 1.0, wrap: bool = False) -> QLabel:
     """A plain-text label. One larger than the body text is also bold."""
@@ -33,6 +35,12 @@ def label(text: str = "", *, role: str = "", scale: float = 1.0, wrap: bool = Fa
     if scale != 1:
         widget.setFont(scaled_font(widget.font(), scale))
     return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    """With no text, the label gives its room away."""
+    widget.setText(printable(text))
+    widget.setVisible(bool(text))
 
 
 class ShortLabel(QLabel):

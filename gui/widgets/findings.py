@@ -8,34 +8,25 @@ from ...core.results.evidence import describe_evidence
 from ...core.results.wording import describe_action, describe_finding, printable
 from ...core.runs.causes import NO_FAULT, Cause
 from ...core.runs.events import Finding
+from ..theme import Theme
 from .cautions import Cautions
 from .code_lines import CodeLines
 from .controls import button, column, describe, label, row, set_state
 
 _MAX_NOTES = 30
-_UNBROKEN = str.maketrans({" ": "\N{NO-BREAK SPACE}", "/": "/\N{WORD JOINER}", "-": "-\N{WORD JOINER}"})
-
-
-def wrap_between_facts(facts: list[str]) -> str:
-    """One line of facts, which a label breaks only between two of them, unless one is long."""
-    whole = (fact.translate(_UNBROKEN) if len(fact) < 50 else fact for fact in facts)
-    return printable("  ·  ".join(whole))
 
 
 class FindingCard(QFrame):
     clicked = Signal()
     action_chosen = Signal(object)
 
-    def __init__(self, finding: Finding, *, leads: bool) -> None:
+    def __init__(self, theme: Theme, finding: Finding, *, leads: bool) -> None:
         """The words of a finding that `leads` are at the top of the view already."""
         super().__init__()
         self.finding, self._leads = finding, leads
         self.setProperty("role", "finding")
-        self._words, self.evidence, self._snippet = (
-            label(wrap=True),
-            label(role="muted", wrap=True),
-            CodeLines(),
-        )
+        self._words, self.evidence = label(wrap=True), label(role="muted", wrap=True)
+        self._snippet = CodeLines(theme)
         cause = label(printable(finding.cause), role="good" if finding.cause in NO_FAULT else "finding-cause")
         set_state(cause, "wrong", finding.cause == Cause.WRONG_DATA)
         self._unfold = button("Evidence", "Show or hide what was measured.", self._write, role="quiet")
@@ -72,11 +63,11 @@ class FindingCard(QFrame):
         finding, is_unfolded = self.finding, self._unfold.isChecked()
         when = "Click here to see when it happened." if finding.start_s is not None else None
         brief = " ".join(filter(None, (finding.cost, when)))
-        self._words.setText(printable(brief if self._leads else describe_finding(finding)))
+        self._words.setText(printable(brief if self._leads else describe_finding(finding).replace("`", "")))
         self.evidence.setText(printable(describe_evidence(finding)))
         self.evidence.setVisible(is_unfolded)
         snippet = finding.snippet if is_unfolded and not self._leads else None
-        self._snippet.show_lines([(line, "") for line in (snippet or "").splitlines()])
+        self._snippet.show_text((snippet or "").splitlines())
         self._unfold.setEnabled(bool(self.evidence.text() or finding.snippet))
         self.setAccessibleDescription(printable(describe_finding(finding)))
 
@@ -85,10 +76,12 @@ class Findings(QWidget):
     action_chosen = Signal(object)  # changes to the spec
     chosen = Signal(object)  # a finding, or None
 
-    def __init__(self) -> None:
+    def __init__(self, theme: Theme) -> None:
         super().__init__()
+        self._theme = theme
         self.cards: list[FindingCard] = []
         self.notes = Cautions(in_sight=2)
+        self.notes.setProperty("plain", True)
         self.chosen_cause: str | None = None
         self._built_for: list[object] = []
         self._box = column(self.notes, on=self, spacing=4)
@@ -120,7 +113,7 @@ class Findings(QWidget):
         for old in self.cards:
             old.hide()
             old.deleteLater()  # not now: one of its buttons may be what led here
-        self.cards = [FindingCard(finding, leads=finding is lead) for finding in findings]
+        self.cards = [FindingCard(self._theme, finding, leads=finding is lead) for finding in findings]
         for index, each in enumerate(self.cards):
             each.setProperty("chosen", each.finding.cause == self.chosen_cause)
             each.action_chosen.connect(self.action_chosen)

@@ -41,7 +41,7 @@ def test_a_demo_plays_by_itself_ends_on_its_ratio_and_leads_to_compare(qtbot, mo
     assert float(fast.ratio.text().removesuffix("x")) == pytest.approx(ratio, rel=0.01)
     lines = view.panel.plots.panel("Work done").chart.lines
     assert [(line.key, line.y[-1]) for line in lines] == [("slow", 500), ("fast", 50_000)]
-    assert [each.text().strip() for each in view.panel.code.rows] == ["- count(500)", "+ count(50000)", ""]
+    assert view.panel.code.toPlainText() == "- count(500)\n+ count(50000)"
 
     qtbot.mouseClick(view.back_button, LEFT)
     assert view.caption.text() == "Now: fast." and len(list_runs()) == 2

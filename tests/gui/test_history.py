@@ -31,7 +31,7 @@ def listed(history):
 
 def test_an_empty_history_says_so(qtbot, window):
     click(window, "History")
-    until(qtbot, lambda: window.history.heading.text() == "No runs yet.")
+    until(qtbot, lambda: "No runs yet." in visible_text(window.history))
     assert not window.history.table.isVisible()
 
 

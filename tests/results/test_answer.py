@@ -46,7 +46,7 @@ def test_a_finished_job_shows_its_results_or_that_its_model_is_gone(tmp_path):
     assert dict(outcome_rows(saved, None)) == {
         "Saved": "/m",
         "Pairs": "0.580",
-        "Open": "2.00 ms",
+        "Time to open": "2.00 ms",
         "Audit": "300 documents expected, 0 missed, 0 repeated",
     }
     assert discard_warning(saved) is None

@@ -1,6 +1,7 @@
 """The Code view: a timeline to choose a stretch on, the places, their source, and a flame chart."""
 
 import functools
+import os
 
 from PySide6.QtCore import QProcess
 from PySide6.QtGui import QShowEvent
@@ -20,6 +21,7 @@ from ....core.runs.trial import Trial
 from ...plots.trial_plots import TrialPlots
 from ...runs.analyser import Analyser
 from ...theme import VERDICT, Theme
+from ...widgets.cards import Invitation
 from ...widgets.controls import ShortLabel, button, card, column, label, row, scrolling
 from ..live.origin import Origin
 from ..view import View, Window
@@ -33,6 +35,12 @@ _MEASURES: dict[Measure, tuple[str, str, str]] = {
     "cpu_s": ("CPU time", "Rank the code by the CPU time that it takes, as a profiler does.", "cpu"),
 }
 _TIMELINE_LINES = 5.5
+_INVITATION = (
+    "Find the line that leaves the cores idle.",
+    "Run a Python script, or open a run from History. Its source is shown here, with the idle time beside "
+    "each line.",
+    ("ooooooo     ", "  ooooooo   ", "  ##########", "  oooo      "),
+)
 
 
 class CodeView(View):
@@ -49,7 +57,7 @@ class CodeView(View):
         self._trial: Trial | None = None
         self.analyser = Analyser(self)
         self.origin = Origin()
-        self.verdict = label("No run is open.", role="verdict", scale=VERDICT, wrap=True)
+        self.verdict = label(role="verdict", scale=VERDICT, wrap=True)
         self.hint = ShortLabel(role="muted")
         self.plots = TrialPlots(theme, shows=("Cores",))
         self.places, self.source, self.flame = PlaceList(theme), SourceList(theme), FlameChart(theme)
@@ -115,6 +123,8 @@ class CodeView(View):
         recording = self.recording
         if recording is None or recording.is_behind or not self.isVisible():
             return
+        self._invitation.hide()
+        self._page.show()
         self.origin.show_origin(recording.header)
         trial = widest_trial(recording)
         if trial is not self._trial and self._trial in recording.trials:
@@ -184,8 +194,10 @@ class CodeView(View):
         policy.setRetainSizeWhenHidden(True)
         area.setSizePolicy(policy)
         controls = row(self.hint, self.whole_button, None, *self.toggles.values(), spacing=4)
-        column(self.origin, self.verdict, controls, area, on=self, spacing=4).setStretchFactor(area, 1)
-        for widget in (area, self.whole_button, *self.toggles.values()):
+        self._invitation, self._page = Invitation(*_INVITATION), QWidget()
+        column(self.origin, self.verdict, controls, area, on=self._page, spacing=4).setStretchFactor(area, 1)
+        column(self._invitation, self._page, on=self)
+        for widget in (self._page, area, self.whole_button, *self.toggles.values()):
             widget.hide()
         return area
 
@@ -220,7 +232,10 @@ class CodeView(View):
         self.source.show_lines(lines)
         self.source.show_costs(profile.lines.get(file or "", {}), profile.describe)
         self.source.go_to(line)
-        self.file_label.setText(printable(file or (place.process if place else "")))
+        folder = os.path.join(self.recording.header.folder, "") if self.recording else ""
+        self.file_label.setText(
+            printable((file or "").removeprefix(folder) or (place.process if place else ""))
+        )
         self.open_button.setVisible(file is not None)
         if file is None:
             self._tell("None of your own Python code was running here." if place else "")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from ....core.results.profile import Call, Profile
 from ...theme import TICKS, Theme
 from ...widgets.controls import describe, plain_tip, scaled_font
-from .rows import fill, tint, write
+from .rows import fill, write
 
 _LEAST_SHARE = 0.002  # of the width
 _TIP = "Click a box to widen it and see its source, and the top one to go back. The arrow keys move too."
@@ -67,7 +67,7 @@ class FlameChart(QWidget):
             for box in self.boxes:
                 rect, frame = self.rect_of(box).adjusted(0.75, 0.75, -0.75, -0.75), box.call.frame
                 is_own = frame is not None and frame.library is None
-                colour = tint(theme, self.role, 0.8 if is_own else 0.2) if frame else theme.colour("idle")
+                colour = theme.tint(self.role, 0.8 if is_own else 0.2) if frame else theme.colour("idle")
                 fill(painter, rect, colour)
                 is_marked = frame is not None and (frame.file, frame.line) == self.marked
                 if is_marked or (self.hasFocus() and box.call is self._path[-1]):

@@ -10,7 +10,7 @@ from ....core.results.run_names import one_line
 from ....core.runs.events import Place
 from ...theme import Theme
 from ...widgets.controls import describe, plain_tip
-from .rows import RIGHT, Rows, fill, tint, write
+from .rows import RIGHT, Rows, fill, write
 
 _MOST_PLACES = 50
 _LEAST_SHARE = 0.005  # of the total
@@ -42,7 +42,7 @@ class PlaceList(Rows):
         theme, place, (cost, share) = self.theme, self.places[row], self._costs[row]
         line_px, plain = self.fontMetrics().height(), self.font()
         if is_current:
-            fill(painter, rect.adjusted(0, 1, 0, -1), tint(theme, "accent", 0.12), 5)
+            fill(painter, rect.adjusted(0, 1, 0, -1), theme.tint("accent", 0.12), 5)
         upper = QRect(
             rect.left() + line_px // 2, rect.top() + line_px * 2 // 5, rect.width() - line_px, line_px
         )

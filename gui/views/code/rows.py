@@ -58,12 +58,6 @@ class _Delegate(QStyledItemDelegate):
         return rows
 
 
-def tint(theme: Theme, role: str, alpha: float) -> QColor:
-    colour = theme.colour(role)
-    colour.setAlphaF(alpha)
-    return colour
-
-
 def fill(painter: QPainter, rect: QRect | QRectF, colour: QColor, radius: float = 3) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour)

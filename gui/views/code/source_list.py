@@ -2,27 +2,16 @@
 
 from collections.abc import Callable, Mapping
 
-from pygments.lexers.python import PythonLexer
-from pygments.token import Token
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
 from ....core.results.wording import printable
 from ...theme import Theme, fixed_font
+from ...widgets.code_lines import Pieces, coloured
 from ...widgets.controls import describe
-from .rows import LEFT, RIGHT, Rows, fill, tint, write
+from .rows import LEFT, RIGHT, Rows, fill, write
 
-_MOST_COLOURED_LINES = 1500  # colouring more would hold the window up
 _LEAST_SHARE = 0.02  # of the costliest line
-_ROLES = (
-    (Token.Comment, "muted"),
-    (Token.String, "loss"),
-    (Token.Number, "memory"),
-    (Token.Keyword, "accent"),
-    (Token.Operator.Word, "accent"),
-)
-
-Pieces = list[tuple[str, str]]  # of text, each with its colour's role
 
 
 class SourceList(Rows):
@@ -49,7 +38,7 @@ class SourceList(Rows):
         texts = [
             "" if number is None else printable(lines[number]).replace("\n", " ") for number in self.numbers
         ]
-        self._pieces = _coloured(texts) if None not in self.numbers else [_coloured([t])[0] for t in texts]
+        self._pieces = coloured(texts) if None not in self.numbers else [coloured([t])[0] for t in texts]
         self._number_chars = len(str(max(lines, default=0))) + 2
         self._text_chars = max(map(len, texts), default=0)
         self.clear()
@@ -86,13 +75,13 @@ class SourceList(Rows):
         margin = QRect(rect.left(), rect.top(), width_of("0" * self._margin_chars), rect.height())
         gutter = QRect(margin.right(), rect.top(), width_of("0" * self._number_chars), rect.height())
         if is_current:
-            fill(painter, rect.adjusted(margin.width() + 3, 0, 0, 0), tint(theme, "accent", 0.12))
+            fill(painter, rect.adjusted(margin.width() + 3, 0, 0, 0), theme.tint("accent", 0.12))
         if number in self.costs:
             words, share = self.costs[number]
             bar = QRectF(
                 margin.left(), margin.top() + 1, max(3.0, share * margin.width()), margin.height() - 2
             )
-            fill(painter, bar, tint(theme, self.role, 0.4))
+            fill(painter, bar, theme.tint(self.role, 0.4))
             write(painter, margin.adjusted(0, 0, -width_of("0"), 0), words, theme.colour("text"), RIGHT)
         write(painter, gutter, "⋯" if number is None else str(number), theme.colour("muted"), RIGHT)
         before = "  "
@@ -106,15 +95,3 @@ class SourceList(Rows):
     def _choose(self) -> None:
         if self.currentRow() >= 0 and (number := self.numbers[self.currentRow()]):
             self.line_chosen.emit(number)
-
-
-def _coloured(texts: list[str]) -> list[Pieces]:
-    if len(texts) > _MOST_COLOURED_LINES:
-        return [[(text, "text")] for text in texts]
-    rows: list[Pieces] = [[]]
-    for _, kind, text in PythonLexer().get_tokens_unprocessed("\n".join(texts) + "\n"):
-        role = next((role for family, role in _ROLES if kind in family), "text")
-        first, *rest = text.split("\n")
-        rows[-1].append((first, role))
-        rows += ([(part, role)] for part in rest)
-    return rows[: len(texts)]

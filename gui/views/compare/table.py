@@ -98,8 +98,8 @@ class ComparisonTable(QScrollArea):
             self._add_row(name, [_words(value) for value in values])
         if edits:
             self._add_rule(f"Edited from {comparison.baseline.key} to {comparison.featured.key}")
-            self._grid.addWidget(lines := CodeLines(wraps=False), self._grid.rowCount(), 0, 1, -1)
-            lines.show_edits(list(edits))
+            self._grid.addWidget(lines := CodeLines(self._theme), self._grid.rowCount(), 0, 1, -1)
+            lines.show_edits(edits)
         yield
         self._add_machines(comparison)
         yield

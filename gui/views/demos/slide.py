@@ -1,19 +1,18 @@
 """A demo below its caption: a card for each step, the charts, and the lines of code."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
 from ....core import units
 from ....core.demos.catalogue import Demo
-from ....core.demos.pictures import CodeLine, changed_lines, demo_charts, role_of, wrong_read
+from ....core.demos.pictures import changed_lines, demo_charts, role_of, wrong_read
 from ....core.demos.readings import factor, figures, speedup
 from ....core.demos.runner import StepRun, work_done
 from ....core.demos.slideshow import Slideshow
 from ....core.results.wording import printable
 from ...plots.plots import Plots
-from ...theme import HEADLINE, TICKS, Theme, fixed_font
+from ...theme import HEADLINE, TICKS, Theme
+from ...widgets.code_lines import CodeLines
 from ...widgets.controls import ShortLabel, card, column, label, row, set_state
 
 _CHART_LINES = 9  # the least height. In a lower window the slide scrolls.
@@ -38,15 +37,18 @@ class Slide(QWidget):
         self.wrong_read = WrongRead(size)
         self.wrong_read.setVisible(show.demo.measure == "wrong-reads")
         pairs = [(one, other) for one in show.steps for other in show.steps]
-        self.code = CodeBox(max(3, *(len(changed_lines(*pair)) for pair in pairs)), theme, size)
-        frame = card()
+        self.code = CodeLines(
+            theme, scale=size, fewest_lines=max(3, *(len(changed_lines(*p)) for p in pairs))
+        )
+        frame, code = card(), card()
         column(self.plots, on=frame, margin=6)
+        column(self.code, on=code, margin=6)
         pictures = column(self.wrong_read, frame)
         pictures.setStretch(1, 1)
         body = row(column(*self.cards), pictures, spacing=10)
         body.setStretch(0, 1)
         body.setStretch(1, 2)
-        column(body, self.code, on=self, spacing=10).setStretch(0, 1)
+        column(body, code, on=self, spacing=10).setStretch(0, 1)
 
     def redraw(self) -> None:
         demo, steps = self._show.demo, self._show.steps
@@ -56,7 +58,7 @@ class Slide(QWidget):
             has_ratio = base and step.is_over and step is not base
             each.redraw(speedup(demo, base.reading, step.reading) if base and has_ratio else None)
             set_state(each, "current", step is self._show.step)
-        self.code.show_lines(self._show.code())
+        self.code.show_edits(map(" ".join, self._show.code()))
         self.wrong_read.show_read(wrong_read(steps), is_over=steps[0].state == "finished")
         if (state := [(step.is_over, step.reading.course) for step in steps]) != self._drawn:
             self._drawn = [*state]
@@ -123,24 +125,3 @@ class WrongRead(QFrame):
         self.asked.setText(printable(asked))
         self.got.setText(printable(got))
         set_state(self.got, "wrong", read is not None)
-
-
-class CodeBox(QFrame):
-    """Always as tall, so that the charts hold still from one slide to the next."""
-
-    def __init__(self, rows: int, theme: Theme, size: float) -> None:
-        super().__init__()
-        self.setProperty("role", "card")
-        font = fixed_font()
-        font.setPointSizeF(theme.body_pt * size)
-        self.rows = [ShortLabel(role="code") for _ in range(rows)]
-        for each in self.rows:
-            each.setFont(font)
-        column(*self.rows, on=self, margin=8, spacing=0)
-
-    def show_lines(self, lines: Sequence[CodeLine]) -> None:
-        for index, each in enumerate(self.rows):
-            mark, text = lines[index] if index < len(lines) else (" ", "")
-            each.setText(f" {mark} {text}")
-            for name, wanted in (("removed", "-"), ("added", "+"), ("named", ">")):
-                set_state(each, name, mark == wanted)

@@ -15,6 +15,7 @@ from ....core.results.run_names import set_run_name
 from ....core.results.worker import Worker
 from ...background import Tasks
 from ...theme import VERDICT, Theme
+from ...widgets.cards import Invitation
 from ...widgets.controls import ChoiceBox, ShortLabel, button, column, describe, label, row
 from ...widgets.notices import Choice, Notices
 from ..view import View, Window
@@ -52,16 +53,17 @@ class HistoryView(View):
         self.table = RunTable(theme)
         self.notices = Notices()
         self._hint = ShortLabel(role="muted")
-        self._empty = label(
-            "Runs that you start here or in a terminal will be listed.", role="muted", wrap=True
-        )
+        about = "Runs that you start here or in a terminal will be listed, with their speed and their cause."
+        self._empty = Invitation("No runs yet.", about, ["oo.........."] * 4)
         self._add_buttons()
         actions = row(self.open_button, self.replay_button, self.compare_button, self.again_button, spacing=6)
         actions.addWidget(self._hint, 1)
         actions.addLayout(row(self.rename_button, self.delete_button, spacing=6))
         self._listing = QWidget()
-        column(row(self.search, self.order), self.table, self.notices, actions, on=self._listing)
-        column(self.heading, self._empty, self._listing, None, on=self).setStretchFactor(self._listing, 1000)
+        column(
+            self.heading, row(self.search, self.order), self.table, self.notices, actions, on=self._listing
+        )
+        column(self._empty, self._listing, on=self)
         self.first_control = self.table
 
     def attach(self, window: Window) -> None:
@@ -146,12 +148,9 @@ class HistoryView(View):
         sort = (COLUMNS[by].heading, descending)
         self.order.setCurrentIndex(sorts.index(sort) if sort in sorts else -1)
         count = units.plural(len(entries), "run")
-        if entries:
-            self.heading.setText(count if len(shown) == len(entries) else f"{len(shown):,} of {count}")
-        else:
-            self.heading.setText("No runs yet." if self._watcher.has_looked else "Reading the history…")
+        self.heading.setText(count if len(shown) == len(entries) else f"{len(shown):,} of {count}")
         self._listing.setVisible(bool(entries))
-        self._empty.setVisible(not entries)
+        self._empty.setVisible(self._watcher.has_looked and not entries)
         self._offer()
 
     def _sort_as_chosen(self, index: int) -> None:

@@ -3,9 +3,9 @@
 from msgspec import structs
 
 from ....core.control.models import model_saved_by
-from ....core.results.answer import main_fault
-from ....core.results.live import diagnosis_round, headline_figures, trial_verdict
+from ....core.results.live import diagnosis_round, forecast_figure, headline_figures, trial_verdict
 from ....core.results.result import measured_result
+from ....core.results.wording import describe_ceiling
 from ....core.runs.events import Finding
 from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
@@ -25,7 +25,7 @@ class LiveView(RunView):
             "Follow", "Go to the latest moment, and stay with it (End).", plots.follow, role="follow"
         )
         show_all = button("Show all", "Zoom out to the whole run (0).", plots.show_all, role="bar")
-        super().__init__(theme, AnswerPanel(), show_all, follow)
+        super().__init__(theme, AnswerPanel(theme), show_all, follow)
         self.plots, self.follow_button, self.show_all_button = plots, follow, show_all
         self.tiles = Tiles()
         self._chosen: Trial | None = None
@@ -107,8 +107,9 @@ class LiveView(RunView):
         change = analysis.change if analysis and self.bar.at_s is None else None
         verdict = trial_verdict(recording, trial, result)
         self.answer.show_result(result, verdict, trial, change, model_saved_by(recording))
-        self.tiles.show_figures(headline_figures(recording, trial, result))
-        self.findings.show_all(result.findings, self._notes(result.notes), main_fault(result))
+        self.tiles.show_figures([*headline_figures(recording, trial, result), forecast_figure(result)])
+        self.tiles.explain_forecast(describe_ceiling(result) or "")
+        self._show_findings(result, recording, [trial] if trial else [])
         self._frame.setVisible(bool(trial and (trial.samples or trial.status == "running")))
         if trial is not None:
             self.plots.show_trial(trial, recording.header.machine, end_s=self._replayed_s(trial))

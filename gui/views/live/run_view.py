@@ -6,8 +6,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from ....core.results.answer import main_fault, sorted_notes
+from ....core.results.result import RunResult
 from ....core.runs.events import Place
 from ....core.runs.recording import Recording
+from ....core.runs.trial import Trial
 from ...runs.analyser import Analyser
 from ...theme import Theme
 from ...widgets.answer import AnswerPanel
@@ -27,7 +30,7 @@ class RunView(View):
         self.origin = Origin()
         self.answer, self.verdict = answer, answer.verdict
         self._frame = card()
-        self.findings = Findings()
+        self.findings = Findings(theme)
         self.bar = PlayBar(*bar_extras, only_when_needed=theme.presenting)
         self.analyser = Analyser(self)
         self._replay_wanted = False
@@ -55,14 +58,10 @@ class RunView(View):
             window.turn_to("code")
             window.view("code").show_place(place)
 
-        def show_model(path: Path) -> None:
-            window.view("model").open_model(path)
-            window.turn_to("model")
-
         for part in (self.answer, self.findings):
             part.action_chosen.connect(lambda changes: window.run_again(self.run_files[0], changes))
         self.answer.place_chosen.connect(show_place)
-        self.answer.model_chosen.connect(show_model)
+        self.answer.model_chosen.connect(window.open_model)
         self.answer.comparison_chosen.connect(lambda last: window.compare_runs([last, *self.run_files]))
         self.moment_changed.connect(window.show_log)
 
@@ -109,10 +108,13 @@ class RunView(View):
         parts = (self.origin, self.answer, *above_plots, self._frame, self.findings, None)
         column(*parts, on=(page := QWidget()), spacing=6).setStretchFactor(self._frame, 1000)
         self.page = scrolling(page)
-        column(self.page, on=self)
+        self._box = column(self.page, on=self)
 
-    def _notes(self, notes: list[str]) -> list[str]:
-        return [self.analyser.problem, *notes] if self.analyser.problem else notes
+    def _show_findings(self, result: RunResult, recording: Recording, trials: list[Trial]) -> None:
+        """Warnings stand with the answer, and the other notes under the findings."""
+        grave, rest = sorted_notes(result, recording, trials)
+        self.answer.warnings.show_all([*filter(None, [self.analyser.problem]), *grave])
+        self.findings.show_all(result.findings, rest, main_fault(result))
 
     def _set_recording(self, recording: Recording | None) -> None:
         self.recording, self._past, self._replay_wanted = None, None, False

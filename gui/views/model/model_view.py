@@ -10,6 +10,7 @@ from ....core.errors import FullboreError, spell
 from ....core.runs.recording import Recording
 from ...background import Tasks
 from ...theme import VERDICT, Theme
+from ...widgets.cards import Invitation
 from ...widgets.controls import (
     ChoiceBox,
     ShortLabel,
@@ -25,8 +26,10 @@ from ..view import View
 from .neighbours import NeighbourList, printable
 
 _INVITATION = (
+    "Is my model any good?",
     "Open a model, or train one, and see the nearest words and documents as you type. It can be a gensim "
-    "save or a fastText, word2vec or GloVe file, also compressed or in a zip archive."
+    "save or a fastText, word2vec or GloVe file, also compressed or in a zip archive.",
+    ("###########.", "#########...", "ooooooo.....", "ooooo......."),
 )
 _OPENING = "Opening it. The first time, this makes a mapped copy in Fullbore's cache."
 
@@ -40,11 +43,11 @@ class ModelView(View):
         self._members: list[Path] = []
         self._shown_path: Path | None = None
         self._new_run: Recording | None = None  # one whose model has not been shown yet
-        self.title = ShortLabel("Is my model any good?", scale=VERDICT)
-        self.facts = label(_INVITATION, role="muted", wrap=True)
+        self.title = ShortLabel(scale=VERDICT)
+        self.facts = label(role="muted", wrap=True)
         self.warnings, self.error = label(role="caution", wrap=True), label(role="error", wrap=True)
         self.progress = QProgressBar(maximum=0, textVisible=False)
-        self.open_button = button("Open a model…", "Choose a model's file.", self.browse)
+        self.open_button = button("Open another…", "Choose a model's file.", self.browse)
         self.choices = ChoiceBox()
         describe(self.choices, "Model in the archive", "This archive holds several models.")
         self.choices.activated.connect(lambda index: self.open_model(self._members[index]))
@@ -71,9 +74,13 @@ class ModelView(View):
             None,
         )
         column(*parts, on=page).setStretchFactor(self._results, 1000)
-        column(scrolling(page), on=self)
+        first = button("Open a model…", "Choose a model's file.", self.browse, role="primary")
+        self._invitation, self._page = Invitation(*_INVITATION, first), scrolling(page)
+        column(self._invitation, self._page, on=self)
+        self._page.hide()
         self.search.textChanged.connect(self._ask)
         self._show_only()
+        self.first_control = first
 
     @property
     def has_content(self) -> bool:
@@ -88,6 +95,8 @@ class ModelView(View):
         if self._new_run and model_saved_by(self._new_run):
             self._new_run = None  # the user's choice stands
         browser = self._browser = ModelBrowser(path)
+        self._invitation.hide()
+        self._page.show()
         self.title.setText(printable(path.name))
         self.facts.setText(_OPENING)
         self._members = []

@@ -4,7 +4,6 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt, Signa
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
-    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTreeWidget,
@@ -40,11 +39,9 @@ class _Bars(QStyledItemDelegate):
         super().paint(painter, option, index)
         height = option.rect.height()
         track = QRectF(option.rect).adjusted(4, 0.36 * height, -4, -0.36 * height)
-        is_chosen = option.state & QStyle.StateFlag.State_Selected
-        if not is_chosen:
-            painter.fillRect(track, self.theme.colour("idle"))
+        painter.fillRect(track, self.theme.colour("idle"))
         track.setWidth(track.width() * min(max(index.data(_VALUE), 0), 1))
-        painter.fillRect(track, self.theme.colour("on_accent" if is_chosen else "cpu"))
+        painter.fillRect(track, self.theme.colour("cpu"))
 
 
 class NeighbourList(QWidget):

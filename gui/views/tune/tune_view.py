@@ -1,6 +1,6 @@
 """The Tune view: the recommendation, the curve behind it, and a button that runs the job that way."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar
 
@@ -8,20 +8,26 @@ from ....core.charts.sweep import sweep_charts
 from ....core.results.answer import main_fault
 from ....core.results.live import sweep_done_share, sweep_position, trial_of_point
 from ....core.results.result import RunResult, SweepResult
-from ....core.results.wording import printable, sweep_rows, trial_failures, verdict
+from ....core.results.wording import verdict
 from ....core.runs.events import Finding
 from ....core.runs.recording import Recording
 from ....core.runs.trial import Trial
 from ...plots.worker_plots import WorkerPlots
 from ...theme import Theme
 from ...widgets.answer import AnswerPanel
-from ...widgets.controls import button, describe, label
-from ...widgets.findings import wrap_between_facts
+from ...widgets.cards import Invitation
+from ...widgets.controls import button, describe, label, show_text
 from ..live.run_view import RunView
 from ..view import Window
 
 # The plots' greatest height, over their least. Two points do not need the whole screen.
 _ROOMINESS, _ROOMINESS_FOR_A_COUNT = 1.5, 0.25
+_INVITATION = (
+    "Find the right number of workers.",
+    "Fill in a job and press Tune. Fullbore runs a few short trials at each count, and checks that more "
+    "workers give the same answer.",
+    ("ooo.........", "oooooo......", "##########..", "ooooooooo..."),
+)
 
 
 class TuneView(RunView):
@@ -35,15 +41,11 @@ class TuneView(RunView):
             "Resume", "Go on with this sweep, keeping its finished trials.", lambda: self._resume()
         )
         budget = QLineEdit(placeholderText="Budget in seconds")
-        super().__init__(theme, AnswerPanel(budget, resume))
+        super().__init__(theme, AnswerPanel(theme, budget, resume))
         self.resume_button, self.budget = resume, budget
         self._drawn: tuple[object, ...] = ()
         self._result: SweepResult | None = None
-        self.verdict.setText("Find the right number of workers.")
-        self.status = label(
-            "Fill in a job and press Tune. It runs a few short trials at each count.", role="muted", wrap=True
-        )
-        self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.status = label(role="muted", wrap=True)
         budget.setFixedWidth(budget.fontMetrics().horizontalAdvance("Budget in seconds") + 32)
         budget.returnPressed.connect(self._resume)
         describe(budget, "Budget", "How much longer the sweep may take. Empty gives it its budget again.")
@@ -53,7 +55,9 @@ class TuneView(RunView):
         self.plots.point_chosen.connect(self._choose_trial)
         self.findings.chosen.connect(self._choose_finding)
         self._lay_out(self.plots, self.status, self._progress)
-        for widget in (budget, resume, self._progress, self._frame):
+        self._invitation = Invitation(*_INVITATION)
+        self._box.addWidget(self._invitation)
+        for widget in (budget, resume, self._progress, self._frame, self.page):
             widget.hide()
 
     def attach(self, window: Window) -> None:
@@ -81,6 +85,11 @@ class TuneView(RunView):
             self._set_recording(recording)
         self.redraw()
 
+    def redraw(self) -> None:
+        self._invitation.setVisible(self.recording is None)
+        self.page.setVisible(self.recording is not None)
+        super().redraw()
+
     def take_over(self, other: RunView) -> None:
         super().take_over(other)
         self.redraw()
@@ -98,6 +107,7 @@ class TuneView(RunView):
             words = self.analyser.problem or "Reading the sweep…"
             self.answer.show_result(RunResult(status="running"), words, None, None)
             self.status.clear()
+            self.answer.warnings.show_all([])
             self.findings.show_all([], [])
             for widget in (self.budget, self.resume_button):
                 widget.hide()
@@ -106,15 +116,14 @@ class TuneView(RunView):
         quoted = self._trial_of(fault) if fault else last
         self.answer.show_result(result, verdict(result), quoted, analysis.change)
         self._show_progress(recording, result)
-        self.findings.show_all(result.findings, self._notes(trial_failures(result) + result.notes), fault)
+        self._show_findings(result, recording, recording.trials)
         self.plots.draw(sweep_charts(result, recording.header))
         roominess = _ROOMINESS + _ROOMINESS_FOR_A_COUNT * len(self.plots.stack.counts)
         self._frame.setMaximumHeight(self.plots.height_for(roominess) + 3 * self.plots.line_px)
 
     def _show_progress(self, recording: Recording, result: SweepResult) -> None:
         is_over, last = result.status != "running", recording.trials[-1] if recording.trials else None
-        beside = wrap_between_facts([f"{name}: {text}" for name, text in sweep_rows(result)])
-        self.status.setText(printable(beside if is_over else sweep_position(recording, last)))
+        show_text(self.status, "" if is_over else sweep_position(recording, last))
         self._progress.setVisible(not is_over)
         self._progress.setValue(round(100 * sweep_done_share(recording)))
         can_go_on = not (result.complete or result.error_cause == "bad-input" or recording.header.simulated)

@@ -1,9 +1,10 @@
 """This machine's cores and memory now, and its busiest programs."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRectF, QSize, QTimer, Signal
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
@@ -19,6 +20,8 @@ _INTERVAL_MS = 1000
 _PROGRAMS = 5
 _CORES_IN_A_ROW = 32
 _CORES_IN_LANES = 8
+_READINGS = 30
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class MachineCard(QFrame):
@@ -72,6 +75,7 @@ class MachineCard(QFrame):
         self._timer.stop()
         self._tasks.forget()
         self._meter = None
+        self.cores.loads.clear()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._timer.start(0)
@@ -122,35 +126,51 @@ class ProgramRow(QWidget):
 
 
 class CoreBars(QWidget):
-    """A bar for each core. A few lie one under another, and many stand in rows."""
+    """A few cores have a lane each, which shows the last half minute. Many stand in rows of bars."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.theme = theme
-        self.load: Sequence[float] = ()
+        self.loads: deque[Sequence[float]] = deque(maxlen=_READINGS)
         describe(self, "Cores", "How busy each core is, with any program.")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def show_load(self, load: Sequence[float]) -> None:
-        if load != self.load:
-            self.load = load
-            self.update()
+        if self.loads and len(load) != len(self.loads[-1]):
+            self.loads.clear()
+        self.loads.append(load)
+        self.update()
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(1, 3 * self.fontMetrics().height())
+        return QSize(1, 4 * self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.load:
+        if not self.loads:
             return
-        is_lying = len(self.load) <= _CORES_IN_LANES
-        rows = len(self.load) if is_lying else math.ceil(len(self.load) / _CORES_IN_A_ROW)
-        columns = math.ceil(len(self.load) / rows)
-        gap = max(2, min(8, self.width() // columns // 6, self.height() // rows // 6))
-        width, height = (self.width() + gap) / columns, (self.height() + gap) / rows
-        idle, busy = self.theme.colour("idle"), self.theme.colour("cpu")
+        now, line_px = self.loads[-1], self.fontMetrics().height()
         with QPainter(self) as painter:
-            for core, share in enumerate(self.load):
-                bar = QRectF(core % columns * width, core // columns * height, width - gap, height - gap)
-                painter.fillRect(bar, idle)
-                spare_x, spare_y = (1 - share) * is_lying, (1 - share) * (not is_lying)
-                painter.fillRect(bar.adjusted(0, bar.height() * spare_y, -bar.width() * spare_x, 0), busy)
+            if len(now) > _CORES_IN_LANES:
+                rows = math.ceil(len(now) / _CORES_IN_A_ROW)
+                self._paint_bars(painter, QRectF(self.rect()), now, math.ceil(len(now) / rows), rows)
+                return
+            has_figures = self.height() >= len(now) * line_px
+            room = QRectF(self.rect()).adjusted(0, 0, -2.8 * line_px * has_figures, 0)
+            past = [*[[0.0] * len(now)] * (_READINGS - len(self.loads)), *self.loads]
+            shares = [load[core] for core in range(len(now)) for load in past]
+            self._paint_bars(painter, room, shares, _READINGS, len(now))
+            painter.setPen(self.theme.colour("muted"))
+            for core, share in enumerate(now if has_figures else ()):
+                lane = QRectF(0, core * self.height() / len(now), self.width(), self.height() / len(now))
+                painter.drawText(lane, _RIGHT, f"{share:.0%}")
+
+    def _paint_bars(
+        self, painter: QPainter, room: QRectF, shares: Sequence[float], columns: int, rows: int
+    ) -> None:
+        gap_x, gap_y = max(2, int(room.width() / columns / 6)), max(2, min(8, int(room.height() / rows / 6)))
+        width, height = (room.width() + gap_x) / columns, (room.height() + gap_y) / rows
+        idle, busy = self.theme.colour("idle"), self.theme.colour("cpu")
+        for index, share in enumerate(shares):
+            left, right = (round((index % columns + edge) * width) for edge in (0, 1))
+            bar = QRectF(left, round(index // columns * height), right - left - gap_x, height - gap_y)
+            painter.fillRect(bar, idle)
+            painter.fillRect(bar.adjusted(0, bar.height() * (1 - share), 0, 0), busy)

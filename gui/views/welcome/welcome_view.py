@@ -10,16 +10,16 @@ from ....core.demos.catalogue import all_demos
 from ....core.demos.pacing import is_prepared
 from ....core.errors import FullboreError
 from ...theme import Theme
+from ...widgets.cards import StartCard
 from ...widgets.controls import button, column, label, row, scrolling
 from ..view import View, Window
 from .machine_card import MachineCard
-from .start_card import StartCard
 
 # In lines of text, so that they grow with the type.
 _MOST_WIDTH, _MOST_HEIGHT = 100, 58  # on a large screen, cards as large as the window would be hard to read
 _SIDE_BY_SIDE_WIDTH = 46
 _STARTS = (
-    ("command", "Run my script…", "See which line leaves the cores idle, and what a fix would gain."),
+    ("command", "Run my script…", "See which line leaves the cores idle, and how to fix it."),
     ("doc2vec", "Train on my text…", "Choose a text file or a table, and train on every core."),
 )
 
@@ -103,11 +103,14 @@ class Welcome(View):
 
     def _lay_out(self) -> None:
         self._own, self._content, page = QWidget(), QWidget(), QWidget()
-        own = column(label("This machine", scale=1.2), self.machine, *self.kind_cards.values(), on=self._own)
+        mine, theirs = label("This machine", scale=1.2), label("Demos, run live", scale=1.2)
+        for each in (mine, theirs):
+            each.setMargin(4)  # as tall as the link beside one of them
+        own = column(mine, self.machine, *self.kind_cards.values(), on=self._own)
         own.setStretchFactor(self.machine, 1)
         self._demo_grid = QGridLayout()
         self._demo_grid.setSpacing(8)
-        heading = row(label("Demos, run live", scale=1.2), None, self.readiness, self.prepare_button)
+        heading = row(theirs, None, self.readiness, self.prepare_button)
         demos = column(heading, self._demo_grid)
         demos.setStretch(1, 1)
         self._halves = row(self._own, demos, spacing=20)

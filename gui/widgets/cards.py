@@ -1,4 +1,4 @@
-"""The first screen's cards, each of which is one large button."""
+"""Ways in: the first screen's cards, and what a view shows while it has nothing else."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -7,10 +7,12 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QStyle, QStyleOption, QWidget
 
-from ...widgets.controls import column, describe, label
+from .controls import column, describe, label, row
 
 
 class StartCard(QAbstractButton):
+    """One large button."""
+
     def __init__(
         self, title: str, about: str, on_click: Callable[[], object], sketch: Sequence[str] = ()
     ) -> None:
@@ -22,8 +24,11 @@ class StartCard(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        words = (label(title, scale=1.1, wrap=True), label(about, role="muted", wrap=True))
-        box = column(*words, None, on=self, margin=12, spacing=4)
+        words = (
+            label(title, role="" if sketch else "after", scale=1.1, wrap=True),
+            label(about, role="muted", wrap=True),
+        )
+        box = column(*words, on=self, margin=12, spacing=4)
         if sketch:
             box.insertWidget(0, Sketch(sketch), 4)
             box.insertSpacing(1, 8)
@@ -40,8 +45,24 @@ class StartCard(QAbstractButton):
         self.style().drawPrimitive(QStyle.PrimitiveElement.PE_Widget, option, QPainter(self), self)
 
 
+class Invitation(QWidget):
+    """What a view is for, in the middle of its room."""
+
+    def __init__(self, title: str, about: str, sketch: Sequence[str], *buttons: QWidget) -> None:
+        super().__init__()
+        words = (label(title, scale=1.5, wrap=True), label(about, role="muted", wrap=True))
+        for each in words:
+            each.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        emblem = Sketch(sketch)
+        emblem.setFixedSize(190, 84)
+        middle = column(None, row(None, emblem, None), *words, row(None, *buttons, None), None, spacing=14)
+        middle.setStretch(0, 2)
+        middle.setStretch(middle.count() - 1, 3)
+        row(None, middle, None, on=self).setStretch(1, 3)
+
+
 class Sketch(QWidget):
-    """An emblem of a demo, as worker lanes before and after. It is drawn, not measured."""
+    """An emblem, as lanes like those of `Demo.sketch`. It is drawn, not measured."""
 
     def __init__(self, lanes: Sequence[str]) -> None:
         super().__init__()
@@ -62,11 +83,16 @@ class Sketch(QWidget):
             ".": palette.alternateBase().color(),
         }
         painter = QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
         pitch = self.height() // len(self._lanes)
         for index, lane in enumerate(self._lanes):
             left, cell = 0.0, self.width() / len(lane)
             for mark, run in itertools.groupby(lane):
                 width = cell * len(list(run))
                 if mark in colours:
-                    painter.fillRect(QRectF(left, index * pitch, width, pitch - 3), colours[mark])
+                    painter.setBrush(colours[mark])
+                    painter.drawRoundedRect(
+                        QRectF(round(left), index * pitch, round(width) - 1, pitch - 4), 2, 2
+                    )
                 left += width
