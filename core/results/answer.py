@@ -27,7 +27,11 @@ _LONGEST_LINE = 500
 
 def main_fault(result: RunResult) -> Finding | None:
     """The finding that says more than the verdict does, if one does."""
-    first = next((finding for finding in result.findings if finding.cause not in NO_FAULT), None)
+    faults = [finding for finding in result.findings if finding.cause not in NO_FAULT]
+    # Other programs go away by themselves, and a fault of the job's own does not.
+    own = (finding for finding in faults if finding.cause != Cause.NOISE and _is_worth_leading(finding))
+    first = next(own, None) if faults[1:] and faults[0].cause == Cause.NOISE else None
+    first = first or next(iter(faults), None)
     if first is None or result.error:
         return None
     if first.cause == Cause.WRONG_DATA:
@@ -37,7 +41,7 @@ def main_fault(result: RunResult) -> Finding | None:
         cores = result.machine.full_speed_cores if result.machine else 1
         has_answer = result.status != "running" and result.recommended_workers is not None
         return first if has_answer and (result.recommended_workers or 0) <= cores / 2 else None
-    return first if first.gain is None or first.gain >= _WORTH_LEADING else None
+    return first if _is_worth_leading(first) else None
 
 
 def main_action(result: RunResult) -> dict[str, Any] | None:
@@ -99,6 +103,10 @@ def last_output(trial: Trial) -> list[str]:
     starts = [index for index, line in enumerate(lines) if "Traceback (most recent call last)" in line]
     first = starts[0] if starts else max(0, len(lines) - _OUTPUT_LINES)
     return [_shortened(line, _LONGEST_LINE) for line in lines[first:]]
+
+
+def _is_worth_leading(finding: Finding) -> bool:
+    return finding.gain is None or finding.gain >= _WORTH_LEADING
 
 
 def _shortened(text: str, length: int) -> str:

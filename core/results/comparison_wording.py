@@ -11,9 +11,11 @@ from .compared_run import ComparedRun, are_alike, counts_differ
 from .differences import inputs_of
 from .result import SweepResult
 from .run_summary import Measure
+from .wording import describe_score
 
 _NOTABLE_RATIO = 1.25  # of memory, or between the gain overall and that in the main phase
 _SAME_SCORE = 0.02
+_CHECKS = ("Text trained on", "Stable loss")  # a model can pass these, and still be poor
 _OTHER_LOAD_SHARE = 0.15
 _SHORT_S = 1.0
 _COMPILING_SHARE = 0.1
@@ -84,8 +86,11 @@ def describe_quality(own: ComparedRun, base: ComparedRun) -> str:
         return ""
     worst = min(changes, key=changes.__getitem__)
     if changes[worst] < -_SAME_SCORE:
-        return f", but {worst} falls from {base.quality[worst]:.3f} to {own.quality[worst]:.3f}"
-    return f", at {'better' if changes[worst] > _SAME_SCORE else 'similar'} quality"
+        was, now = (describe_score(worst, each.quality[worst]) for each in (base, own))
+        return f", but {worst} falls from {was} to {now}"
+    if not (tests := [change for test, change in changes.items() if test not in _CHECKS]):
+        return ""
+    return f", at {'better' if min(tests) > _SAME_SCORE else 'similar'} quality"
 
 
 def _obstacle(own: ComparedRun, base: ComparedRun) -> str:

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from driving import click
+from driving import click, visible_text
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QWheelEvent
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QWidgetItem
+from shiboken6 import Shiboken
 from simulated_runs import busy_sweep, machine, run_file, sample, thread, trial
 
 from fullbore.core.runs import events as e
@@ -89,7 +90,7 @@ def wheel(plots, x, notches):
 
 
 def figures(view):
-    return [value.text() for value in view.tiles.values]
+    return [value.text() for value in view.tiles.values[:4]]
 
 
 def colour_at(plots, panel, x, y):
@@ -226,9 +227,9 @@ def test_a_new_theme_and_size_keep_the_zoom_and_the_moment(show, serial_start):
     new.take_over(old)
     assert (new.plots.shown, figures(new)) == ((5, 15), figures(old))
     sizes = [
-        each.font().pointSizeF() for each in (new.answer.headline, new.tiles.values[0], old.answer.headline)
+        each.font().pointSizeF() for each in (new.answer.headline, new.tiles.values[0], old.tiles.values[0])
     ]
-    assert (sizes, new.plots.tick_font.pointSizeF()) == ([24, 28, 24], 14)
+    assert (sizes, new.plots.tick_font.pointSizeF()) == ([24, 28, 28], 14)
 
 
 @pytest.mark.parametrize(
@@ -335,7 +336,7 @@ def test_dragging_over_the_whole_run_selects_a_stretch(qtbot, show, serial_start
 
 def test_what_a_job_lacks_gives_its_room_away(show, tmp_path):
     view = show(run_file(tmp_path, trial([BOTH] * 8)))
-    assert [value.isVisible() for value in view.tiles.values] == [False, True, True, True]
+    assert [value.isVisible() for value in view.tiles.values[:4]] == [False, True, True, True]
     assert [panel.chart.title for panel in view.plots.panels] == ["Cores", "Threads", "Memory"]
 
 
@@ -343,7 +344,7 @@ def test_large_type_wraps_and_scrolls_and_cuts_no_number_or_plot(qtbot, show, se
     view = show(serial_start, scale=2.5)
     qtbot.waitUntil(lambda: view.page.verticalScrollBar().maximum() > 0)
     assert view.page.horizontalScrollBar().maximum() == 0
-    assert all(value.width() >= value.sizeHint().width() for value in view.tiles.values)
+    assert all(each.width() >= each.sizeHint().width() for each in view.tiles.values if each.isVisible())
     assert [panel.chart.title for panel in view.plots.panels][:2] == ["Cores", "Threads"]
     assert view.plots.panels[-1].rect.bottom() + view.plots.line_px <= view.plots.height()
 
@@ -356,3 +357,32 @@ def test_a_fault_leads_and_its_evidence_is_folded(qtbot, show, tmp_path):
     assert not card.evidence.isVisible()
     click(card, "Evidence")
     assert card.evidence.isVisible() and card.evidence.text().startswith("Over 10.0 s, the job kept 1 of")
+
+
+def test_a_curve_is_drawn_where_pyside_still_lists_a_deleted_layout_item(show, serial_start):
+    plots = show(serial_start).plots
+    before = plots.viewport().grab().toImage()
+    curve = plots.panel("Memory")._curves[0][0]
+    stale = Shiboken.wrapInstance(curve._lineSegments.ndarray().ctypes.data, QWidgetItem)
+    assert plots.viewport().grab().toImage() == before
+    assert not Shiboken.isValid(stale)
+
+
+def test_a_trainings_scores_and_warnings_stand_with_the_answer_and_its_other_notes_below(show, tmp_path):
+    scores = {"Text trained on": 0.31, "Stable loss": 1.0, "Self-retrieval": 0.925}
+    told = [
+        e.Detailed(facts={"quality": scores}),
+        e.Noted(message="Only 31% <b>is</b> trained on.", warning=True),
+        e.Noted(message="All is well."),
+    ]
+    events = trial([BOTH] * 20)
+    view = show(run_file(tmp_path, [*events[:-1], *told, events[-1]]))
+    answer = visible_text(view.answer)
+    for words in (
+        "31%\nText trained on",
+        "yes\nStable loss",
+        "Self-retrieval",
+        "Only 31% <b>is</b> trained on.",
+    ):
+        assert words in answer
+    assert ("All is well." in answer, "All is well." in visible_text(view.findings)) == (False, True)

@@ -9,7 +9,7 @@ from simulated_runs import machine, staged_run
 from fullbore.core import FullboreError, read_run
 from fullbore.core.errors import as_argument
 from fullbore.core.results.analysis import analyse, on_file, profile_of
-from fullbore.core.results.answer import discard_warning, last_output, main_fault, outcome_rows
+from fullbore.core.results.answer import discard_warning, last_output, main_action, main_fault, outcome_rows
 from fullbore.core.results.evidence import describe_evidence
 from fullbore.core.results.result import RunResult, read_recording
 from fullbore.core.results.worker import Worker
@@ -26,6 +26,17 @@ def finding(cause, **fields):
 )
 def test_a_fault_leads_if_it_is_worth_fixing(first, leads):
     assert (main_fault(RunResult(status="finished", findings=[first])) is first) == leads
+
+
+def test_the_jobs_own_fault_leads_before_the_load_of_other_programs():
+    noise, gil, minor = finding("noise", gain=3), finding("gil", gain=2), finding("serial", gain=1.1)
+    assert main_fault(RunResult(status="finished", findings=[noise, gil])) is gil
+    assert main_fault(RunResult(status="finished", findings=[noise, minor])) is noise
+
+
+def test_the_patch_is_offered_even_by_a_finding_that_does_not_lead():
+    result = RunResult(status="finished", findings=[finding("gil", gain=1.1, action={"patch_gensim": True})])
+    assert (main_fault(result), main_action(result)) == (None, {"patch_gensim": True})
 
 
 def test_one_worker_is_no_answer_on_many_cores_but_most_of_them_is(tmp_path):

@@ -127,6 +127,13 @@ def test_a_loss_of_quality_is_in_the_verdict_though_another_score_rose(tmp_path)
     ]
 
 
+def test_checks_that_any_training_passes_are_no_ground_for_a_word_on_quality(tmp_path):
+    sound, diverged = ([quality(**{"Text trained on": 0.9, "Stable loss": stable})] for stable in (1.0, 0.0))
+    base = run(tmp_path, events=sound)
+    assert "quality" not in compared(base, run(tmp_path, seconds=4, events=sound)).verdict
+    assert "Stable loss falls from yes to no" in compared(base, run(tmp_path, events=diverged)).verdict
+
+
 def test_among_many_the_fastest_sound_run_is_featured(tmp_path):
     runs = [run(tmp_path, workers=n, seconds=seconds) for n, seconds in ((1, 8), (2, 4), (3, 5))]
     runs.append(run(tmp_path, workers=4, seconds=1, status="failed"))

@@ -155,7 +155,7 @@ class CoreBars(QWidget):
                 return
             has_figures = self.height() >= len(now) * line_px
             room = QRectF(self.rect()).adjusted(0, 0, -2.8 * line_px * has_figures, 0)
-            past = [*[[0.0] * len(now)] * (_READINGS - len(self.loads)), *self.loads]
+            past = [*[[None] * len(now)] * (_READINGS - len(self.loads)), *self.loads]
             shares = [load[core] for core in range(len(now)) for load in past]
             self._paint_bars(painter, room, shares, _READINGS, len(now))
             painter.setPen(self.theme.colour("muted"))
@@ -164,13 +164,14 @@ class CoreBars(QWidget):
                 painter.drawText(lane, _RIGHT, f"{share:.0%}")
 
     def _paint_bars(
-        self, painter: QPainter, room: QRectF, shares: Sequence[float], columns: int, rows: int
+        self, painter: QPainter, room: QRectF, shares: Sequence[float | None], columns: int, rows: int
     ) -> None:
         gap_x, gap_y = max(2, int(room.width() / columns / 6)), max(2, min(8, int(room.height() / rows / 6)))
         width, height = (room.width() + gap_x) / columns, (room.height() + gap_y) / rows
-        idle, busy = self.theme.colour("idle"), self.theme.colour("cpu")
+        unread, idle, busy = map(self.theme.colour, ("band", "idle", "cpu"))
         for index, share in enumerate(shares):
             left, right = (round((index % columns + edge) * width) for edge in (0, 1))
             bar = QRectF(left, round(index // columns * height), right - left - gap_x, height - gap_y)
-            painter.fillRect(bar, idle)
-            painter.fillRect(bar.adjusted(0, bar.height() * (1 - share), 0, 0), busy)
+            painter.fillRect(bar, unread if share is None else idle)
+            if share:
+                painter.fillRect(bar.adjusted(0, bar.height() * (1 - share), 0, 0), busy)
