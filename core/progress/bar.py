@@ -13,6 +13,7 @@ from .board import CELLS, ITEMS
 DELAY_S = 0.5  # a call that ends sooner shows nothing
 _REDRAW_S = 0.1
 _NOTEBOOK_COLUMNS = 90
+_TITLES = {"staging": "Preparing", "vocabulary": "Building the vocabulary", "saving": "Finishing"}
 _WITH_TOTAL = "{desc} {percentage:3.0f}%|{bar}| {remaining} left, {rate_noinv_fmt}{postfix}"
 
 
@@ -102,9 +103,12 @@ class _Bar:
 
     def _keep_drawing(self) -> None:
         while not self._closed.wait(_REDRAW_S):
-            with self._drawing:
-                if not self._hiding and time.perf_counter() >= self._quiet_until:
-                    self._draw(self._phase)
+            self._redraw()
+
+    def _redraw(self) -> None:
+        with self._drawing:
+            if not self._hiding and time.perf_counter() >= self._quiet_until:
+                self._draw(self._phase)
 
     def _draw(self, phase: _Phase) -> None:
         done = max(0, self.items() - phase.items)
@@ -122,7 +126,7 @@ class _Bar:
             self._line.close()
         self._drawn = phase
         self._line = tqdm(
-            desc=phase.name.capitalize(),
+            desc=_TITLES.get(phase.name) or phase.name.capitalize(),
             total=phase.total,
             initial=min(done, phase.total or done),
             unit=f" {phase.unit}",

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import FullboreError, mention
 from ..progress import reporting
+from ..progress.bar import bar_hidden
 from . import subwords
 from .checkpoint_file import Progress
 from .checkpoints import Checkpoints
@@ -125,7 +126,8 @@ class Epochs:
 
     def _call_callbacks(self, event: str) -> None:
         for callback in self._callbacks:
-            getattr(callback, event)(self._model)
+            with bar_hidden():
+                getattr(callback, event)(self._model)
 
     def _make_queryable(self) -> None:
         reporting.phase("saving")

@@ -1,5 +1,6 @@
 """`train`: from a model and any corpus to an engine that is ready, with the same steps for every engine."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from typing import Any
@@ -10,6 +11,7 @@ from ..errors import FullboreError, mention
 from ..limits import MAX_INT32, check_integer, check_workers
 from ..machine import usable_cores
 from ..progress import reporting
+from ..progress.bar import progress_bar
 from . import checkpoints, settings, sizing, tags
 from .corpus_file import CorpusFileEngine
 from .engine import Engine, EngineName, Task
@@ -36,6 +38,7 @@ def train(
     callbacks: Iterable[Any] = (),
     checkpoint: str | os.PathLike[str] | None = None,
     resume: bool = True,
+    progress: bool | None = None,
 ) -> Training:
     """Train a gensim Word2Vec, Doc2Vec or FastText model in place, building its vocabulary if it has none.
 
@@ -44,6 +47,8 @@ def train(
 
     `checkpoint` names a file that is written at the ends of epochs, and removed after `on_train_end`. If it
     exists, training goes on from there, unless `resume` is false. A tuning trial leaves it alone.
+
+    A long training draws a bar in a terminal or a notebook, unless `progress` says otherwise.
     """
     settings.check_model(model)
     if engine != "auto" and engine not in ENGINES:
@@ -69,8 +74,10 @@ def train(
             warning=True,
         )
     workers = check_workers(workers)
-    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus, workers=workers)
-    with reporting.phase("vocabulary"):  # the caller's own phase comes back after the last of ours
+    # The caller's own phase comes back after the last of ours.
+    with progress_bar(progress), contextlib.ExitStack() as phases:
+        corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus, workers=workers)
+        phases.enter_context(reporting.phase("vocabulary"))
         task = _prepare(model, corpus.encoded, workers)
         model.workers, model.epochs = workers, epochs
         model.alpha, model.min_alpha = start_alpha, end_alpha

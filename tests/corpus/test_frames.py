@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.dataset
 import pytest
 
-from fullbore import Corpus, FullboreError, job
+from fullbore import Corpus, FullboreError, infer, job, train
 
 COLUMNS = {"id": [7, 8, 9], "Body": ["red fox\nruns", None, "Blue sea"], "topics": [["a", "b"], ["b"], []]}
 WORDS = [["red", "fox", "runs"], [], ["Blue", "sea"]]
@@ -139,3 +139,11 @@ def test_tagged_documents_are_still_an_iterator():
     tagged = Corpus.from_texts(["a", "b", "c"]).tagged()
     assert [next(tagged).words, next(tagged).words] == [["a"], ["b"]]
     assert [[document.tags for document in tagged] for _ in range(2)] == [[[2]], [[0], [1], [2]]]
+
+
+def test_a_table_trains_and_is_inferred():
+    from gensim.models import Doc2Vec
+
+    table, model = pd.DataFrame({"text": ["red fox runs", "blue sea"]}), Doc2Vec(min_count=1, vector_size=8)
+    train(model, table, workers=1)
+    assert np.array_equal(infer(model, table), infer(model, [["red", "fox", "runs"], ["blue", "sea"]]))

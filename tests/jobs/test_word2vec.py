@@ -51,7 +51,7 @@ def test_the_iterable_engine_counts_its_words_into_a_real_run(corpus):
     [
         ("gone.txt", {}, "corpus", "does not exist"),
         ("blank.txt", {}, "corpus", "empty"),
-        ("stray.txt", {}, "encoding", "line 2"),
+        ("stray.txt", {"encoding": "utf-8"}, "encoding", "line 2"),
         ("corpus.txt", {"encoding": "utf-9"}, "encoding", "no text encoding"),
         ("corpus.txt", {"text_column": "body"}, "text_column", "no column 'body'"),
         ("corpus.txt", {"workers": -1}, "workers", "from 1"),

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...corpus import Corpus, sources
+from ...corpus import Corpus, frames, sources
 from ...errors import FullboreError
 from ...limits import MAX_INT32, check_integer, check_workers
 from ...progress import reporting
+from ...progress.bar import progress_bar
 from .. import settings, sizing, tags
 from ..engine import Audit, EpochCounts, results_of
 from ..vocabulary import word_rows
@@ -89,19 +90,26 @@ def infer(
     epochs: int | None = None,
     seed: int = 0,
     out: np.ndarray | None = None,
+    progress: bool | None = None,
 ) -> np.ndarray:
     """A float32 row for each document, in order, learnt as by a Doc2Vec model's `infer_vector`.
 
     A row depends only on the model, the document's words, `epochs` and `seed`. The model is not changed, and
-    may be mapped read-only. `out` is an array to fill and return, such as a mapped file.
+    may be mapped read-only. `out` is an array to fill and return, such as a mapped file. A long call draws
+    a bar in a terminal or a notebook, unless `progress` says otherwise.
     """
     _check_model(model)
     workers = workers if workers is None else check_workers(workers)
     epochs = check_integer("epochs", model.epochs if epochs is None else epochs, at_most=MAX_INT32)
     seed = check_integer("seed", seed, at_least=0, at_most=2**64 - 1)
     settings.check_rates(model.alpha, model.min_alpha)
-    inference = _inference_for(model)
-    is_stored, corpus = (True, corpus) if isinstance(corpus, Corpus) else sources.peek(corpus)
+    with progress_bar(progress):
+        return _infer(model, corpus, workers, epochs, seed, out)
+
+
+def _infer(model: Any, corpus: Any, workers: int | None, epochs: int, seed: int, out: Any) -> np.ndarray:
+    inference, is_whole = _inference_for(model), isinstance(corpus, Corpus) or frames.is_table(corpus)
+    is_stored, corpus = (True, corpus) if is_whole else sources.peek(corpus)
     if not is_stored:
         documents, lexicon = _numbered(model, corpus), inference.lexicon
     else:
