@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .parallel import parallel_for as parallel_for
     from .parallel import parallel_map as parallel_map
     from .parallel import parallel_reduce as parallel_reduce
+    from .patching import patch_gensim as patch_gensim
+    from .patching import unpatch_gensim as unpatch_gensim
     from .results import read_run as read_run
     from .results.result import RunResult as RunResult
     from .results.result import SweepResult as SweepResult
@@ -46,6 +48,8 @@ _HOMES = {
     "Corpus": "corpus",
     "train": "training",
     "infer": "training",
+    "patch_gensim": "patching",
+    "unpatch_gensim": "patching",
     "parallel_for": "parallel",
     "parallel_map": "parallel",
     "parallel_reduce": "parallel",

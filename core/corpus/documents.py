@@ -79,7 +79,7 @@ def batches(documents: Iterable[Document], reading: ReadOptions, origin: object)
         if is_text:
             yield from _gather_texts(run, reading, origin)
         else:
-            yield from _gather_words(run)
+            yield from gather_words(run)
 
 
 def _prepared(content: str | Iterable[str], reading: ReadOptions, origin: object) -> str | Iterable[str]:
@@ -116,7 +116,7 @@ def _gather_texts(documents: Iterator[Any], reading: ReadOptions, origin: object
             del tags[:ended]
 
 
-def _gather_words(documents: Iterator[Document]) -> Iterator[Words]:
+def gather_words(documents: Iterator[Document]) -> Iterator[Words]:
     words, ends, tags = [], [], []
     for content, own in documents:
         words += content  # at once, as a generator may fill the same list again

@@ -21,7 +21,7 @@ def fast_ngrams(vectors: Any, workers: int | None = None) -> Iterator[None]:
     """Within the block, gensim's hashing and `adjust_vectors` give the same bits many times sooner."""
     if getattr(vectors, "bucket", 0):
         vectors.adjust_vectors = functools.partial(adjust_vectors, vectors, workers)
-        vectors.recalc_char_ngram_buckets = functools.partial(_hash_words, vectors, workers)
+        vectors.recalc_char_ngram_buckets = functools.partial(hash_words, vectors, workers)
     try:
         yield
     finally:
@@ -33,7 +33,7 @@ def restore_buckets(vectors: Any, workers: int | None = None) -> None:
     """A model that was saved for quick loading may lack the n-grams of its words, which training needs."""
     buckets = vectors.buckets_word
     if buckets is None or len(buckets) != len(vectors) or buckets[0] is None:
-        _hash_words(vectors, workers)
+        hash_words(vectors, workers)
 
 
 def adjust_vectors(vectors: Any, workers: int | None = None) -> None:
@@ -55,7 +55,7 @@ def adjust_vectors(vectors: Any, workers: int | None = None) -> None:
     vectors.vectors = means
 
 
-def _hash_words(vectors: Any, workers: int | None) -> None:
+def hash_words(vectors: Any, workers: int | None) -> None:
     if len(vectors) < NATIVE_FROM_WORDS or not vectors.bucket:
         type(vectors).recalc_char_ngram_buckets(vectors)
         return

@@ -17,7 +17,7 @@ from .settings import is_doc2vec, is_fasttext
 from .sizing import check_fits
 
 _STEPS_OF_GENSIM = ("prepare_vocab", "add_null_word", "create_binary_tree", "make_cum_table")
-_CUM_TABLE_END = 2**31 - 1
+CUM_TABLE_END = 2**31 - 1
 _NULL_WORD = "\0"  # pads the windows of dm_concat
 
 
@@ -86,24 +86,24 @@ def _has_own_steps(model: Any) -> bool:
 
 def _add_words(model: Any, corpus: Encoded, numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Give the model the corpus's words with these `numbers`. Returns `word_rows`."""
-    vectors, sample_ints = model.wv, _sample_ints(counts, model.sample)
+    vectors, thresholds = model.wv, sample_ints(chances_to_keep(counts, model.sample))
     if model.null_word:
         numbers, counts = np.append(numbers, -1), np.append(counts, 1)
-        sample_ints = np.append(sample_ints, np.uint32(0))
+        thresholds = np.append(thresholds, np.uint32(0))
     if model.sorted_vocab:
         order = np.argsort(counts, kind="stable")[::-1]
-        numbers, counts, sample_ints = numbers[order], counts[order], sample_ints[order]
+        numbers, counts, thresholds = numbers[order], counts[order], thresholds[order]
     real = np.flatnonzero(numbers >= 0)
     vectors.index_to_key = corpus.spellings.take(numbers[real])
     if model.null_word:
         vectors.index_to_key.insert(numbers.argmin(), _NULL_WORD)
     vectors.key_to_index = dict(zip(vectors.index_to_key, itertools.count()))
     # gensim takes only numpy's plain integer for a count, and not the `longlong` of the same size.
-    vectors.expandos.update(count=counts.astype(np.dtype(int)), sample_int=sample_ints)
+    vectors.expandos.update(count=counts.astype(np.dtype(int)), sample_int=thresholds)
     if model.hs:
         huffman.assign_codes(vectors)
     if model.negative:
-        model.cum_table = _cum_table(counts, model.ns_exponent)
+        model.cum_table = cum_table(counts, model.ns_exponent)
     if model.null_word and not corpus.spellings.text.all():  # the corpus may have that very word
         return word_rows(model, corpus)
     rows = np.full(len(corpus.counts), -1, np.int32)
@@ -111,28 +111,35 @@ def _add_words(model: Any, corpus: Encoded, numbers: np.ndarray, counts: np.ndar
     return rows
 
 
-def _sample_ints(counts: np.ndarray, sample: float) -> np.ndarray:
-    """Each word's chance of being kept in a pass, out of 2**32 - 1. From 1 up, `sample` is itself a count."""
+def chances_to_keep(counts: np.ndarray, sample: float) -> np.ndarray:
+    """Each word's chance of being kept in a pass. From 1 up, `sample` is itself a count."""
     total = int(counts.sum())
     threshold = total if not sample else sample * total if sample < 1 else int(sample * (3 + np.sqrt(5)) / 2)
-    chances = (np.sqrt(counts / threshold) + 1) * (threshold / counts)
-    return (np.minimum(chances, 1.0) * (2**32 - 1)).astype(np.uint32)
+    return np.minimum((np.sqrt(counts / threshold) + 1) * (threshold / counts), 1.0)
 
 
-def _cum_table(counts: np.ndarray, exponent: float) -> np.ndarray:
+def sample_ints(chances: np.ndarray) -> np.ndarray:
+    return (chances * (2**32 - 1)).astype(np.uint32)
+
+
+def cum_table(counts: np.ndarray, exponent: float) -> np.ndarray:
     distinct, places = np.unique(counts, return_inverse=True)
     # numpy's power of a whole array can differ in the last bit from that of one number, which gensim takes.
     sums = np.cumsum(np.array([count ** float(exponent) for count in distinct])[places])
-    return np.rint(sums / sums[-1] * _CUM_TABLE_END).astype(np.uint32)
+    return np.rint(sums / sums[-1] * CUM_TABLE_END).astype(np.uint32)
+
+
+def least_count(counts: np.ndarray, min_count: int, max_final_vocab: int | None) -> int:
+    """gensim's `effective_min_count`."""
+    if max_final_vocab is None:
+        return min_count
+    first_dropped = int(np.sort(counts)[-1 - max_final_vocab]) if max_final_vocab < len(counts) else 0
+    return max(min_count, first_dropped + 1)
 
 
 def _effective_min_count(model: Any, counts: np.ndarray) -> int:
-    least, limit = model.min_count, "max_vocab_size"
-    if model.max_final_vocab is not None:
-        least = max(least, 1)
-        if model.max_final_vocab < len(counts):
-            first_dropped = int(np.sort(counts)[-1 - model.max_final_vocab])
-            least, limit = max(least, first_dropped + 1), "max_final_vocab"
+    least = least_count(counts, model.min_count, model.max_final_vocab)
+    limit = "max_final_vocab" if least > max(model.min_count, 1) else "max_vocab_size"
     if (counts >= least).any():
         return least
     if len(counts) and counts.max() < model.min_count:

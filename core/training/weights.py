@@ -17,6 +17,13 @@ _TAG_SEED = 7919  # as in Doc2Vec.init_weights
 
 def prepare_weights(model: Any, workers: int | None) -> None:
     """`model.prepare_weights()`, which keeps any vectors that it finds in the right shape."""
+    draw_weights(model, workers)
+    with subwords.fast_ngrams(model.wv, workers):
+        model.prepare_weights()
+
+
+def draw_weights(model: Any, workers: int | None) -> None:
+    """Those of the words, n-grams and tags that the model does not have yet."""
     vectors = model.wv
     if is_fasttext(model):
         _fill(vectors, "vectors_vocab", len(vectors), model.seed, workers)
@@ -25,8 +32,6 @@ def prepare_weights(model: Any, workers: int | None) -> None:
         _fill(vectors, "vectors", len(vectors), model.seed, workers)
     if is_doc2vec(model):
         prepare_tag_weights(model, workers)
-    with subwords.fast_ngrams(vectors, workers):
-        model.prepare_weights()
 
 
 def prepare_tag_weights(model: Any, workers: int | None) -> None:

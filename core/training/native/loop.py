@@ -21,7 +21,7 @@ from .fetching import merge_copies
 from .predicting import train_piece
 from .sampling import LOW_31_BITS, STRIDE, mix, restart_negatives, select
 from .simd import Shape
-from .state import LOSS_BITS, MERGE_LEVELS, NEXT_PART, OUTPUTS, STOP, TILE, WORDS, Variant, Worker
+from .state import KEPT_WORDS, LOSS_BITS, MERGE_LEVELS, NEXT_PART, OUTPUTS, STOP, TILE, WORDS, Variant, Worker
 
 
 def write_worker(variant: Variant, lanes: int, address: Value, turns: Value) -> None:
@@ -65,6 +65,7 @@ def _train_next_piece(w: Record) -> None:
         w.totals[OUTPUTS] += w.loss.outputs[lane]
         w.loss.exponents[lane] = w.loss.outputs[lane] = 0
     w.totals[WORDS] += read
+    w.totals[KEPT_WORDS] += w.last - w.first
     _report(w, begun, read, read, began_ns)
 
 

@@ -28,18 +28,26 @@ class NumbaEngine(Engine):
     def extra_bytes(cls, task: Task) -> int:
         return task.model.workers * most_bytes(task.model, task.corpus.offsets)
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, *, is_quiet: bool = False) -> None:
+        """`is_quiet` is for a training that goes on from another engine, which has made the notes."""
         super().__init__(task)
+        self._is_quiet = is_quiet
         self._seed = secrets.randbits(64) if self.model.seed is None else int(self.model.seed)
         self._prepare()
         self._posted, self._posted_at = _NOTHING, 0.0
 
-    def train_epoch(self, epoch: int) -> EpochCounts:
+    @property
+    def kept_words(self) -> int:
+        """gensim's effective words, of the last epoch."""
+        return self._pool.totals().kept_words
+
+    def train_epoch(self, epoch: int, span: tuple[float, float] = (0.0, 1.0)) -> EpochCounts:
+        """`span` is the part of the epoch's fall in learning rate that this corpus stands for."""
         model = self.model
         if not self._tables.fit(model) or self._tables.variant != variant_of(model):  # a callback changed it
             self._prepare()
         pool = self._pool
-        alphas = [float(model._get_next_alpha(progress, epoch)) for progress in (0.0, 1.0)]
+        alphas = [float(model._get_next_alpha(progress, epoch)) for progress in span]
         # With the count of trainings, calling `train` once for each epoch does not repeat the same draws.
         pool.begin([self._seed, model.train_count, epoch], *alphas)
         self._posted = _NOTHING
@@ -62,7 +70,7 @@ class NumbaEngine(Engine):
         usage = tables.usage(model, text.lexicon, corpus.counts)
         for_words = sharing.most_workers(usage.values(), len(model.wv))
         for_text = parts.most_workers(len(corpus.tokens), model.epochs)
-        if (workers := int(min(for_words, for_text, model.workers))) < self.workers:
+        if (workers := int(min(for_words, for_text, model.workers))) < self.workers and not self._is_quiet:
             why = f"more would overwrite each other's work on so few words ({len(model.wv):,})"
             if for_text < for_words:
                 why = "so short a training cannot be divided further"

@@ -15,6 +15,7 @@ from .network import variant_of
 from .parts import longest, piece_size
 from .sharing import MOST_COPY_BYTES, refresh_copies, with_copies
 from .state import (
+    KEPT_WORDS,
     LOSS_BITS,
     NEXT_PART,
     OUTPUTS,
@@ -48,6 +49,7 @@ class Totals(NamedTuple):
     words: int
     loss: float
     untrained_loss: float  # of a model that gives every answer even odds
+    kept_words: int = 0  # that are in the vocabulary, and were not sampled away
 
 
 class WorkerPool:
@@ -96,7 +98,7 @@ class WorkerPool:
         workers = [packed.record for packed in self.workers]
         totals = np.sum([worker.totals for worker in workers], axis=0).tolist()
         bits = totals[LOSS_BITS] + float(np.log2([worker.loss.mantissas for worker in workers]).sum())
-        return Totals(totals[WORDS], bits * math.log(2), totals[OUTPUTS] * math.log(2))
+        return Totals(totals[WORDS], bits * math.log(2), totals[OUTPUTS] * math.log(2), totals[KEPT_WORDS])
 
 
 def most_bytes(model: Any, offsets: np.ndarray) -> int:
@@ -124,7 +126,7 @@ def _new_worker(v: Variant, net: Network, text: Text, work: Work, reach: int) ->
         work=work,
         clock=ctypes.cast(_CLOCK, ctypes.c_void_p).value or 0,
         slot=np.zeros(CELLS, np.int64),
-        totals=own_lines(3, np.int64),
+        totals=own_lines(4, np.int64),
         loss=Loss(own_lines(SCORE_LANES, np.float32), *own_lines((2, SCORE_LANES), np.int32)),
         rows=own_lines(kept, np.int32),
         lefts=own_lines(kept, np.int32),

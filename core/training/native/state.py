@@ -28,7 +28,7 @@ SEPARATE, MEAN, SUM, CONCATENATED = range(4)
 # The cells of `Work.queue`. Workers write NEXT_PART and only read STOP, so they are on different lines.
 NEXT_PART, STOP, QUEUE_CELLS = 0, 16, 32
 # The cells of `Worker.totals`: words read, outputs scored, and whole bits of loss.
-WORDS, OUTPUTS, LOSS_BITS = range(3)
+WORDS, KEPT_WORDS, OUTPUTS, LOSS_BITS = range(4)
 # A hot row of level k is merged whenever a worker has trained another MERGE_TICK << k words.
 MERGE_TICK, MERGE_LEVELS = 32, 12
 

@@ -1,0 +1,1 @@
+from gensim.test.test_doc2vec import *  # noqa: F403

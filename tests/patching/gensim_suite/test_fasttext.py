@@ -1,0 +1,1 @@
+from gensim.test.test_fasttext import *  # noqa: F403

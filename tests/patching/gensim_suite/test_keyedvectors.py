@@ -1,0 +1,1 @@
+from gensim.test.test_keyedvectors import *  # noqa: F403

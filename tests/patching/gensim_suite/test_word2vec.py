@@ -1,0 +1,1 @@
+from gensim.test.test_word2vec import *  # noqa: F403
