@@ -33,6 +33,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     # Paths by their label, to compare between trials along with standard output. None compares nothing.
     outputs: dict[str, str] | None = None
     runs_whole: bool = False  # as a trial too
+    patches_gensim: bool = False
     warning: str | None = None
 
 

@@ -19,6 +19,7 @@ from ..monitor.sampler import Sampler
 from ..monitor.stacks import in_process, yama
 from ..progress.board import BOARD_VARIABLE, LINES_VARIABLE, TRIAL_VARIABLE, Board
 from ..runs.events import (
+    Detailed,
     Event,
     Failure,
     Noted,
@@ -37,11 +38,16 @@ from .job_reports import JobReports
 from .printed_progress import PrintedProgress
 from .processes import python_module
 from .recorder import TICK_S, measuring, record
+from .remote.installing import requirement
 from .running_job import KeeperReport, RunningJob
 from .trial_outputs import MAX_STDOUT_BYTES, Baselines, TrialOutputs
 
 _TUNING_TICK_S = 0.02  # the rate is read off the counters at each tick
 _OVERUSE = 1.15
+_NO_GENSIM = (
+    f"{mention('patch_gensim', True)} had no effect: the job did not import gensim, or did so in a Python "
+    "that it cannot reach, such as one in a container, or one started with -I, -E or its own PYTHONPATH."
+)
 _SIGNAL_LAG_S = 0.5
 _TERMINATED = (None, -signal.SIGTERM, 128 + signal.SIGTERM)
 
@@ -79,6 +85,7 @@ class TrialRunner:
         self._reports = JobReports(self._board, self._printed, interval_s=interval_s)
         self._phase = PhaseBegan(name="starting")
         self._steady: Steady | None = None
+        self._met_gensim = False
 
     def run(self, should_stop: Callable[[], bool]) -> TrialEnded:
         program = self._spec.program(workers=self._workers, scratch=self._scratch)
@@ -131,7 +138,9 @@ class TrialRunner:
             ended.output = outputs.check(self._started, wall_s, should_stop)
             if is_first and (note := outputs.deliver_stdout()):
                 self._write(note)
-        for message in filter(None, (self._setup.warning, self._overuse(ended.cpu_s or 0, wall_s))):
+        overuse = self._overuse(ended.cpu_s or 0, wall_s)
+        is_unpatched = self._setup.patches_gensim and not (self._met_gensim or stopped or failure)
+        for message in filter(None, (self._setup.warning, overuse, _NO_GENSIM * is_unpatched)):
             self._write(Noted(message=message, warning=True), end.ended_at)
         return self._end(ended, end.ended_at)
 
@@ -167,9 +176,10 @@ class TrialRunner:
         """A trial's standard output goes to a file of its own, so that one cut short spoils nothing."""
         setup = self._setup
         self._started.cores = setup.cores
-        needs_startup = setup.cores or outputs or self._reader
+        needs_startup = setup.cores or outputs or self._reader or setup.patches_gensim
+        patching = {"FULLBORE_PATCH_GENSIM": requirement()} if setup.patches_gensim else {}
         return {
-            "environment": with_startup(setup.environment) if needs_startup else setup.environment,
+            "environment": with_startup(setup.environment | patching) if needs_startup else setup.environment,
             "cores": setup.cores and this_machine().best_cores(setup.cores),
             "stdin": setup.stdin,
             "stdout": setup.stdout and (str(outputs.stdout) if outputs else setup.stdout),
@@ -205,6 +215,8 @@ class TrialRunner:
     def _write(self, event: Event, at: float | None = None) -> None:
         if isinstance(event, PhaseBegan):
             self._phase = event
+        elif isinstance(event, Detailed):
+            self._met_gensim |= "gensim_patched" in event.facts
         elif isinstance(event, Sample) and not self._reports.counts_itself:
             event.items = self._printed.items
         self._writer.write(event, trial=self._started.trial, at=at)

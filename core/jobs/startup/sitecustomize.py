@@ -8,6 +8,7 @@ import os
 import sys
 
 _PR_SET_PTRACER = 0x59616D61
+_UNPATCHED = {"event": "details", "facts": {"gensim_patched": False}}
 _BLAS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS")
 
 
@@ -78,6 +79,56 @@ def _serve_stacks(folder):
         __import__("fullbore_stack_server").serve_from(folder)
 
 
+class _GensimWatcher:
+    """An import hook that patches gensim once the program has imported it, so others pay nothing."""
+
+    def find_spec(self, name, path=None, target=None):
+        for finder in sys.meta_path if name == "gensim" else ():
+            spec = (
+                finder is not self and hasattr(finder, "find_spec") and finder.find_spec(name, path, target)
+            )
+            if spec and spec.origin and hasattr(spec.loader, "exec_module"):
+                spec.loader.exec_module = self._followed_by_patch(spec.loader.exec_module)
+            if spec:
+                return spec
+        return None
+
+    @staticmethod
+    def _followed_by_patch(execute):
+        def exec_module(module):
+            execute(module)
+            if module.__name__ == "gensim":
+                _patch_gensim()
+
+        return exec_module
+
+
+def _patch_gensim():
+    try:
+        patch_gensim = __import__("fullbore").patch_gensim  # that Python's own, which may be an older one
+    except (ImportError, AttributeError):
+        import json
+        import shlex
+        import time
+
+        words = [sys.executable, "-m", "pip", "install", os.environ.get("FULLBORE_PATCH_GENSIM", "fullbore")]
+        quote = (lambda word: '"' + word + '"' if " " in word else word) if os.name == "nt" else shlex.quote
+        message = "gensim was not patched, as the program's Python lacks Fullbore. To install it, run: "
+        message += " ".join(map(quote, words))
+        if not (3, 11) <= sys.version_info[:2] <= (3, 13):
+            message = "gensim was not patched: Fullbore needs Python 3.11 to 3.13, and the program's is "
+            message += sys.version.split()[0] + "."
+        sys.stderr.write(message + "\n")
+        news = ({"event": "note", "message": message, "warning": True}, _UNPATCHED)
+        try:  # as `progress.board` would
+            with open(os.environ["FULLBORE_PROGRESS"] + ".news", "a") as file:
+                file.write("".join(json.dumps(dict(item, t=time.perf_counter())) + "\n" for item in news))
+        except (KeyError, OSError):
+            pass
+    else:
+        patch_gensim()
+
+
 def _run_the_users_own():
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
@@ -98,6 +149,8 @@ if os.environ.get("FULLBORE_STACK_PIPES"):
 if os.environ.get("FULLBORE_CORES"):
     _report_cores(int(os.environ["FULLBORE_CORES"]))
     _yield_to_the_program(set(os.environ.get("FULLBORE_CORES_VARIABLES", "").split()))
+if os.environ.get("FULLBORE_PATCH_GENSIM") and sys.version_info >= (3,):
+    sys.meta_path.insert(0, _GensimWatcher())
 if os.environ.get("FULLBORE_TRIAL") == "1":
     _print_whole_lines()
 _run_the_users_own()

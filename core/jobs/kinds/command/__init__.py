@@ -119,6 +119,13 @@ class CommandJob(JobSpec, frozen=True, kw_only=True, tag="command"):
             path="input",
         ),
     ] = ()
+    patch_gensim: Annotated[
+        bool,
+        option(
+            "Have the program's gensim train and load through Fullbore, also in its child processes.",
+            label="Speed up gensim",
+        ),
+    ] = False
 
     def __post_init__(self) -> None:
         for name in self.workers_env:
@@ -203,6 +210,7 @@ class CommandJob(JobSpec, frozen=True, kw_only=True, tag="command"):
             stdout=self.stdout and fill(self.stdout, values),
             outputs={path: fill(path, values) for path in ("{scratch}", *self.check_output)},
             runs_whole=bool(self.check_output),
+            patches_gensim=self.patch_gensim,
             warning=warning,
         )
 
