@@ -44,8 +44,8 @@ def groups(words: int, count: int = 4, walks: int = 5000, length: int = 80, own:
     return Data([list(map(sys.intern, walk)) for walk in tokens.astype(str).tolist()], score)
 
 
-def graph_walks(nodes: int, walks: int, length: int) -> Data:
-    """node2vec's walks (p = 1, q = 0.5) on a graph with hubs and communities. The AUC of held-out links."""
+def linked_graph(nodes: int) -> tuple[np.ndarray, Callable[[np.ndarray], float]]:
+    """The links of a graph with hubs and communities, and the AUC of held-out ones, given unit vectors."""
     draw = np.random.default_rng(0)
     places, weights = draw.normal(size=(nodes, 4)), draw.pareto(2.0, nodes) + 1
     odds = np.triu(
@@ -53,7 +53,19 @@ def graph_walks(nodes: int, walks: int, length: int) -> Data:
     )
     links = draw.permutation(np.argwhere(draw.random(odds.shape) < odds * 7 * nodes / odds.sum()))
     held, known = np.split(links, [len(links) // 5])
-    near = defaultdict(list)
+    linked = list(dict.fromkeys(known.T.ravel().tolist()))
+    held, others = held[np.isin(held, linked).all(axis=1)], draw.choice(linked, (20_000, 2))
+
+    def link_auc(vectors: np.ndarray) -> float:
+        true, false = (vectors[pairs].prod(axis=1).sum(axis=1) for pairs in (held, others))
+        return float(np.sort(false).searchsorted(true).mean() / len(false))
+
+    return known, link_auc
+
+
+def graph_walks(nodes: int, walks: int, length: int) -> Data:
+    """node2vec's walks (p = 1, q = 0.5) on `linked_graph`."""
+    (known, link_auc), near = linked_graph(nodes), defaultdict(list)
     for a, b in [*known.tolist(), *known[:, ::-1].tolist()]:
         near[a].append(b)
     step, documents = random.Random(0), []
@@ -64,14 +76,11 @@ def graph_walks(nodes: int, walks: int, length: int) -> Data:
                 if step.random() < (0.5 if node == before or node in near[before] else 1):
                     walk.append(node)
             documents.append([sys.intern(str(node)) for node in walk])
-    held = held[np.isin(held, list(near)).all(axis=1)]
-    others = draw.choice(list(near), (20_000, 2))
 
     def score(model: Any, _: Infer) -> dict[str, float]:
         vectors = np.zeros((nodes, model.vector_size))
         vectors[np.array(model.wv.index_to_key, int)] = model.wv.get_normed_vectors()
-        true, false = (vectors[pairs].prod(axis=1).sum(axis=1) for pairs in (held, others))
-        return {"Link AUC": float(np.sort(false).searchsorted(true).mean() / len(false))}
+        return {"Link AUC": link_auc(vectors)}
 
     return Data(documents, score)
 
