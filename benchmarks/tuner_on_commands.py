@@ -13,6 +13,7 @@ import json
 import os
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import sysconfig
@@ -26,6 +27,9 @@ from fullbore.core import job, tune, usable_cores
 from fullbore.core.results.result import has_wrong_data
 
 FOLDER = DATA / "commands"
+RUNS = 3  # in each of a count's turns under hyperfine
+FURTHER_TURNS = 3
+CLOSE = 1.15
 PROGRAMS = {
     "xz": "xz -0 -T{workers} -c text.txt",
     "zstd": "zstd -10 -B2M -T{workers} -c text.txt",
@@ -63,23 +67,29 @@ def make_inputs() -> None:
     (FOLDER / "words.txt").write_text("\n".join(text.split()) + "\n")
 
 
-def whole_runs_s(line: str, counts: set[int], prepare: str | None, runs: int) -> dict[int, float]:
-    """hyperfine's median for each count."""
-    allowed = sorted(os.sched_getaffinity(0))
-    commands = [
-        line.replace("{workers}", str(count))
-        if "{workers}" in line
-        else f"taskset -c {','.join(map(str, allowed[:count]))} {line}"
-        for count in sorted(counts)
-    ]
+def hyperfine_s(line: str, count: int, prepare: str | None) -> list[float]:
+    if "{workers}" not in line:
+        line = f"taskset -c {','.join(map(str, sorted(os.sched_getaffinity(0))[:count]))} {line}"
     with tempfile.NamedTemporaryFile() as report:
-        options = ["--shell=none", "--style=none", f"--runs={runs}", f"--export-json={report.name}"]
-        subprocess.run(["hyperfine", *options, f"--prepare={prepare or 'true'}", *commands], check=True)
-        medians = [result["median"] for result in json.load(report)["results"]]
-    return dict(zip(sorted(counts), medians, strict=True))
+        options = ["--shell=none", "--style=none", f"--runs={RUNS}", f"--export-json={report.name}"]
+        command = line.replace("{workers}", str(count))
+        subprocess.run(["hyperfine", *options, f"--prepare={prepare or 'true'}", command], check=True)
+        return json.load(report)["results"][0]["times"]
 
 
-def measure(name: str, python: str, runs: int) -> dict[str, Any]:
+def whole_runs_s(line: str, counts: set[int], prepare: str | None) -> dict[int, float]:
+    """The median for each count. Those near the best take further turns, so that drift favours none."""
+    times_s = {count: hyperfine_s(line, count, prepare) for count in sorted(counts)}
+    best_s = min(map(statistics.median, times_s.values()))
+    close = [count for count, own in times_s.items() if statistics.median(own) <= CLOSE * best_s]
+    for _ in range(FURTHER_TURNS if len(close) > 1 else 0):
+        close.reverse()
+        for count in close:
+            times_s[count] += hyperfine_s(line, count, prepare)
+    return {count: statistics.median(own) for count, own in times_s.items()}
+
+
+def measure(name: str, python: str) -> dict[str, Any]:
     line, options = PROGRAMS[name].replace("{python}", shlex.quote(python)), OPTIONS.get(name, {})
     result = tune(job("command", *shlex.split(line), **options))
     if result.recommended_workers is None:
@@ -92,7 +102,7 @@ def measure(name: str, python: str, runs: int) -> dict[str, Any]:
         "trials": len(result.trials),
         "tuning_s": result.wall_s,
         "output": "wrong-data" if has_wrong_data(result) else result.output_check,
-        "medians_s": whole_runs_s(line, counts, options.get("prepare"), runs),
+        "medians_s": whole_runs_s(line, counts, options.get("prepare")),
     }
 
 
@@ -123,7 +133,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="PROGRAM", help=", ".join(PROGRAMS))
     parser.add_argument("--python", default=sys.executable, type=os.path.abspath)
-    parser.add_argument("--runs", type=int, default=5, help="hyperfine's, for each count")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - PROGRAMS.keys():
         parser.error(f"there is no program {unknown.pop()!r}")
@@ -131,7 +140,7 @@ def main() -> None:
     os.chdir(FOLDER)
     os.environ["FULLBORE_HOME"] = str(FOLDER / "home")
     for name in arguments.names or PROGRAMS:
-        (FOLDER / f"{name}.json").write_text(json.dumps(measure(name, arguments.python, arguments.runs)))
+        (FOLDER / f"{name}.json").write_text(json.dumps(measure(name, arguments.python)))
     report()
 
 
