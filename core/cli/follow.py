@@ -94,9 +94,9 @@ def _lines(event: Event, recording: Recording, is_terminal: bool) -> list[str]:
     if event.status == "finished" and (speed := state.observations and state.observations[-1].speed):
         outcome = state.curve.describe(speed)
     line = f"{trial_name(recording, trial)}: {outcome}"
-    if len(state.curve.points) > 1 and (pick := state.curve.recommended()):
+    if len(state.curve.points) > 1 and not state.to_confirm and (pick := state.curve.recommended()):
         line += f". Best so far: {state.curve.name(pick)}"
-        line += ", as the output differs with others" if state.output.wrong else ""
+        line += ", since other counts change the output" if state.output.wrong else ""
     return [line]
 
 

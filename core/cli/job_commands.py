@@ -22,8 +22,9 @@ class KindGroup(click.Group):
         early_host = click.Option(["--host"], metavar="NAME", help="Run on another machine, through ssh.")
         super().__init__(
             name,
-            help=help,
-            subcommand_metavar="KIND ... | [OPTIONS] -- PROGRAM ARG...",
+            help=f"{help}\n\nFor a program of your own, use `fullbore {name} -- python job.py`. "
+            f"`fullbore {name} command --help` lists its options.",
+            subcommand_metavar="(KIND ... | -- PROGRAM ARG...)",
             params=[early_json, early_host],
         )
         self._tuning = tuning

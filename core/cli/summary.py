@@ -140,7 +140,7 @@ def _print_places(result: RunResult) -> None:
 
 def _print_curve(result: SweepResult) -> None:
     headings, points = curve_table(result)
-    if points:
+    if points and result.error_cause != "no-work":  # whose speeds mean nothing
         print_table(points, headings=headings)
     if rows := sweep_rows(result):
         Console().print()

@@ -54,7 +54,7 @@ def start_job(
 
 
 def _relay(pipes: list[IO[bytes]], path: str, room_bytes: int) -> None:
-    stdout = pipes[0]
+    stdout, is_binary = pipes[0], False
     system.widen_pipe(stdout, _CHUNK_BYTES)
     with open(path, "wb", buffering=0) as copy:
         while pipes:
@@ -67,7 +67,10 @@ def _relay(pipes: list[IO[bytes]], path: str, room_bytes: int) -> None:
                     if not _write(copy, chunk):  # the disk is full, and half a copy would mislead
                         room_bytes = 0
                         os.unlink(path)
-                _write(sys.stderr.buffer, chunk)
+                if pipe is stdout and not is_binary and (is_binary := b"\0" in chunk):
+                    _write(sys.stderr.buffer, b"[binary output left out]\n")  # to log it would slow the job
+                if pipe is not stdout or not is_binary:
+                    _write(sys.stderr.buffer, chunk)
                 largest = max(largest, len(chunk))
             if largest < 1 << 12:
                 time.sleep(0.005)  # let small writes gather, instead of waking for each

@@ -133,6 +133,10 @@ class TrialRunner:
         wall_s = (end.ended_at or 0) - (job.start.started_at or 0)
         if outputs and ended.stopped_early:
             ended.output = Output(problem="cut-short")
+            if self._setup.stdout:
+                self._write(
+                    Noted(message=f"Trials that were stopped early did not write {self._setup.stdout}.")
+                )
         elif outputs and ended.status == "finished":
             is_first = not self._baselines
             ended.output = outputs.check(self._started, wall_s, should_stop)

@@ -195,7 +195,7 @@ def _sweep_verdict(result: SweepResult) -> str:
     fewest = next(point for point in curve.points if point.value == pick.value)
     gain = "" if fewest is pick else f", {pick.speed / fewest.speed:.1f}x the speed of {fewest.workers}"
     if result.output_check == "differs" and has_wrong_data(result):
-        return f"The output depends on the worker count. {opening} {curve.name(pick)}: {speed}{gain}."
+        return f"{opening} {curve.name(pick)}, since other counts change the output: {speed}{gain}."
     return f"{opening} {curve.name(pick)}: {speed}{gain}."
 
 
@@ -236,7 +236,7 @@ def curve_table(result: SweepResult) -> tuple[tuple[str, ...], list[tuple[str, .
     for point in curve.points:
         split = splits.get(point.candidate)
         shares = [f"{getattr(split, name):.0%}" if split else "" for name in _SPLIT_PARTS]
-        mark = "use this" if point is pick else "" if point.sound else "unsound"
+        mark = "use this" if point is pick else "" if point.sound else "failed or wrong"
         name = " ".join(filter(None, (str(point.workers), point.value)))
         rows.append((name, curve.describe(point.speed), units.size(point.peak_memory_bytes), *shares, mark))
     return ("Workers", "Speed", "Memory", *map(str.capitalize, _SPLIT_PARTS), ""), rows

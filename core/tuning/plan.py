@@ -146,8 +146,11 @@ class Plan:
         def is_pooled(p: Point) -> bool:
             return self._is_searched and 1 <= p.workers <= self._machine.usable_cores
 
-        if any(point in pair and not all(map(is_pooled, pair)) for pair in self.curve.close_calls()):
-            return MAX_REPEATS
+        for fewer, more in self.curve.close_calls():
+            # Workers past the cores that have shown no gain are not worth many more trials.
+            is_futile = more.workers > self._machine.usable_cores and more.speed <= fewer.speed
+            if point in (fewer, more) and not (is_futile or (is_pooled(fewer) and is_pooled(more))):
+                return MAX_REPEATS
         if is_pooled(point):
             return 1
         if point.share_of_best < _HOPELESS and point.candidate != self._observations[0].candidate:

@@ -26,6 +26,7 @@ class SweepState:
         if self._bar_ran_ahead:
             trials = [trial for trial in trials if not trial.stopped_early]
         self.failure = suspicions.leftover_state(self._doubted)
+        self.to_confirm = suspicions.repeat_to_confirm(self._doubted)
         self.output = Verdict() if self.failure else judge_outputs(trials)
         unit, observations = observe(trials)
         self.observations = [
@@ -46,7 +47,7 @@ class SweepState:
         """None when the sweep is complete."""
         if self.failure:
             return None
-        candidate, extended = suspicions.repeat_to_confirm(self._doubted), False
+        candidate, extended = self.to_confirm, False
         if not candidate and self._bar_is_in_doubt and self._could_see_the_bar_end():
             candidate, extended = self.curve.sound_points()[0].candidate, True
         candidate = candidate or self._planned() or next(iter(self.output.repeats), None)

@@ -14,6 +14,7 @@ from fullbore.core.jobs.kinds.command.cores import core_variables
 from fullbore.core.jobs.shell import fill_script
 from fullbore.core.jobs.startup import with_startup
 from fullbore.core.jobs.sweep_options import SweepOptions
+from fullbore.core.results.result import read_recording
 
 AWKWARD = """a b'c"$(echo d)`e` \\f*"""
 
@@ -161,6 +162,12 @@ def test_a_pool_with_no_flag_is_tuned_and_its_dropped_remainder_is_found(tmp_pat
     assert (result.first_difference.expected, result.first_difference.found) == ("total 1001", "total 1000")
     assert (tmp_path / "out").read_text() == "total 1001\n"
     assert result.usable_cores == 1 or "taskset -c" in result.without_fullbore
+
+
+def test_a_trials_binary_output_is_compared_but_not_logged():
+    result = tune(shell(r"printf 'a\000b'; echo said >&2"), workers=[1])
+    first = read_recording(result.run_file).trials[0]
+    assert (sorted(first.log), first.ended.output.compared[0]) == (["[binary output left out]", "said"], "3")
 
 
 def test_a_resumed_sweep_still_compares_only_what_each_trial_wrote(tmp_path):

@@ -114,6 +114,10 @@ FAULTY = {
     "file": (lambda n, r: {"a.txt": "x"} | ({"b.txt": "y"} if n == 1 else {}), "its files"),
     "array": (lambda n, r: {"a.npy": npy(np.array([[1.0, 2], [min(n, 2), 4]]))}, "index [1, 0]"),
     "bytes": (lambda n, r: {"a.bin": bytes([0, 1, min(n, 2)])}, "byte 2"),
+    "damaged": (
+        lambda n, r: gzip.compress("".join(ROWS).encode(), mtime=0)[: 99_999 if n == 1 else 999],
+        "its compressed bytes",
+    ),
     "packed": (lambda n, r: gzip.compress(f"a\n{1001 // n * n}".encode()), "line 2"),
 }
 RANDOM = {

@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import pytest
@@ -128,3 +129,9 @@ def test_a_gain_from_workers_that_get_no_more_cpu_stays_in_doubt():
     speeds = {2: (112, 126, 131, 148, 120, 142), 3: (125, 148, 153, 133, 150, 149)}
     seen = [Observation(Candidate(n), speed, busy_cores=2) for n in speeds for speed in speeds[n]]
     assert Plan(seen, Sweep(workers=(2, 3)), machine(2)).curve.workers_interval() == (2, 3)
+
+
+def test_workers_past_the_cores_that_gain_nothing_are_not_repeated_at_length():
+    noise = itertools.cycle([1.0, 1.0, 1.12, 1.12])
+    tried = sweep(lambda n: {2: 100, 4: 98}[n] * next(noise), 2, workers=(2, 4))[1]
+    assert tried == [2, 4] * 3

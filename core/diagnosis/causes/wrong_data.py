@@ -63,7 +63,7 @@ def output_finding(difference: FirstDifference, curve: Curve) -> Finding:
     """For a command whose output depends on the count. Bytes that Fullbore cannot read may rightly do so."""
     if difference.kind == "bytes":
         cost = "That is wrong, unless the program's format rightly depends on the count."
-        advice = "Some compressors' do, so judge for yourself: compare what the two outputs hold."
+        advice = "Some compressed formats do, so compare what the two outputs hold, and judge for yourself."
     else:
         cost = "At least one of the answers is wrong, unless the program is meant to vary with the count."
         advice = (
@@ -77,7 +77,7 @@ def output_finding(difference: FirstDifference, curve: Curve) -> Finding:
     return Finding(
         cause=Cause.WRONG_DATA.value,
         message=f"The output depends on the worker count: {difference.describe()}.",
-        evidence={"baseline_workers": difference.baseline_workers, "workers": difference.workers},
+        evidence={"workers": difference.workers},
         advice=advice,
         cost=cost,
     )

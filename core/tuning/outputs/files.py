@@ -41,6 +41,7 @@ class _Content:
     lines: int = 0
     lines_digest: int = 0  # whatever their order
     packed_digest: int | None = None
+    is_damaged: bool = False  # it looks compressed, but does not unpack
 
 
 @dataclass
@@ -88,13 +89,14 @@ def read_source(
     contents, room_bytes = {}, _MAX_KEPT_BYTES
     for file in files:
         content = None
-        if compression_of(file):
+        if looks_packed := bool(compression_of(file)):
             with contextlib.suppress(FullboreError), open_binary(file) as stream:  # or it only looks packed
                 content = _read(stream, room_bytes, should_stop)
         with file.open("rb") as stream:
             raw = _read(stream, 0 if content else room_bytes, should_stop)
         if content:
             content.packed_digest = hash(tuple(raw.blocks))
+        raw.is_damaged = looks_packed and content is None
         content = content or raw
         if content.data and content.is_text:  # each trial has a folder of its own
             content.data = content.data.replace(os.fsencode(scratch), b"{scratch}")
@@ -180,6 +182,9 @@ def _compare_contents(a: _Content, b: _Content, baseline: Produced, other: Produ
     if a.blocks == b.blocks or (is_text and a.lines_digest == b.lines_digest):
         repacked = a.packed_digest != b.packed_digest
         return [Change("packing", "packing", "its compressed bytes", None, None)] if repacked else []
+    if a.is_damaged != b.is_damaged:
+        states = ("damaged data" if each.is_damaged else "sound data" for each in (a, b))
+        return [Change("", "value", "its compressed bytes", *states)]
     if a.data is None or b.data is None:
         block = _first_unequal(a.blocks, b.blocks)
         sizes = (units.plural(c.lines, "line") if is_text else f"{c.size_bytes:,} bytes" for c in (a, b))
