@@ -135,9 +135,9 @@ def cache(clear: bool) -> None:
 
     store = Cache()
     if clear:
-        before_bytes = sum(store.sizes_bytes().values())
-        store.clear()
-        click.echo(f"Freed {units.size(max(0, before_bytes - sum(store.sizes_bytes().values())))}.")
+        from ..control.machines import clear_cache
+
+        click.echo(clear_cache())
     used_bytes = sum(store.sizes_bytes().values())
     click.echo(
         f"The cache holds {units.size(used_bytes)} of at most {units.size(store.cap_bytes)}, in {store.root}"

@@ -10,6 +10,7 @@ import msgspec
 
 from .. import control
 from ..errors import FullboreError
+from ..launch.processes import end_leftovers
 from ..launch.remote.installing import release
 from ..launch.remote.messages import (
     GREETING_MARK,
@@ -24,7 +25,7 @@ from ..launch.remote.messages import (
 from ..launch.starting import Start, begin
 from ..machine.description import this_machine
 from ..runs.events import VERSION
-from ..runs.file import SUFFIX
+from ..runs.file import SUFFIX, RunReader, work_path
 from ..runs.recording import Recording
 from ..storage import locks
 from ..storage.folders import runs_folder
@@ -83,6 +84,8 @@ def _find(order: Attach) -> Path:
     is_live = locks.is_held(run_file)
     if order.resume and not is_live and not _whole_lines(run_file, order.copied_bytes):
         return control.resume(run_file, budget_s=order.budget_s).run_file
+    if not is_live and RunReader(run_file).ending() is None:
+        end_leftovers(work_path(run_file))
     return run_file
 
 

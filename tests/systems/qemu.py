@@ -89,7 +89,17 @@ def main():
     checks = [sys.executable, os.fspath(Path(__file__).resolve().with_name("qemu_guest.py")), *sys.argv[1:]]
     with tempfile.TemporaryDirectory() as folder:
         command = [
-            *("qemu-system-x86_64", "-accel", "tcg", "-smp", "4,cores=2,threads=2", "-m", "1500"),
+            *(
+                "qemu-system-x86_64",
+                "-accel",
+                "tcg",
+                "-cpu",
+                "Nehalem",
+                "-smp",
+                "4,cores=2,threads=2",
+                "-m",
+                "1500",
+            ),
             *("-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"),
             *("-kernel", kernel, "-initrd", build_initrd(Path(folder), shares, checks)),
             *("-append", "console=ttyS0 loglevel=0 panic=-1 mitigations=off"),

@@ -107,7 +107,9 @@ def an_ordinary_user_gets_stacks_under_yama():
     result = run(job("command", sys.executable, "job.py"))
     recorded = Path(result.run_file).read_text()
     print("  ", [(place.process, place.function) for place in result.places], result.notes)
-    assert all(f',"{name}",' in recorded for name in ("in_parent", "in_forked", "in_spawned")), recorded[-3000:]
+    assert all(f',"{name}",' in recorded for name in ("in_parent", "in_forked", "in_spawned")), recorded[
+        -3000:
+    ]
     assert result.places[0].function == "spin"
 
 

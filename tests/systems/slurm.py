@@ -49,8 +49,12 @@ SLOW = "if [ -e began ]; then until [ -e struck ]; do sleep 1; done; fi; touch b
 def submit(script, minutes):
     """The job's final state. The flags take the place of the script's own, which ask for a larger node."""
     flags = ["--parsable", "--wait", "--cpus-per-task=2", "--mem=2G", f"--time={minutes}", "--output=log"]
-    number = subprocess.run(["sbatch", *flags], input=script, text=True, stdout=subprocess.PIPE).stdout.strip()
-    state = re.search(r"JobState=(\w+)", subprocess.check_output(["scontrol", "show", "job", number], text=True))
+    number = subprocess.run(
+        ["sbatch", *flags], input=script, text=True, stdout=subprocess.PIPE
+    ).stdout.strip()
+    state = re.search(
+        r"JobState=(\w+)", subprocess.check_output(["scontrol", "show", "job", number], text=True)
+    )
     while subprocess.check_output(["squeue", "--noheader"]):
         time.sleep(1)
     print(f"Job {number}: {state[1]}\n{Path('log').read_text()}", flush=True)
@@ -63,7 +67,9 @@ def last_run():
 
 
 def check():
-    first, later = re.findall(r"```sh\n(#!/bin/bash.*?)```", (ROOT / "docs/servers.md").read_text(), re.DOTALL)
+    first, later = re.findall(
+        r"```sh\n(#!/bin/bash.*?)```", (ROOT / "docs/servers.md").read_text(), re.DOTALL
+    )
     lines = (" ".join(f"w{line * word % 997}" for word in range(1, 40)) for line in range(5000))
     Path("corpus.txt").write_text("\n".join(lines))
     assert submit(first, 30) == "COMPLETED"
@@ -74,7 +80,11 @@ def check():
     slow = f"command --workers 1,2 --json -- sh -c {shlex.quote(SLOW)} {{workers}} >"
     assert submit(re.sub("doc2vec .* >", slow, first), 1) in ("TIMEOUT", "COMPLETING")
     cut = last_run()
-    assert [cut["status"], *(trial["status"] for trial in cut["trials"])] == ["cancelled", "finished", "cancelled"]
+    assert [cut["status"], *(trial["status"] for trial in cut["trials"])] == [
+        "cancelled",
+        "finished",
+        "cancelled",
+    ]
     assert json.loads(Path("tuning.json").read_text())["status"] == "cancelled"
 
     Path("struck").touch()
@@ -90,10 +100,15 @@ def main():
         namespaces = ["--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
         os.execvp("unshare", ["unshare", *namespaces, sys.executable, os.path.abspath(__file__)])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    # With 127.0.0.1 alone, glibc takes the machine to have no IPv4, and Slurm can resolve no address.
+    subprocess.run(["ip", "address", "add", "127.0.0.2/8", "dev", "lo"], check=True)
     subprocess.run(["mount", "-t", "tmpfs", "none", "/sys/fs/cgroup"], check=True)
     os.chdir(folder := tempfile.mkdtemp(prefix="fullbore-slurm-"))
     print(f"Logs and results are in {folder}", flush=True)
-    Path("slurm.conf").write_text(CONFIGURATION.format(node=socket.gethostname().split(".")[0], folder=folder))
+    Path("slurm.conf").write_text(
+        CONFIGURATION.format(node=socket.gethostname().split(".")[0], folder=folder)
+    )
+    Path("cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # slurmd loads one, though nothing uses it
     path = f"{Path(sys.executable).parent}:/usr/sbin:{os.environ['PATH']}"
     os.environ |= {"SLURM_CONF": f"{folder}/slurm.conf", "SCRATCH": folder, "PATH": path}
     for daemon in ("slurmctld", "slurmd"):
