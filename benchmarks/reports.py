@@ -50,7 +50,7 @@ def view(targets: Targets, folder: Path) -> None:
     watched.wait(0.2)
     targets.at_most("Stall while they are read and drawn", watched.stall_ms(), 100, "ms")
     panels = compare.plots.currentWidget()
-    frames = watched.frames_ms([lambda t=t: panels.show_crosshair(t) for t in range(100, 40_000, 1000)])
+    frames = watched.frames_ms([lambda t=t: panels.move_crosshair(t) for t in range(100, 40_000, 1000)])
     targets.at_most("A frame of the crosshair, the median", statistics.median(frames), 33, "ms")
     frames = watched.frames_ms([lambda: panels.zoom(1.5, 100)] * 15 + [lambda: panels.zoom(1 / 1.5)] * 15)
     targets.figure("A frame of zooming, the median", statistics.median(frames), "ms")

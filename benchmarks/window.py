@@ -6,6 +6,8 @@ The window is the real one, at 1280x720, in a process of its own for each part. 
 between two ticks of a 2 ms timer in its event loop.
 
 flood       A real job prints 100,000 lines a second for 8 s, with the log open.
+loop        A real script whose threads take turns at the GIL is followed for 6 s, and stopped. Then each
+            view is opened for the first time, and the script is run again and compared.
 long        A simulated run of 12 hours on 128 cores, at the size and pace of the real sampler, opened for the
             first time (Fullbore keeps nothing about it on disk, though the system may have cached the file).
             It is open when its verdict and plots are painted. Then it is zoomed, dragged and replayed.
@@ -45,6 +47,7 @@ from fullbore.core.runs.recording import Recording
 from fullbore.core.storage import locks
 from fullbore.gui.shell.main_window import MainWindow
 from fullbore.gui.shell.preloading import Preloader
+from fullbore.gui.views import VIEWS
 
 LONG_RUN = DATA / "simulated-12h-128.jsonl"
 TURNS, TURN_S = 8, 3
@@ -140,6 +143,32 @@ def flood(targets: Targets) -> None:
     targets.at_most("Stall under a flood of output", watched.stall_ms(), 100, "ms")
     assert "799999" in watched.window.log.toPlainText()
     targets.at_least("The flood", 800_000 / (handle.wait().wall_s or 0), 95_000, "lines/s")
+
+
+def loop(targets: Targets) -> None:
+    watched = Watched()
+    window = watched.window
+    (script := Path(os.environ["FULLBORE_HOME"], "job.py")).write_text(TAKING_TURNS)
+    window.rail.fill({"kind": "command", "command": [sys.executable, str(script)]})
+    watched.restart()
+    window.rail.run()
+    watched.wait(6)
+    window.runs.stop_current()
+    watched.until(lambda: not (window.is_busy or window.live.analyser.is_busy))
+    targets.at_most("Stall while a script is followed and diagnosed", watched.stall_ms(), 100, "ms")
+    for name in VIEWS:
+        window.turn_to(name)
+        watched.wait(0.3)
+    targets.at_most("Stall while each view is opened for the first time", watched.stall_ms(), 100, "ms")
+    script.write_text("print('fixed')")
+    for _ in range(2):
+        window.commands["again"].trigger()
+        watched.until(lambda: not window.is_busy and not window.is_occupied(None))
+    watched.until(window.live.answer.change.isVisible)
+    window.run_bar.buttons["compare"].click()
+    watched.until(lambda: window.compare.comparison and not window.compare.is_loading)
+    targets.at_most("Stall while it is run again and compared", watched.stall_ms(), 100, "ms")
+    window.close()
 
 
 def long(targets: Targets) -> None:
@@ -295,7 +324,7 @@ def slowdown(targets: Targets) -> None:
     targets.figure("The window meanwhile, of one core", 100 * cpu_s / (TURNS * TURN_S), "%")
 
 
-PARTS = {part.__name__: part for part in (flood, long, follow, sweep, cost, slowdown)}
+PARTS = {part.__name__: part for part in (flood, loop, long, follow, sweep, cost, slowdown)}
 
 
 def main(names: list[str]) -> None:

@@ -5,6 +5,8 @@ import json
 import msgspec
 import simulated_runs as simulated
 
+from fullbore.core.results.comparison import distinct_runs
+from fullbore.core.results.result import read_recording
 from fullbore.core.runs import events as e
 
 HOSTILE = "<img src=x onerror=alert(1)> & [bold]\"'</pre></svg>"
@@ -70,3 +72,7 @@ def server(cores=24):
 
 def quality(**scores):
     return e.Detailed(facts={"quality": scores})
+
+
+def read_recordings(paths):
+    return [read_recording(path) for path in distinct_runs(paths)]

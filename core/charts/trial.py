@@ -24,14 +24,14 @@ _MAX_MEAN_SAMPLES = 200
 _NEAR_LIMIT_SHARE = 0.5  # from here on, memory is plotted against its limit
 
 
-def trial_charts(timeline: Timeline, shows: Collection[str] | None = None, *, brief: bool = False) -> Stack:
+def trial_charts(timeline: Timeline, shows: Collection[str] | None = None) -> Stack:
     """The stretch that `timeline` looks at. A chart with nothing to show is left out.
 
-    `shows` picks from Cores, Threads, Throughput, Memory and Loss. `brief` ones are to stand side by side.
+    `shows` picks from Cores, Threads, Throughput, Memory and Loss.
     """
     builders: dict[str, Callable[[Timeline], Iterator[Chart]]] = {
-        "Cores": partial(_cores, brief=brief),
-        "Threads": partial(_threads, brief=brief),
+        "Cores": _cores,
+        "Threads": _threads,
         "Throughput": _throughput,
         "Memory": _memory,
         "Loss": _metrics,
@@ -63,7 +63,7 @@ def _lanes(timeline: Timeline, shares: np.ndarray, roles: tuple[str, ...], names
     return Lanes(shares, roles, names, timeline.start_s, timeline.start_s + len(shares) * timeline.column_s)
 
 
-def _cores(timeline: Timeline, *, brief: bool) -> Iterator[Chart]:
+def _cores(timeline: Timeline) -> Iterator[Chart]:
     trial, names = timeline.trial, timeline.row_names
     chart = Chart("Cores", height=min(5.0, 2.4 + 0.6 * len(names)))
     if not trial.samples:
@@ -75,11 +75,7 @@ def _cores(timeline: Timeline, *, brief: bool) -> Iterator[Chart]:
         own, other = loads[..., 0], loads[..., 1]
         shares = np.stack([own, other, np.maximum(0, timeline.sampled()[:, None] - own - other)], axis=2)
         chart.lanes = _lanes(timeline, shares, ("cpu", "other", "idle"), names)
-        chart.legend = [
-            ("this job", "cpu"),
-            ("others" if brief else "other programs", "other"),
-            ("idle", "idle"),
-        ]
+        chart.legend = [("this job", "cpu"), ("other programs", "other"), ("idle", "idle")]
         if not any(sample.job_load for sample in trial.samples[:4]):
             chart.legend = [("all programs (this system cannot tell them apart)", "cpu")]
         if (size := max(map(len, timeline.table.rows))) > 1:
@@ -87,16 +83,16 @@ def _cores(timeline: Timeline, *, brief: bool) -> Iterator[Chart]:
         if len(names) > MAX_CORE_LANES:
             chart.lanes = chart.lanes._replace(is_heatmap=True)
         else:
-            chart.notes = _core_figures(timeline, 1.15 if brief else 1.5)
+            chart.notes = _core_figures(timeline)
             if chart.notes and trial.status != "running":
-                chart.legend.append(("figures are means of the main phase", ""))
+                chart.legend.append(("the figures are averages", ""))
     if trial.samples and (len(names) > MAX_CORE_LANES or not chart.lanes):
         lines = [Line(*timeline.busy_cores(), "cpu")]
         yield Chart("Cores busy", "{:.3g}".format, lines=lines, ceiling=timeline.machine.usable_cores, rank=1)
     yield chart
 
 
-def _core_figures(timeline: Timeline, size: float) -> list[Note]:
+def _core_figures(timeline: Timeline) -> list[Note]:
     trial, cores = timeline.trial, len(timeline.row_names)
     chosen = trial.samples[-2:] if trial.status == "running" else trial.main_samples() or trial.samples
     chosen = chosen[:: len(chosen) // _MAX_MEAN_SAMPLES + 1]
@@ -104,20 +100,18 @@ def _core_figures(timeline: Timeline, size: float) -> list[Note]:
     if not any(seconds for _, seconds in read):
         return []
     means = np.average([load for load, _ in read], axis=0, weights=[seconds for _, seconds in read])
-    return [Note(lane + 0.5, f"{load:.0f}%", "cpu", size) for lane, load in enumerate(means)]
+    return [Note(lane + 0.5, f"{load:.0f}%", "cpu", size=1.5) for lane, load in enumerate(means)]
 
 
-def _threads(timeline: Timeline, *, brief: bool) -> Iterator[Chart]:
+def _threads(timeline: Timeline) -> Iterator[Chart]:
     trial, names = timeline.trial, timeline.lane_names
     if not (names and timeline.columns):
         return
     legend: list[tuple[str, str]] = list(zip(STATES, _STATE_ROLES, strict=True))
-    chart = Chart("Threads", legend=legend[1:3] if brief else legend, rank=2)
+    chart = Chart("Threads", legend=legend, rank=2)
     chart.height = min(4.0, 1.2 + 0.5 * len(names))
     chart.lanes = _lanes(timeline, timeline.lanes(), _STATE_ROLES, names)
-    if (
-        trial.status == "running" and len(names) <= _MAX_RATES and not brief
-    ):  # what each worker counts a second
+    if trial.status == "running" and len(names) <= _MAX_RATES:  # what each worker counts a second
         lanes = timeline.table.lanes.holders(trial.samples[-1].t)
         name = units.size if trial.spans and trial.spans[-1].unit == "bytes" else units.count
         rates = worker_rates(trial, len(trial.samples) - 1).items()

@@ -32,9 +32,7 @@ class Change(NamedTuple):
     previous: Path  # the run file
     sentence: str
     is_better: bool | None  # None if it is about as it was
-    edits: list[
-        str
-    ]  # of settings and scripts. A line that went starts with "- ", and one that came with "+ ".
+    edits: list[str]  # of settings and scripts. A line starts with "- " if it went, and "+ " if it came.
     cautions: list[str]
 
 

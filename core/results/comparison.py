@@ -14,7 +14,6 @@ from .compared_run import ComparedRun, ratios_of
 from .comparison_wording import cautions_about, comparison_verdict, describe_ratio
 from .differences import Row, differing_settings, key_of, machines_side_by_side, short_names
 from .history import find_run
-from .result import read_recording
 from .run_names import names_file
 from .run_summary import MEASURES, RunSummary, summarize
 from .wording import describe_score
@@ -57,10 +56,6 @@ class Comparison:
 def distinct_runs(runs: Iterable[str | os.PathLike[str]]) -> list[Path]:
     """The run files that ids or paths name, each once."""
     return list({os.path.realpath(path): path for path in map(find_run, runs)}.values())
-
-
-def read_recordings(runs: Iterable[str | os.PathLike[str]]) -> list[Recording]:
-    return [read_recording(path) for path in distinct_runs(runs)]
 
 
 def saved_name(run_id: str) -> str | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import units
 from ..machine.description import Machine
+from ..runs.causes import NO_FAULT, Cause
 from ..runs.events import Audit, Finding
 from ..tuning.curve import Curve
 from ..tuning.observations import WHOLE_RUNS, Candidate, describe_candidate
@@ -144,6 +145,12 @@ def describe_fact(name: str, value: Any) -> tuple[str, str]:
 def describe_finding(finding: Finding, *, brief: bool = False) -> str:
     """`brief` leaves out the message, for a finding that leads."""
     return " ".join(filter(None, (not brief and finding.message, finding.cost, finding.advice)))
+
+
+def cause_role(cause: str) -> str:
+    """The colour of a cause's name, as a role of `resources/themes.toml`."""
+    roles: dict[str, str] = {Cause.WRONG_DATA: "failure", Cause.UNKNOWN: "muted"}
+    return roles.get(cause, "cpu" if cause in NO_FAULT else "waste_text")
 
 
 def describe_ceiling(result: RunResult) -> str | None:

@@ -59,12 +59,7 @@ class Worker:
         with self._lock:
             if self._is_closed:
                 raise EOFError
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                __name__,
-            ]  # with -P, no script in the folder hides a module
+            command = [sys.executable, "-P", "-m", __name__]  # with -P, no script here hides a module
             self._process = self._process or subprocess.Popen(command, stdin=PIPE, stdout=PIPE)
             return self._process
 

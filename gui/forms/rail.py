@@ -15,9 +15,8 @@ from ...core.control.orders import Order
 from ...core.errors import FullboreError
 from ...core.jobs.catalogue import kind_names, spec_type
 from ...core.jobs.command_line import join_words
-from ...core.results.wording import printable
 from ..widgets.command_box import CommandBox
-from ..widgets.controls import ChoiceBox, button, column, describe, label, order_tabs, row
+from ..widgets.controls import ChoiceBox, button, column, describe, label, order_tabs, row, show_text
 from ..widgets.notices import Notices
 from .fields import Field
 from .form_stack import FormStack
@@ -208,8 +207,7 @@ class Rail(QFrame):
 
     def _mark(self, error: FullboreError | None) -> Field | None:
         """The message stands over the buttons, where it moves no field."""
-        self.error.setText(printable(str(error or "")))
-        self.error.setVisible(error is not None)
+        show_text(self.error, str(error or ""))
         return self.form.mark(error)
 
     def _copy(self) -> None:

@@ -1,7 +1,7 @@
 """A stack of charts on one horizontal axis, with one crosshair. All words are painted as plain text."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QImage, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QGraphicsView, QSizePolicy
 
@@ -24,8 +24,6 @@ _PICTURE_SCALE = 2
 
 
 class Plots(pg.GraphicsView):
-    crosshair_moved = Signal(object)  # by the user: an x, or None
-
     def __init__(
         self, theme: Theme, name: str, tip: str, *, margins: tuple[float, float] = (4.2, 1.5), size: float = 1
     ) -> None:
@@ -93,15 +91,11 @@ class Plots(pg.GraphicsView):
         under = next((panel for panel in self.panels if at is not None and panel.rect.contains(at)), None)
         return self.stack.read(self.stack, x, (under.chart, under.value_at(at).y()) if under and at else None)
 
-    def show_crosshair(self, x: float | None) -> None:
+    def move_crosshair(self, x: float | None, pointer: QPointF | None = None) -> None:
+        self._pointer = pointer
         if x is not None or self.crosshair_x is not None:
             self.crosshair_x = x
             self.viewport().update()
-
-    def move_crosshair(self, x: float | None, pointer: QPointF | None = None) -> None:
-        self._pointer = pointer
-        self.show_crosshair(x)
-        self.crosshair_moved.emit(x)
 
     def picture(self, panel: Panel | None = None) -> QImage:
         """All the charts, or one over the horizontal axis, at twice the size on the screen."""

@@ -32,7 +32,6 @@ def roomy_end_s(end_s: float) -> float:
 class TimePlots(Plots):
     view_changed = Signal()  # by the user, or by a finding
     stretch_selected = Signal(object)  # by a drag: its start and end in seconds, or None
-    _zoomed = Signal(object)
 
     def __init__(
         self, theme: Theme, name: str, tip: str, *, margins: tuple[float, float] = (4.2, 1.5)
@@ -76,7 +75,6 @@ class TimePlots(Plots):
         self._zoom = self._within_bounds(start_s, end_s - start_s)
         self.is_following = self._zoom is None or self._zoom[1] >= self._latest_s - 1e-9
         self._apply()
-        self._zoomed.emit(self._zoom)
         self.view_changed.emit()
 
     def show_all(self) -> None:
@@ -111,12 +109,6 @@ class TimePlots(Plots):
             is_too_small = end_s - start_s < self._span_s / 100
             if is_too_small or start_s < self.shown[0] - 1e-3 or end_s > self.shown[1] + 1e-3:
                 self.show_range(start_s - (end_s - start_s) / 2, end_s + (end_s - start_s) / 2)
-
-    def link(self, other: "TimePlots") -> None:
-        """Have plots that stand side by side share their crosshair and their zoom."""
-        for one, another in ((self, other), (other, self)):
-            one.crosshair_moved.connect(another.show_crosshair)
-            one._zoomed.connect(another._adopt_zoom)
 
     def take_over(self, other: Self) -> None:
         """Look at the run as `other` does."""
@@ -215,10 +207,6 @@ class TimePlots(Plots):
             return None
         start_s = max(0.0, min(start_s, self._latest_s - span_s))
         return start_s, start_s + span_s
-
-    def _adopt_zoom(self, zoom: tuple[float, float] | None) -> None:
-        self._zoom, self.is_following = zoom, zoom is None
-        self._apply()
 
     def _step_crosshair(self, way: int) -> None:
         start_s, end_s = self.shown[0], min(self.shown[1], self._latest_s)

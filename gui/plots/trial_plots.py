@@ -20,19 +20,19 @@ _MANY_SAMPLES = 5000  # taking in more needs a turn of the event loop to itself
 
 
 class TrialPlots(TimePlots):
-    def __init__(self, theme: Theme, *, shows: Collection[str] | None = None, compact: bool = False) -> None:
-        """`shows` is as in `trial_charts`. `compact` plots have narrow margins, to stand side by side."""
+    def __init__(self, theme: Theme, *, shows: Collection[str] | None = None) -> None:
+        """`shows` is as in `trial_charts`."""
         tip = "Cores, threads, throughput and memory over time."
-        super().__init__(theme, "Plots", tip, margins=(2.9, 2.6) if compact else (4.2, 4.2))
+        super().__init__(theme, "Plots", tip, margins=(4.2, 4.2))
         self.timeline: Timeline | None = None
         self.is_unfinished = False  # more of a long run is still to be read into the picture
-        self._shows, self._compact = shows, compact
+        self._shows = shows
         self._drawn_at = 0.0
         self._refining = QTimer(self, singleShot=True)
         self._refining.timeout.connect(self._refine)
 
     def show_trial(self, trial: Trial, machine: Machine, *, end_s: float | None = None) -> None:
-        """`end_s` fixes the end of the time axis, as for a replay or for plots side by side."""
+        """`end_s` fixes the end of the time axis, as for a replay."""
         if self.timeline is None or self.timeline.trial.started is not trial.started:
             if self.timeline is not None:
                 self.start_afresh()
@@ -72,7 +72,7 @@ class TrialPlots(TimePlots):
     def _draw_timeline(self, timeline: Timeline) -> None:
         self._drawn_at = time.monotonic()
         self.is_still = timeline.trial.status != "running" and timeline.table.count < _MANY_SAMPLES
-        self.stack = trial_charts(timeline, self._shows, brief=self._compact)
+        self.stack = trial_charts(timeline, self._shows)
         self.lay_out()
 
     @staticmethod

@@ -23,7 +23,7 @@ from .view import View
 
 MANUAL = RESOURCES.parent / "docs"  # in a checkout and in an installed wheel alike
 
-_FIRST_PAGES = ("window.md", "demos.md", "running.md", "tuning.md", "diagnosis.md")
+_FIRST_PAGES = ("window.md", "views.md", "code.md", "demos.md", "running.md", "tuning.md", "diagnosis.md")
 _LIST_LINES, _TEXT_LINES, _PICTURE_LINES = 15, 62, 42  # the most that each is wide, in lines of text
 _FILE = Qt.ItemDataRole.UserRole
 

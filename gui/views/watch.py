@@ -9,7 +9,7 @@ from ...core.control.processes import RunningProcess, running_processes
 from ...core.errors import FullboreError
 from ..background import Tasks
 from ..theme import VERDICT, Theme
-from ..widgets.controls import button, column, describe, label, row
+from ..widgets.controls import button, column, describe, label, row, show_text
 from .view import View, Window
 
 _ID, _CORES, _MEMORY, _NAME, _COMMAND = range(5)
@@ -66,8 +66,7 @@ class WatchView(View):
         self._tasks.run(running_processes, self._fill, self.refuse)
 
     def refuse(self, error: FullboreError) -> None:
-        self.error.setText(str(error))
-        self.error.show()
+        show_text(self.error, str(error))
 
     def shut_down(self) -> None:
         self._tasks.forget()

@@ -110,9 +110,9 @@ def plain_tip(text: str) -> str:
     return f"<p>{html.escape(text)}</p>"
 
 
-def set_state(widget: QWidget, name: str, value: bool) -> None:
+def set_state(widget: QWidget, name: str, value: bool | str) -> None:
     """Set a property that the style sheet selects on."""
-    if bool(widget.property(name)) != value:
+    if (widget.property(name) or False) != (value or False):
         widget.setProperty(name, value)
         widget.style().polish(widget)
 

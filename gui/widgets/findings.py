@@ -2,11 +2,10 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from ...core.results.evidence import describe_evidence
-from ...core.results.wording import describe_action, describe_finding, printable
-from ...core.runs.causes import NO_FAULT, Cause
+from ...core.results.wording import cause_role, describe_action, describe_finding, printable
 from ...core.runs.events import Finding
 from ..theme import Theme
 from .cautions import Cautions
@@ -14,6 +13,11 @@ from .code_lines import CodeLines
 from .controls import button, column, describe, label, row, set_state
 
 _MAX_NOTES = 30
+
+
+def cause_label(cause: str) -> QLabel:
+    roles = {"cpu": "good", "waste_text": "cause", "failure": "bad"}
+    return label(printable(cause), role=roles.get(cause_role(cause), "muted"))
 
 
 class FindingCard(QFrame):
@@ -27,11 +31,9 @@ class FindingCard(QFrame):
         self.setProperty("role", "finding")
         self._words, self.evidence = label(wrap=True), label(role="muted", wrap=True)
         self._snippet = CodeLines(theme)
-        cause = label(printable(finding.cause), role="good" if finding.cause in NO_FAULT else "finding-cause")
-        set_state(cause, "wrong", finding.cause == Cause.WRONG_DATA)
         self._unfold = button("Evidence", "Show or hide what was measured.", self._write, role="quiet")
         self._unfold.setCheckable(True)
-        top = row(cause, self._words, spacing=12)
+        top = row(cause_label(finding.cause), self._words, spacing=12)
         top.setStretch(1, 1)
         if (changes := finding.action) and not leads:
             tip = "Run the job again with this change."

@@ -4,10 +4,10 @@ import itertools
 import os
 
 import pytest
-from compared_runs import run, sweep
+from compared_runs import read_recordings, run, sweep
 
 from fullbore.core.results.change import change_since_last
-from fullbore.core.results.comparison import compare, read_recordings
+from fullbore.core.results.comparison import compare
 from fullbore.core.results.history import delete_runs
 from fullbore.core.results.result import read_run
 from fullbore.core.results.script_copies import keep_scripts, script_edits

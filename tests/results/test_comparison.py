@@ -2,12 +2,12 @@ import itertools
 
 import pytest
 import simulated_runs as simulated
-from compared_runs import amended, quality, run, server, sweep
+from compared_runs import amended, quality, read_recordings, run, server, sweep
 
 from fullbore.core import FullboreError
 from fullbore.core.charts.comparison import comparison_charts, scaling_charts, time_charts
 from fullbore.core.export.html import render
-from fullbore.core.results.comparison import compare, read_recordings
+from fullbore.core.results.comparison import compare
 from fullbore.core.results.history import rename_run
 from fullbore.core.runs import events as e
 

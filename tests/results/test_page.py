@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import simulated_runs as simulated
-from compared_runs import HOSTILE, quality, run, server, sweep
+from compared_runs import HOSTILE, quality, read_recordings, run, server, sweep
 from PySide6.QtGui import QImage
 
 from fullbore.core.charts.layout import Box, place_labels
 from fullbore.core.export.html import render
-from fullbore.core.results.comparison import compare, read_recordings
+from fullbore.core.results.comparison import compare
 from fullbore.core.results.repeat import repeat_command
 from fullbore.core.results.run_summary import summarize
 from fullbore.core.runs import events as e

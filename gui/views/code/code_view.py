@@ -22,7 +22,7 @@ from ...plots.trial_plots import TrialPlots
 from ...runs.analyser import Analyser
 from ...theme import VERDICT, Theme
 from ...widgets.cards import Invitation
-from ...widgets.controls import ShortLabel, button, card, column, label, row, scrolling
+from ...widgets.controls import ShortLabel, button, card, column, label, row, scrolling, show_text
 from ..live.origin import Origin
 from ..view import View, Window
 from .flame_chart import FlameChart
@@ -117,7 +117,7 @@ class CodeView(View):
             if not process.startDetached():
                 raise FullboreError(f"Cannot start {program}.")
         except FullboreError as error:
-            self._tell(str(error))
+            show_text(self.source_notice, str(error))
 
     def redraw(self) -> None:
         recording = self.recording
@@ -238,19 +238,16 @@ class CodeView(View):
         )
         self.open_button.setVisible(file is not None)
         if file is None:
-            self._tell("None of your own Python code was running here." if place else "")
+            show_text(self.source_notice, "None of your own Python code was running here." if place else "")
         elif line not in lines:
-            self._tell(f"The run kept no source for line {line} of {file_name(file)}.")
+            show_text(self.source_notice, f"The run kept no source for line {line} of {file_name(file)}.")
         else:
-            self._tell(
+            show_text(
+                self.source_notice,
                 ""
                 if whole
-                else "These are the lines that the run kept. The file has changed, or is not here."
+                else "These are the lines that the run kept. The file has changed, or is not here.",
             )
-
-    def _tell(self, words: str) -> None:
-        self.source_notice.setText(printable(words))
-        self.source_notice.setVisible(bool(words))
 
     def _choose_row(self, row: int) -> None:
         if row >= 0:

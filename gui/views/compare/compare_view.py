@@ -16,7 +16,7 @@ from ...plots.time_plots import TimePlots
 from ...plots.worker_plots import WorkerPlots
 from ...theme import VERDICT, Theme
 from ...widgets.cautions import Cautions
-from ...widgets.controls import button, card, column, describe, label, row, scrolling
+from ...widgets.controls import button, card, column, describe, label, row, scrolling, show_text
 from ..view import View, Window
 from .loading import Choice, Loaded, Loader
 from .picker import RunPicker
@@ -40,9 +40,7 @@ class CompareView(View):
         self._refusal = ""
         self._loader = Loader(self)
         self._watch = QTimer(self, interval=1000)  # for the end of a run that is still going
-        self._steps: Generator[None, None, None] | None = (
-            None  # of showing a comparison, with a frame after each
-        )
+        self._steps: Generator[None, None, None] | None = None  # of showing a comparison, a frame each
         self._stepping = QTimer(self, interval=0)
         self.picker, self.table, self.plots = RunPicker(), ComparisonTable(theme), QStackedWidget()
         over_time = TimePlots(theme, "Runs over time", "Each run from its own start.")
@@ -183,8 +181,7 @@ class CompareView(View):
         self._choice = replace(self._choice, run_files=loaded.run_files, adds_previous=False)
         self.status.hide()
         self._pages.setEnabled(True)
-        self.problem.setText(printable(" ".join([*loaded.problems, self._refusal]).strip()))
-        self.problem.setVisible(bool(self.problem.text()))
+        show_text(self.problem, " ".join([*loaded.problems, self._refusal]).strip())
         self._watch.stop()
         self._stop_stepping()
         if self.comparison is None:

@@ -47,9 +47,7 @@ class Loader(QObject):
         super().__init__(parent)
         self._wanted: Choice | None = None
         self._tasks = Tasks(self)
-        self._known: dict[
-            Path, tuple[int, RunSummary]
-        ] = {}  # by the size of its file; only the thread uses it
+        self._known: dict[Path, tuple[int, RunSummary]] = {}  # with its file's size. The thread's alone.
 
     @property
     def is_busy(self) -> bool:

@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
 from ....core.results.compared_run import ComparedRun
 from ....core.results.comparison import Comparison
 from ....core.results.wording import describe_finding, printable
-from ....core.runs.causes import Cause
 from ...theme import Theme
 from ...widgets.code_lines import CodeLines
 from ...widgets.controls import button, describe, label, row
+from ...widgets.findings import cause_label
 
 _MOST_IN_LARGE_TYPE = 3
 _LONGEST_VALUE = 120
@@ -207,7 +207,7 @@ def _finding(own: ComparedRun) -> QLabel:
     if not own.result.findings:
         return label("none", role="muted")
     finding = own.result.findings[0]
-    widget = label(printable(finding.cause), role="good" if finding.cause == Cause.SCALES else "cause")
+    widget = cause_label(finding.cause)
     describe(widget, finding.cause, describe_finding(finding))
     return widget
 

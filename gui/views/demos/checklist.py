@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from ....core.demos.runner import DemoRunner
-from ...widgets.controls import card, column, label
+from ...widgets.controls import card, column, label, set_state
 
 
 class Checklist(QWidget):
@@ -36,9 +36,7 @@ class Checklist(QWidget):
             else:
                 role, words = ("", preparing(runner)) if runner.task else ("muted", "Waiting")
             state.setText(words)
-            if state.property("role") != role:
-                state.setProperty("role", role)
-                state.style().polish(state)
+            set_state(state, "role", role)
 
 
 def preparing(runner: DemoRunner) -> str:

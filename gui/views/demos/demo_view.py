@@ -13,7 +13,7 @@ from ....core.demos.runner import DemoRunner
 from ....core.demos.slideshow import Preparation, Slideshow
 from ....core.results.wording import printable
 from ...theme import TICKS, VERDICT, Theme
-from ...widgets.controls import ShortLabel, bind, button, column, label, row, scrolling
+from ...widgets.controls import ShortLabel, bind, button, column, label, row, scrolling, show_text
 from ..view import View, Window
 from .checklist import Checklist, preparing
 from .slide import Slide
@@ -186,8 +186,7 @@ class DemoView(View):
             return
         self.panel.redraw()
         show = self.slideshow
-        self.caveat.setText(show.caveat() if show else "")
-        self.caveat.setVisible(bool(self.caveat.text()))
+        show_text(self.caveat, show.caveat() if show else "")
         self.back_button.setVisible(show is not None)
         self.next_button.setVisible(show is not None)
         self.runs_button.setVisible(show is not None and show.is_over and bool(show.run_files))

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 
 from ....core.results.history import HistoryEntry
 from ....core.results.run_names import MAX_NAME_LENGTH
-from ....core.runs.causes import NO_FAULT, Cause
+from ....core.results.wording import cause_role
 from ...theme import Theme
 from ...widgets.controls import describe, plain_tip
 from .rows import CAUSE, COLUMNS, RUN, STARTED, STATUS
@@ -37,9 +37,7 @@ class _Runs(QAbstractTableModel):
         super().__init__(parent)
         self.entries: list[HistoryEntry] = []
         self.theme = theme
-        self.arrows: dict[
-            int, str
-        ] = {}  # beside the heading, where Qt's own would stand at the column's edge
+        self.arrows: dict[int, str] = {}  # beside the heading. Qt's own stands at the column's edge.
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return len(self.entries)
@@ -74,9 +72,7 @@ class _Runs(QAbstractTableModel):
                 colours = {"running": theme.cpu, "failed": theme.failure, "interrupted": theme.waste_text}
                 return QColor(colours.get(entry.status, theme.muted))
             case _Role.ForegroundRole if column == CAUSE and entry.figures:
-                roles: dict[str | None, str] = {Cause.SCALES: "cpu", Cause.WRONG_DATA: "failure"}
-                cause = entry.figures.cause
-                return self.theme.words(roles.get(cause, "muted" if cause in NO_FAULT else "waste"))
+                return self.theme.colour(cause_role(entry.figures.cause or ""))
         return None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:

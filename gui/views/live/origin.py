@@ -6,7 +6,7 @@ from ....core import units
 from ....core.results.live import provenance
 from ....core.results.wording import describe_machine, printable
 from ....core.runs.events import Header
-from ...widgets.controls import ShortLabel, label, row
+from ...widgets.controls import ShortLabel, label, row, show_text
 
 
 class Origin(QWidget):
@@ -26,9 +26,8 @@ class Origin(QWidget):
         self._shown = header, moment
         sources, machine = provenance(header), header.machine
         source = "" if not sources else "Simulated" if header.simulated else "Another machine"
-        for badge, text in ((self.moment, moment), (self.source, source)):
-            badge.setText(text)
-            badge.setVisible(bool(text))
+        show_text(self.moment, moment)
+        show_text(self.source, source)
         facts = [
             describe_machine(machine, header.host),
             machine.processor,

@@ -11,7 +11,7 @@ from ....core.demos.pacing import is_prepared
 from ....core.errors import FullboreError
 from ...theme import Theme
 from ...widgets.cards import StartCard
-from ...widgets.controls import button, column, label, row, scrolling
+from ...widgets.controls import button, column, label, row, scrolling, show_text
 from ..view import View, Window
 from .machine_card import MachineCard
 
@@ -85,8 +85,7 @@ class Welcome(View):
         self._fit()
 
     def _refuse(self, problem: FullboreError | str) -> None:
-        self.error.setText(str(problem))
-        self.error.show()
+        show_text(self.error, str(problem))
 
     def _fit(self) -> None:
         line_px = self.fontMetrics().height()
