@@ -11,6 +11,8 @@ from ..runs.trial import Trial
 from .result import RunResult, SweepResult, quality_of
 from .wording import PATCH_GENSIM, describe_audit, describe_fact, describe_score, sweep_rows, trial_failures
 
+LAST_OUTPUT = "Last output"
+
 _WORTH_LEADING = 1.25  # a fault with less to gain is listed, but the outcome leads
 _TRAINING_KINDS = ("word2vec", "doc2vec", "fasttext")
 _MAIN_DETAILS = {
@@ -27,11 +29,11 @@ _LONGEST_LINE = 500
 
 def main_fault(result: RunResult) -> Finding | None:
     """The finding that says more than the verdict does, if one does."""
-    faults = [finding for finding in result.findings if finding.cause not in NO_FAULT]
-    # Other programs go away by themselves, and a fault of the job's own does not.
-    own = (finding for finding in faults if finding.cause != Cause.NOISE and _is_worth_leading(finding))
-    first = next(own, None) if faults[1:] and faults[0].cause == Cause.NOISE else None
-    first = first or next(iter(faults), None)
+    faults = [each for each in result.findings if each.cause not in NO_FAULT and _is_the_users(each, result)]
+    first = next(iter(faults), None)
+    if first and first.cause == Cause.NOISE:  # other programs go away by themselves, and a slow line does not
+        mendable = (each for each in faults if each.action or any(place.file for place in each.where))
+        first = next(filter(_is_worth_leading, mendable), first)
     if first is None or result.error:
         return None
     if first.cause == Cause.WRONG_DATA:
@@ -93,7 +95,7 @@ def outcome_rows(result: RunResult, trial: Trial | None) -> list[tuple[str, str]
         rows.append(("Audit", describe_audit(result.audit)))
     printed = next((line.strip() for line in reversed(trial.log if trial else []) if line.strip()), None)
     if printed and (result.spec or {}).get("kind") == "command":
-        rows.append(("Last output", _shortened(printed, 120)))
+        rows.append((LAST_OUTPUT, _shortened(printed, 120)))
     return rows
 
 
@@ -103,6 +105,12 @@ def last_output(trial: Trial) -> list[str]:
     starts = [index for index, line in enumerate(lines) if "Traceback (most recent call last)" in line]
     first = starts[0] if starts else max(0, len(lines) - _OUTPUT_LINES)
     return [_shortened(line, _LONGEST_LINE) for line in lines[first:]]
+
+
+def _is_the_users(finding: Finding, result: RunResult) -> bool:
+    """Nothing can be done about a serial stretch of Fullbore's own training, unless a setting cures it."""
+    is_ours = (result.spec or {}).get("kind") in _TRAINING_KINDS and not finding.action
+    return not (is_ours and finding.cause in (Cause.SERIAL, Cause.START_UP))
 
 
 def _is_worth_leading(finding: Finding) -> bool:

@@ -167,7 +167,8 @@ def _about(own: ComparedRun, base: ComparedRun) -> Iterator[tuple[int, str]]:
         yield 1, "the run file has damaged lines, so figures may be off."
     others, cores = (own.trial and own.trial.other_cores()) or 0, header.machine.allowed_cores
     is_crowded = others + (own.figures["busy_cores"] or 0) > (1 - _OTHER_LOAD_SHARE) * len(cores)
-    if is_crowded and others > _OTHER_LOAD_SHARE * header.machine.usable_cores:
+    had_to_wait = any("other_cores" in each.evidence for each in result.findings if each.cause == Cause.NOISE)
+    if had_to_wait or (is_crowded and others > _OTHER_LOAD_SHARE * header.machine.usable_cores):
         yield 3, "other programs competed for the cores, and may have cost time."
 
 

@@ -162,7 +162,7 @@ def describe_ceiling(result: RunResult) -> str | None:
 
 def describe_action(changes: dict[str, Any]) -> str:
     if changes == PATCH_GENSIM:
-        return "Run with gensim patched"
+        return "Speed up gensim"
     settings = (
         units.plural(value, "worker")
         if name == "workers"

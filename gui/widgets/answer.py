@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
 
-from ...core.results.answer import last_output, main_action, main_fault, outcome_rows
+from ...core.results.answer import LAST_OUTPUT, last_output, main_action, main_fault, outcome_rows
 from ...core.results.change import Change
 from ...core.results.result import RunResult, SweepResult, has_wrong_data
 from ...core.results.wording import describe_action, describe_ceiling, printable
@@ -37,7 +37,7 @@ class AnswerPanel(QWidget):
         self.verdict = label(role="verdict", scale=VERDICT, wrap=True)
         self._action: Callable[[], object] = list
         self.button = button("Run", "", lambda: self._action(), role="primary")
-        self.warnings, self.change, self.fix = Cautions(in_sight=2), ChangeCard(theme), Fix(theme)
+        self.warnings, self.change, self.fix = Cautions(in_sight=3), ChangeCard(theme), Fix(theme)
         self.outcome = Facts()
         self.command = Snippet(theme, "To get this count without Fullbore", look="output")
         self.output = Snippet(theme, "Its last output", look="output", most_lines=None)
@@ -68,9 +68,7 @@ class AnswerPanel(QWidget):
         set_state(self.verdict, "minor", bool(fault))
         set_state(self.verdict, "failed", result.error is not None)
         set_state(self.headline, "failed", has_wrong_data(result))
-        rows = [
-            row for row in outcome_rows(result, trial) if not (fault or change) or row[0] != "Last output"
-        ]
+        rows = [row for row in outcome_rows(result, trial) if not (fault or change) or row[0] != LAST_OUTPUT]
         command = None
         if isinstance(result, SweepResult) and result.status != "running":
             command = None if fault else result.without_fullbore

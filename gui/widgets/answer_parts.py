@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 
+from ...core.results.answer import LAST_OUTPUT
 from ...core.results.change import Change
 from ...core.results.profile import excerpt, file_name
 from ...core.results.wording import printable
@@ -138,7 +139,8 @@ class Facts(QFrame):
         self.box.setContentsMargins(12, 6, 12, 7)
 
     def show_facts(self, facts: list[tuple[str, str]]) -> None:
-        short = [fact for fact in facts if len(fact[1]) <= _LONGEST_FIGURE][:_MOST_FIGURES]
+        short = [fact for fact in facts if len(fact[1]) <= _LONGEST_FIGURE and fact[0] != LAST_OUTPUT]
+        del short[_MOST_FIGURES:]
         for (value, caption), (name, text) in zip(self._figures, short, strict=False):
             value.setText(printable(text))
             caption.setText(printable(name))

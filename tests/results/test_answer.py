@@ -29,9 +29,17 @@ def test_a_fault_leads_if_it_is_worth_fixing(first, leads):
 
 
 def test_the_jobs_own_fault_leads_before_the_load_of_other_programs():
-    noise, gil, minor = finding("noise", gain=3), finding("gil", gain=2), finding("serial", gain=1.1)
+    where = [e.Place(process="job.py", file="job.py", line=3)]
+    noise, gil = finding("noise", gain=3), finding("gil", gain=2, where=where)
+    minor = finding("serial", gain=1.1, where=where)
     assert main_fault(RunResult(status="finished", findings=[noise, gil])) is gil
     assert main_fault(RunResult(status="finished", findings=[noise, minor])) is noise
+
+
+@pytest.mark.parametrize(("kind", "leads"), [("command", True), ("doc2vec", False)])
+def test_a_serial_stretch_leads_only_if_it_is_the_users_own(kind, leads):
+    result = RunResult(status="finished", spec={"kind": kind}, findings=[finding("serial", gain=2)])
+    assert bool(main_fault(result)) == leads
 
 
 def test_the_patch_is_offered_even_by_a_finding_that_does_not_lead():

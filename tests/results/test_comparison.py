@@ -161,7 +161,7 @@ def test_an_option_left_out_equals_its_default_and_a_saved_name_is_used(tmp_path
     first, second = run(tmp_path), run(tmp_path, spec={"window": 5, "min_count": 2})
     rename_run(first, "Monday's")
     comparison = compared(first, second)
-    assert comparison.settings == [("Min count", ["5", "2"])]
+    assert comparison.settings == [("Minimum word count", ["5", "2"])]
     assert [own.name for own in comparison.runs] == ["Monday's", "min count 2"]
 
 

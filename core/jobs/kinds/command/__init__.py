@@ -124,6 +124,7 @@ class CommandJob(JobSpec, frozen=True, kw_only=True, tag="command"):
         option(
             "Have the program's gensim train and load through Fullbore, also in its child processes.",
             label="Speed up gensim",
+            main=True,
         ),
     ] = False
 
