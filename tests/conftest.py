@@ -3,8 +3,11 @@ import signal
 
 import pytest
 from hypothesis import settings
+from systems.skipping import pytest_collection_modifyitems, pytest_terminal_summary  # noqa: F401
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":  # where the offscreen platform finds no fonts by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.join(os.environ["WINDIR"], "Fonts"))
 # A shell starts a background command with SIGINT ignored, and the tests of Ctrl+C would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

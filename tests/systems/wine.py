@@ -7,7 +7,6 @@ It needs Wine, and micromamba to fetch that Python from conda-forge. The first r
 `.wine` at the top of the repository. Delete that folder to start afresh.
 """
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -22,6 +21,7 @@ PYTHON = "3.11"
 # pip reads a requirement's markers for the system that it runs on, so it would miss what only Windows needs.
 ONLY_ON_WINDOWS = ["colorama", "tzdata"]
 LOADS_UNDER_WINE = ["PySide6-Essentials==6.8.3"]  # later ones need parts of Windows that Wine 8 lacks
+EDITABLE_INSTALL = ["editables"]  # which hatchling asks for only once it is building
 TEST_TOOLS = ("hypothesis", "pytest")
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("PIP_", "PYTHON"))}
@@ -68,6 +68,12 @@ def start_wine():
     quietly("wineboot")
 
 
+def install_fonts():
+    """Wine's folder of them is empty, and Qt's offscreen platform looks nowhere else."""
+    for font in Path("/usr/share/fonts").rglob("DejaVuSans*.ttf"):
+        shutil.copy(font, DRIVE / "windows/Fonts")
+
+
 def install_python():
     if (DRIVE / "venv/Scripts/pip.exe").exists():
         return
@@ -82,13 +88,12 @@ def install_python():
 
 
 def install_fullbore():
-    text = (ROOT / "pyproject.toml").read_text()
-    settings = tomllib.loads(text)
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
     project = settings["project"]
     tools = [name for name in project["optional-dependencies"]["check"] if name.startswith(TEST_TOOLS)]
     wanted = [*settings["build-system"]["requires"], *project["dependencies"], *tools]
-    wanted += ONLY_ON_WINDOWS + LOADS_UNDER_WINE
-    stamp, digest = FOLDER / "installed", hashlib.sha256(text.encode()).hexdigest()
+    wanted += EDITABLE_INSTALL + ONLY_ON_WINDOWS + LOADS_UNDER_WINE
+    stamp, digest = FOLDER / "installed", repr([wanted, project, settings["tool"]["hatch"]])
     if stamp.exists() and stamp.read_text() == digest:
         return
     print("Installing Fullbore and its dependencies.", flush=True)
@@ -96,7 +101,8 @@ def install_fullbore():
     for_windows = ["--platform=win_amd64", f"--python-version={PYTHON}", "--only-binary=:all:"]
     must(subprocess.call([*download, *for_windows, *wanted]), "download the dependencies")
     install = ["pip", "install", "-q", "--no-index", r"--find-links=C:\wheels", "--no-compile"]
-    must(wine(*install, "--disable-pip-version-check", *wanted, "--editable", f"Z:{ROOT}"), "install them")
+    must(wine(*install, *wanted), "install them")
+    must(wine(*install, "--no-deps", "--no-build-isolation", "--editable", f"Z:{ROOT}"), "install Fullbore")
     stamp.write_text(digest)
 
 
@@ -104,12 +110,13 @@ def main(arguments):
     if missing := [program for program in ("wine", "micromamba") if not shutil.which(program)]:
         sys.exit(f"Install {' and '.join(missing)} first. On Debian, Wine is the packages wine and wine64.")
     start_wine()
+    install_fonts()
     install_python()
     install_fullbore()
     if arguments[:1] == ["--run"]:
         return wine(*arguments[1:])
     os.chdir(ROOT)
-    return wine("python", "-m", "pytest", "-q", "-rfEs", "-p", "no:cacheprovider", *arguments)
+    return wine("python", "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments)
 
 
 if __name__ == "__main__":
