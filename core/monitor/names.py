@@ -6,6 +6,7 @@ import re
 import psutil
 
 from ..runs.events import Named, Process
+from .portable import executable
 from .readings import TreeReading
 
 WORKER = "worker"  # of a pool, until its parent is known
@@ -60,7 +61,7 @@ def program_name(process: psutil.Process) -> str:
 
 
 def _is_python(process: psutil.Process) -> bool:
-    return bool(_PYTHON.fullmatch(os.path.basename(process.exe())))
+    return bool(_PYTHON.fullmatch(os.path.basename(executable(process))))
 
 
 def python_program(command: list[str]) -> str:

@@ -85,7 +85,7 @@ class PortableProbe(abc.ABC):
             programs={each.pid: (each.name, parents[each.pid]) for each in shown},
             totals=Totals(max(self._ended_cpu_s + sum(each.cpu_s for each in job), self.counted_cpu_s(job))),
             memory=Memory(sum(each.resident_bytes for each in shown) or None),
-            threads=self._read_threads([each.pid for each in shown]),
+            threads=self._read_threads(shown),
             cores=dict(enumerate(map(_core_times, psutil.cpu_times(percpu=True)))),
         )
 
@@ -112,9 +112,9 @@ class PortableProbe(abc.ABC):
         self._members = members
         return members
 
-    def _read_threads(self, pids: list[int]) -> dict[int, ThreadReading]:
+    def _read_threads(self, processes: list[ProcessEntry]) -> dict[int, ThreadReading]:
         readings, main_threads = {}, {}
-        for pid in pids:
+        for pid, name in ((each.pid, each.name) for each in processes):
             for thread in self.threads(pid):
                 main = main_threads.setdefault(pid, self._main_threads.get(pid, thread.native_id))
                 self._aliases.pop(thread.native_id, None)  # Windows reuses ids
@@ -122,10 +122,17 @@ class PortableProbe(abc.ABC):
                     self._aliases[main] = pid
                 tid = self.thread_id(thread.native_id)
                 readings[tid] = ThreadReading(
-                    pid, thread.state, _NO_CORE, thread.running_ns, None, None, None, thread.name
+                    pid, thread.state, _NO_CORE, thread.running_ns, None, None, None, thread.name or name
                 )
         self._main_threads = main_threads
         return readings
+
+
+def executable(process: psutil.Process) -> str:
+    try:
+        return process.exe()
+    except OSError:  # under Wine
+        return next(iter(process.cmdline()), "")
 
 
 def _core_times(times: tuple[float, ...]) -> CoreTimes:

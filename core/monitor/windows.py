@@ -13,7 +13,7 @@ from pathlib import PureWindowsPath
 
 import psutil
 
-from .portable import PortableProbe, ProcessEntry, ThreadEntry
+from .portable import PortableProbe, ProcessEntry, ThreadEntry, executable
 
 _SYSTEM_PROCESS_INFORMATION = 5
 _BUFFER_TOO_SMALL = (0xC0000004, 0xC0000023)
@@ -108,6 +108,6 @@ def helpers(job: Iterable[ProcessEntry]) -> set[int]:
 
 def _is_launcher(process: ProcessEntry) -> bool:
     with contextlib.suppress(psutil.Error, OSError):
-        path = PureWindowsPath(psutil.Process(process.pid).exe().lower())
+        path = PureWindowsPath(executable(psutil.Process(process.pid)).lower())
         return path.name in ("py.exe", "pyw.exe") or path.parent.name == "scripts"
     return False

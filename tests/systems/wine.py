@@ -3,7 +3,7 @@
 Usage: python3 tests/systems/wine.py [PYTEST_ARGUMENT...]
        python3 tests/systems/wine.py --run PROGRAM [ARG...]     such as: --run fullbore machine
 
-It needs Wine, and micromamba to fetch that Python from conda-forge. The first run sets everything up in
+It needs Wine, binutils, and micromamba to fetch that Python from conda-forge. The first run sets it all up in
 `.wine` at the top of the repository. Delete that folder to start afresh.
 """
 
@@ -74,6 +74,13 @@ def install_fonts():
         shutil.copy(font, DRIVE / "windows/Fonts")
 
 
+def install_random_numbers():
+    """py-spy needs one function that Wine 8 lacks. This DLL only forwards it to an older one."""
+    if not (library := DRIVE / "windows/system32/bcryptprimitives.dll").exists():
+        (exports := FOLDER / "exports.def").write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+        must(subprocess.call(["ld", "-mi386pep", "--shared", "-e0", "-o", library, exports]), "link a DLL")
+
+
 def install_python():
     if (DRIVE / "venv/Scripts/pip.exe").exists():
         return
@@ -84,6 +91,8 @@ def install_python():
     create = ["micromamba", "create", "-qy", "--always-copy", "-p", home, "--platform", "win-64"]
     must(subprocess.call([*create, "-c", "conda-forge", f"python={PYTHON}"]), "fetch Python")
     shutil.rmtree(home / "lib", ignore_errors=True)  # micromamba's own, which would hide `Lib`
+    for symbols in home.rglob("*.pdb"):  # Wine crashes on them when py-spy looks a name up
+        symbols.unlink()
     must(wine(r"C:\python\python.exe", "-m", "venv", r"C:\venv"), "make a virtual environment")
 
 
@@ -107,10 +116,11 @@ def install_fullbore():
 
 
 def main(arguments):
-    if missing := [program for program in ("wine", "micromamba") if not shutil.which(program)]:
+    if missing := [program for program in ("wine", "ld", "micromamba") if not shutil.which(program)]:
         sys.exit(f"Install {' and '.join(missing)} first. On Debian, Wine is the packages wine and wine64.")
     start_wine()
     install_fonts()
+    install_random_numbers()
     install_python()
     install_fullbore()
     if arguments[:1] == ["--run"]:
