@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -132,7 +131,7 @@ def test_a_terminal_gets_a_bar_with_time_left_core_meters_and_a_summary():
         "print('[bold]plain'); progress.phase('work', total=30)\n"
         "for _ in range(30): time.sleep(0.05); progress.advance()"
     )
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     command, shown = [FULLBORE, "run", "command", "--", sys.executable, "-c", source], b""
     with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}):
         os.close(terminal)

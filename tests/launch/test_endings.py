@@ -47,11 +47,11 @@ def test_stop_ends_the_whole_tree(stubborn):
 
 
 @pytest.mark.parametrize(
-    ("number", "status"), [(signal.SIGKILL, "interrupted"), (signal.SIGTERM, "cancelled")]
+    ("name", "status"), [("SIGKILL", "interrupted"), ("SIGTERM", "cancelled")]
 )
-def test_the_tree_ends_with_its_supervisor(stubborn, number, status):
+def test_the_tree_ends_with_its_supervisor(stubborn, name, status):
     handle, pids = stubborn
-    os.kill(Recording(handle.run_file).header.supervisor_pid, number)
+    os.kill(Recording(handle.run_file).header.supervisor_pid, getattr(signal, name))
     result = handle.wait()
     eventually(lambda: all(map(is_gone, pids)))
     assert result.status == status

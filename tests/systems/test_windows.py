@@ -30,7 +30,7 @@ def has_been_seen(word):
 
 def spin():
     progress.advance()
-    while not (has_been_seen('"processes":3') and has_been_seen('"spin"')):
+    while not (has_been_seen('"processes":3') and (has_been_seen('"spin"') or has_been_seen("no-stacks"))):
         sum(range(300_000))
 
 if __name__ == "__main__":
