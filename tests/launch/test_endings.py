@@ -46,9 +46,7 @@ def test_stop_ends_the_whole_tree(stubborn):
     assert list(handle.run_file.parent.iterdir()) == [handle.run_file]
 
 
-@pytest.mark.parametrize(
-    ("name", "status"), [("SIGKILL", "interrupted"), ("SIGTERM", "cancelled")]
-)
+@pytest.mark.parametrize(("name", "status"), [("SIGKILL", "interrupted"), ("SIGTERM", "cancelled")])
 def test_the_tree_ends_with_its_supervisor(stubborn, name, status):
     handle, pids = stubborn
     os.kill(Recording(handle.run_file).header.supervisor_pid, getattr(signal, name))

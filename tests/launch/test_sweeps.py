@@ -1,5 +1,3 @@
-import os
-import signal
 import subprocess
 import sys
 
@@ -100,7 +98,7 @@ def test_a_sweep_resumes_with_every_finished_trial(how, tmp_path):
     if how == "stop":
         handle.stop()
     else:
-        os.kill(Recording(handle.run_file).header.supervisor_pid, signal.SIGKILL)
+        psutil.Process(Recording(handle.run_file).header.supervisor_pid).kill()
     before = handle.wait()
     gate.touch()
     # As when the supervisor dies after it has made the next trial's folder, and before it has said so.
