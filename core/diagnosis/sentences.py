@@ -69,7 +69,7 @@ def finding_of(symptom: Symptom, spec: Mapping[str, Any]) -> Finding:
         evidence={name: round(v, 3) if isinstance(v, float) else v for name, v in evidence.items()},
         advice=idiom.advice if idiom else verdict.advice,
         snippet=idiom.snippet if idiom else None,
-        action=action,
+        action=action or (idiom and idiom.action_for(spec)),
         cost=cost and fill(cost, **facts),
         where=where,
         gain=gain,

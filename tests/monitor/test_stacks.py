@@ -14,7 +14,7 @@ import pytest
 from real_jobs import eventually
 from simulated_runs import sample, thread
 
-from fullbore.core import job, read_run, run
+from fullbore.core import job, read_run, run, tune
 from fullbore.core.control import start_watch
 from fullbore.core.jobs.startup import with_startup
 from fullbore.core.monitor import names
@@ -73,6 +73,36 @@ def test_threads_forks_and_spawns_are_read_in_a_python_without_fullbore(tmp_path
     assert log.source[str(script)].items() <= set(enumerate(script.read_text().splitlines(), 1))
     text = Path(result.run_file).read_text()
     assert "kept in a variable" not in text and "PASSWORD" not in text
+
+
+LOKY = """
+import glob, sys, time
+from joblib import Parallel, delayed
+
+def in_loky(runs):
+    while '"in_loky"' not in open(glob.glob(runs)[0]).read().rpartition('"trial-started"')[2]:
+        time.sleep(0.1)
+
+def main():
+    while '"main"' not in open(glob.glob(sys.argv[1])[0]).read().rpartition('"trial-started"')[2]:
+        time.sleep(0.1)
+    Parallel(int(sys.argv[2]))([delayed(in_loky)(sys.argv[1])])
+
+main()
+"""
+
+
+def test_a_sweeps_trial_has_stacks_and_lokys_workers_are_traced_to_the_script(tmp_path, home):
+    (script := tmp_path / "pool.py").write_text(LOKY)
+    spec = job("command", sys.executable, script, home / "runs" / "*.jsonl", "{workers}")
+    log = read_recording(tune(spec, workers=[2], whole=True).run_file).trials[0].stacks
+    places = {
+        (log.processes[snapshot.pid].name, frame.file, frame.function)
+        for snapshot in log.snapshots
+        for each in snapshot.threads
+        if (frame := own_frame(each.frames))
+    }
+    assert ("pool.py worker", str(script), "in_loky") in places
 
 
 @pytest.mark.parametrize("stacks", [True, False])

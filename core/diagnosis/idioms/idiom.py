@@ -2,7 +2,9 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from ...runs.causes import Cause
 from ...runs.charges import Charge
@@ -17,12 +19,17 @@ class Idiom:
     frames: str  # a pattern to find in a stack, written as lines of `file:function:line`, the outermost first
     advice: str
     snippet: str  # a whole program, which the tests run
+    action: Mapping[str, Any] = field(default_factory=dict)  # changes to a command's spec that apply the cure
     imported: str | None = None  # a library that must have been seen at some time
     evidence: str | None = None  # a measurement that the finding must have
     has_native_workers: bool = False  # whether a library's own threads must be doing the work
 
     def fits(self, charge: Charge) -> bool:
         return bool(charge.frames) and _matches(self.frames, charge.frames)
+
+    def action_for(self, spec: Mapping[str, Any]) -> dict[str, Any] | None:
+        changes = {name: value for name, value in self.action.items() if spec.get(name) != value}
+        return changes if changes and spec.get("kind") == "command" else None
 
 
 @functools.lru_cache(1 << 14)

@@ -1,64 +1,78 @@
 """The idioms, the more particular first."""
 
+from ...errors import mention
 from ...runs.causes import Cause
 from .idiom import Idiom
 
 _ANYWHERE = ""
 _POOLS = r"multiprocessing/|concurrent/futures/process|joblib/"
-_TRAIN_WITH_OURS = "Train the same model with `fullbore.core.train`, which reads every document exactly once"
+_PATCH = {"patch_gensim": True}
+_WITH_THE_PATCH = f"Run it again with {mention('patch_gensim', True)}, or call `fullbore.patch_gensim()` first"
 _TRAINING = """\
-from fullbore.core import train
+from fullbore import patch_gensim
 from gensim.models import Doc2Vec
 
-model = Doc2Vec(vector_size=50, min_count=1)  # your parameters, without the corpus
-train(model, "corpus.txt")  # or a list of documents; the same for Word2Vec and FastText
+patch_gensim()  # the rest of the program stays as it is; the same for Word2Vec and FastText
+model = Doc2Vec(corpus_file="corpus.txt", min_count=1)
 """
 
 IDIOMS = (
     Idiom(
-        name="gensim's corpus_file with dm_concat=1, which on several workers leaves most documents "
-        "untrained",
+        name="gensim's corpus_file with dm_concat=1 on several workers, which leaves documents untrained",
         causes=(Cause.WRONG_DATA,),
         # The compiled function has no frame, so it is told by the two lines that lead to it in 4.3 and 4.4.
         frames=r"word2vec\.py:_worker_loop_corpusfile:1131\ngensim/models/doc2vec\.py:_do_train_epoch:387\b",
-        advice=f"Every worker writes to the first documents' vectors. {_TRAIN_WITH_OURS}, or use workers=1.",
-        snippet=_TRAINING.replace("vector_size=50", "dm_concat=1"),
+        advice=f"Every worker writes to the first documents' vectors. {_WITH_THE_PATCH}, or use workers=1.",
+        snippet=_TRAINING.replace("min_count=1", "min_count=1, dm_concat=1"),
+        action=_PATCH,
     ),
     Idiom(
         name="gensim's training from a corpus_file",
         causes=(Cause.SCALES, Cause.IMBALANCE),
         frames=r"gensim/models/word2vec\.py:_worker_loop_corpusfile",
         advice="gensim splits a corpus_file by bytes and stops by words, so its workers skip some lines, and "
-        f"in Doc2Vec a blank line shifts the later tags. {_TRAIN_WITH_OURS}.",
+        f"in Doc2Vec a blank line shifts the later tags. {_WITH_THE_PATCH}: every line is then read once.",
         snippet=_TRAINING,
+        action=_PATCH,
     ),
     Idiom(
         name="gensim's training from an iterable",
         causes=(Cause.GIL, Cause.STARVED, Cause.SERIAL, Cause.WAITING, Cause.OVERHEAD),
         frames=r"gensim/models/word2vec\.py:(_worker_loop|_job_producer|scan_vocab):|doc2vec\.py:scan_vocab",
-        advice=f"gensim reads and prepares each document in Python. {_TRAIN_WITH_OURS}, and without the GIL.",
-        snippet=_TRAINING,
+        advice=f"gensim reads and prepares each document in Python, in every epoch. {_WITH_THE_PATCH}: the "
+        "documents are then read once, and trained without the GIL.",
+        snippet="""\
+from fullbore import patch_gensim
+from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+
+patch_gensim()  # the rest of the program stays as it is; the same for Word2Vec and FastText
+documents = [TaggedDocument(line.split(), [number]) for number, line in enumerate(open("corpus.txt"))]
+model = Doc2Vec(documents, min_count=1)
+""",
+        action=_PATCH,
     ),
     Idiom(
         name="gensim's loading of a model, which rebuilds it word by word",
         causes=(Cause.SLOW_CODE, Cause.SERIAL),
         frames=r"gensim/models/fasttext\.py:(_load_specials|_load_fasttext_format)|:_load_word2vec_format:",
-        advice="Open it with `fullbore.core.open_vectors`, which converts it once and then maps it at once.",
+        advice="Open it with `fullbore.open_vectors`, which converts it once and from then on maps it without "
+        f"loading. For a program that must stay unchanged, use {mention('patch_gensim', True)}.",
         snippet="""\
-from fullbore.core import open_vectors
+from fullbore import open_vectors
 
 vectors = open_vectors("words.model")  # in place of FastText.load("words.model").wv
 print(vectors["river"], vectors.most_similar("river"))
 """,
+        action=_PATCH,
     ),
     Idiom(
         name="pandas' iterrows, which builds a Series for every row",
         causes=(Cause.SLOW_CODE, Cause.SERIAL, Cause.STARVED, Cause.GIL),
         frames=r"pandas/core/frame\.py:iterrows",
-        advice="Work on whole columns, or use itertuples. To feed a model, `fullbore.core.ChunkedDataset` "
+        advice="Work on whole columns, or use itertuples. To feed a model, `fullbore.ChunkedDataset` "
         "reads batches of columns on every core.",
         snippet="""\
-from fullbore.core import ChunkedDataset
+from fullbore import ChunkedDataset
 
 for batch in ChunkedDataset("orders.parquet", batch_size=256, columns=["price", "count"]):
     totals = batch["price"] * batch["count"]  # numpy arrays
@@ -86,11 +100,11 @@ orders["total"] = np.where(orders["count"] > 5, 0.9, 1.0) * orders["price"] * or
         frames=_ANYWHERE,  # compiled code has no frames
         imported="numba",
         has_native_workers=True,
-        advice="numba's prange gives each thread one fixed range. `fullbore.core.parallel_map` compiles the "
+        advice="numba's prange gives each thread one fixed range. `fullbore.parallel_map` compiles the "
         "same loop body, and hands the items out as threads come free.",
         snippet="""\
 import numpy as np
-from fullbore.core import parallel_map
+from fullbore import parallel_map
 
 def row_total(i):  # the body of the prange loop
     return np.sqrt(np.arange(i)).sum()
@@ -175,7 +189,7 @@ if __name__ == "__main__":
         causes=(Cause.GIL,),
         frames=r"concurrent/futures/thread|multiprocessing/pool|threading\.py",
         advice="Only one thread can run Python code at a time. Use processes: ProcessPoolExecutor, joblib's "
-        'default backend, or dask\'s scheduler="processes". For numeric loops, `fullbore.core.parallel_map`.',
+        'default backend, or dask\'s scheduler="processes". For numeric loops, `fullbore.parallel_map`.',
         snippet="""\
 from concurrent.futures import ProcessPoolExecutor  # in place of ThreadPoolExecutor
 
