@@ -81,14 +81,12 @@ class Forecast:
 
     def _stage_cores(self, interval: Interval) -> float:
         """The busiest thread of which there is only one: the main thread, or a producer."""
-        main_tid, producer_tid = self._activity.main_tid, self._activity.producer_tid
+        main_tid, producer = self._activity.roles.main_tid, self._activity.roles.producer_in(interval)
         own = {thread.tid: thread.running_share for thread in interval.threads if thread.pid == main_tid}
         main = own.pop(main_tid or 0, 0.0)
         is_a_worker = any(share >= _PEER * main for share in own.values())  # as under OpenMP
         names = self._activity.trial.stacks.processes
         is_python = main_tid not in names or names[main_tid or 0].is_python
-        producer = sum(thread.running_share for thread in interval.threads if thread.tid == producer_tid)
         return max(
-            main if is_python and not is_a_worker else 0.0,
-            producer if self._activity.is_fed(interval) else 0.0,
+            main if is_python and not is_a_worker else 0.0, producer.running_share if producer else 0.0
         )

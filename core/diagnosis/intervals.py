@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from msgspec import structs
+from msgspec.structs import replace
 
-from ..runs.charges import Charge, charge
+from ..runs.charges import UNSEEN_CORES, Charge, charge
 from ..runs.events import Sample, ThreadSample
+from ..runs.stacks import Snapshot
 from ..runs.stored import whole as whole_sample
 from ..runs.trial import Trial
 
@@ -21,6 +22,8 @@ _MOST_INTERVALS, _FEWEST_INTERVALS, _MOST_THREAD_SAMPLES = 400, 50, 20_000
 _ROUNDING_S = 1e-4  # by which one sample's times may overlap the next one's
 _SWAMPED = 2.0  # threads that wait for a core, for each that has one
 _HAND_OFFS_PER_CPU_S = 2500  # under 0.4 ms of work each time that a thread is woken
+_BULK_BYTES = 1000  # sent for each such waking, from which the data is large and not the pieces small
+_ENDING_GROWTH = 3  # times its share in the sample before, that a thread which has ended is credited at most
 _FEWEST_CORES = 0.5  # below this, timers alone could reach that rate
 _FULL_PERCENT = 90  # the mean load at which a thread that is ready has to wait for a core
 _WORKING = 0.05  # of a core
@@ -33,11 +36,13 @@ class Interval:
     weight_s: float  # the time that it stands for, which in a long trial is more than its own
     threads: list[ThreadSample]
     charges: list[Charge]  # where its threads were, over the sample's own time
+    snapshots: list[Snapshot]  # those that were taken during it
     queued_cores: float
     other_cores: float
     throttled_share: float
     disk_bytes_per_s: float
     major_faults_per_s: float
+    sent_bytes_per_s: float
 
     @property
     def busy_cores(self) -> float:
@@ -56,8 +61,23 @@ class Interval:
     def switches_per_s(self) -> float:
         return sum(thread.switches_per_s or 0 for thread in self.threads)
 
-    @cached_property
+    @property
+    def unseen_cores(self) -> float:
+        """The work of threads and processes that came and went between two samples."""
+        seen_cores = sum(thread.running_share for thread in self.threads)
+        return 0.0 if self.sample.threads is None else max(0.0, self.busy_cores - seen_cores)
+
+    @property
+    def is_bulky(self) -> bool:
+        """Threads wake each other because pipes fill up."""
+        return self.sent_bytes_per_s >= _BULK_BYTES * max(1, self.switches_per_s)
+
+    @property
     def is_handing_off(self) -> bool:
+        return self.is_switching and not self.is_bulky
+
+    @cached_property
+    def is_switching(self) -> bool:
         """Processes wake each other very often. Threads that do so are fighting for the GIL."""
         working = {thread.pid for thread in self.threads if thread.running_share >= _WORKING}
         is_swamped = self.queued_cores >= _SWAMPED * self.busy_cores  # then they yield to each other as often
@@ -97,6 +117,19 @@ def charges_of(intervals: Iterable[Interval]) -> list[Charge]:
     return [each for interval in intervals for each in interval.charges]
 
 
+def blamed(intervals: Iterable[Interval], fits: Callable[[Charge], object]) -> list[Charge]:
+    """The charges that fit, with all of each interval's idle time shared among them by their CPU time."""
+    charges = []
+    for interval in intervals:
+        own = [each for each in interval.charges if each.cpu_s and fits(each)]
+        idle_core_s, cpu_s = (
+            sum(each.idle_core_s for each in interval.charges),
+            sum(each.cpu_s for each in own),
+        )
+        charges += [each._replace(idle_core_s=idle_core_s * each.cpu_s / cpu_s) for each in own]
+    return charges
+
+
 def intervals_of(trial: Trial, cores: int, *, whole: bool = False) -> list[Interval]:
     """Of a trial that was stopped early, only the measured ones, unless the `whole` is asked for."""
     skipped = [(span.start_s, span.end_s) for span in trial.spans if span.name in _NOT_THE_JOBS_FAULT]
@@ -123,17 +156,19 @@ def _interval(trial: Trial, sample: Sample, weight_s: float, charges: list[Charg
         return max(0, (getattr(sample, name) or 0) - (getattr(before, name, 0) or 0)) / sample.interval_s
 
     sample = whole_sample(sample)
-    threads = _with_queued_shares(sample, before)
+    threads = _with_queued_shares(sample, before) + (_ended_threads(sample, before) if before else [])
     return Interval(
         sample=sample,
         weight_s=weight_s,
         threads=threads,
         charges=charges,
+        snapshots=trial.stacks.within(sample.t - sample.interval_s, sample.t),
         queued_cores=sum(thread.queued_share or 0 for thread in threads),
         other_cores=max(0, sum(sample.core_load) / 100 - sample.busy_cores) if sample.core_load else 0,
         throttled_share=per_s("throttled_s"),
         disk_bytes_per_s=per_s("read_bytes") + per_s("written_bytes"),
         major_faults_per_s=per_s("major_faults"),
+        sent_bytes_per_s=per_s("sent_bytes"),
     )
 
 
@@ -145,8 +180,27 @@ def _with_queued_shares(sample: Sample, before: Sample | None) -> list[ThreadSam
         return threads
     was_ready = {thread.tid for thread in before.threads or () if thread.state == "R"}
     return [
-        structs.replace(each, queued_share=1 - each.running_share)
+        replace(each, queued_share=1 - each.running_share)
         if each.queued_share is None and each.state == "R" and each.tid in was_ready
         else each
         for each in threads
+    ]
+
+
+def _ended_threads(sample: Sample, before: Sample) -> list[ThreadSample]:
+    """A thread that has ended cannot be read, so it is taken to have done the work that no other did."""
+    unseen_cores = sample.busy_cores - sum(thread.running_share for thread in sample.threads or ())
+    if unseen_cores < UNSEEN_CORES or not sample.exited_tids:
+        return []
+    exited = set(sample.exited_tids)
+    ended = [t for t in before.threads or () if t.tid in exited and t.running_share >= ACTIVE]
+    scale = min(_ENDING_GROWTH, unseen_cores / (sum(thread.running_share for thread in ended) or 1))
+    return [
+        replace(
+            thread,
+            running_share=min(1.0, scale * thread.running_share),
+            queued_share=thread.queued_share and thread.queued_share * min(1, scale),
+            switches_per_s=thread.switches_per_s and thread.switches_per_s * scale,
+        )
+        for thread in ended
     ]

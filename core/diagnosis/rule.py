@@ -97,7 +97,7 @@ class Rule:
             saved = 1 - evidence["speed_up"] / evidence["ideal_speed_up"]
         if not (saved and activity.duration_s):
             return None
-        return gain_of(saved * activity.duration_s / (activity.duration_s + activity.start_up_s))
+        return gain_of(saved * activity.work_share)
 
     def action(self, symptom: Symptom, spec: Mapping[str, Any]) -> dict[str, Any] | None:
         """The changes to the spec that would cure it."""

@@ -34,7 +34,7 @@ class Scaling:
         both = (self.of_fewest, self.activity)
         self.start_up_s = self.activity.start_up_s if curve.unit == WHOLE_RUNS else 0.0
         if self.start_up_s >= _LONG_START_UP / focus.speed and not any(each.is_too_short for each in both):
-            self.speed_up *= _work_share(self.of_fewest) / _work_share(self.activity)
+            self.speed_up *= self.of_fewest.work_share / self.activity.work_share
             busy_cores = self.activity.busy_cores
             self.cpu_ratio = busy_cores / (self.of_fewest.busy_cores * self.speed_up or 1)
         else:
@@ -72,7 +72,3 @@ def cpu_ratio(point: Point, fewest: Point) -> float | None:
     if point.cpu_s_per_item and fewest.cpu_s_per_item:
         return point.cpu_s_per_item / fewest.cpu_s_per_item
     return None
-
-
-def _work_share(activity: Activity) -> float:
-    return activity.duration_s / (activity.duration_s + activity.start_up_s)

@@ -8,6 +8,7 @@ from ..runs.events import Frame
 from .intervals import Interval
 
 _MOSTLY = 0.5  # of an interval's CPU time
+_SOME_WORK = 0.5  # cores
 _TRANSFERS = re.compile(
     r"multiprocessing/(connection|reduction)\.py:.*"
     r"|(multiprocessing|loky/backend)/queues\.py:(get|put|_feed)"
@@ -28,7 +29,7 @@ def is_transfer(charge: Charge) -> bool:
 
 
 def is_transferring(interval: Interval) -> bool:
-    return interval.cpu_share(is_transfer) >= _MOSTLY
+    return interval.busy_cores >= _SOME_WORK and interval.cpu_share(is_transfer) >= _MOSTLY
 
 
 @functools.lru_cache(4096)

@@ -1,8 +1,10 @@
 """Telling a job's work from its start-up, and from a notebook's wait for the next cell."""
 
+import math
 from collections.abc import Sequence
 
 from ..runs.charges import Charge
+from ..runs.events import Process
 from ..runs.stacks import Stack
 from ..runs.trial import Trial
 from .intervals import Interval
@@ -12,20 +14,25 @@ _MAX_START_UP_S = 15.0
 _IMPORTING_BYTES = 200_000  # of newly mapped files in one interval
 _IMPORTING_CORES = 1.3  # imports run on one core, with a little help from a library's threads
 _IMPORT_PAUSE_S = 1.5  # the longest that imports go without mapping a new library
+_MAX_EXIT_S = 0.8
 _QUIET_CORES = 0.1
+_PYTHON = Process("python", None, is_python=True)
 _SHELLS = ("ipykernel", "ipython")  # how the names of their processes begin
 _RUNS_A_CELL = ("run_cell", "run_cell_async", "run_code")
 
 
 def split_time(trial: Trial, intervals: Sequence[Interval]) -> tuple[list[Interval], list[Interval]]:
-    """The intervals of start-up, and those of work. A notebook's pauses are in neither."""
-    loaded_at_s = _loaded_at_s(trial)
+    """The intervals of start-up, and those of work. A notebook's pauses and Python's exit are in neither."""
+    loaded_at_s, exiting_at_s = _loaded_at_s(trial), _exiting_at_s(trial)
+    first_stack_s = trial.stacks.snapshots[0].t if trial.stacks.snapshots else math.inf
     shells = {pid for pid, process in trial.stacks.processes.items() if process.name.startswith(_SHELLS)}
     start_up, work = [], []
     for each in intervals:
         if shells and each.busy_cores < _QUIET_CORES and not any(map(_is_in_a_cell, each.charges)):
             continue
-        has_stacks = each.cpu_share(lambda charge: charge.frames) > _MOSTLY
+        if each.sample.t - each.sample.interval_s > exiting_at_s and each.busy_cores < _IMPORTING_CORES:
+            continue
+        has_stacks = each.sample.t >= first_stack_s and each.cpu_share(lambda charge: charge.frames) > _MOSTLY
         is_starting = each.cpu_share(is_starting_up) > _MOSTLY if has_stacks else each.sample.t <= loaded_at_s
         (start_up if is_starting else work).append(each)
     return start_up, work
@@ -47,6 +54,15 @@ def _is_starting_up(frames: Stack) -> bool:
 
 def _is_in_a_cell(charge: Charge) -> bool:
     return any(frame.library is None or frame.function in _RUNS_A_CELL for frame in charge.frames)
+
+
+def _exiting_at_s(trial: Trial) -> float:
+    """Python has no stack while it frees its objects, which takes a good part of a second after torch."""
+    if trial.status != "finished" or trial.stopped_early or not (trial.stacks.snapshots and trial.samples):
+        return math.inf
+    last_s, ended = trial.stacks.snapshots[-1].t, trial.samples[-1]
+    is_python = all(trial.stacks.processes.get(t.pid, _PYTHON).is_python for t in ended.threads or ())
+    return last_s if is_python and ended.t - last_s <= _MAX_EXIT_S else math.inf
 
 
 def _loaded_at_s(trial: Trial) -> float:

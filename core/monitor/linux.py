@@ -44,6 +44,7 @@ class LinuxProbe:
                 read_bytes=sum(table.get(b"read_bytes", 0) for table in io) if io else None,
                 written_bytes=sum(table.get(b"write_bytes", 0) for table in io) if io else None,
                 major_faults=sum(stat.major_faults for stat in stats.values()),
+                sent_bytes=sum(table.get(b"wchar", 0) for table in io) if io else None,
             ),
             memory=self._memory.read(_with_own_memory(job)),
             threads=self._threads,

@@ -34,6 +34,7 @@ class Totals(NamedTuple):
     read_bytes: int | None = None
     written_bytes: int | None = None
     major_faults: int | None = None
+    sent_bytes: int | None = None
 
 
 class TreeReading(NamedTuple):

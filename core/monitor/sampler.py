@@ -95,6 +95,7 @@ class Sampler:
             read_bytes=_since(self._origin.read_bytes, totals.read_bytes),
             written_bytes=_since(self._origin.written_bytes, totals.written_bytes),
             major_faults=_since(self._origin.major_faults, totals.major_faults),
+            sent_bytes=_since(self._origin.sent_bytes, totals.sent_bytes),
             throttled_s=self.limits.throttled_s(),
             thread_count=None if alive is None else len(alive),
             threads=_active_threads(before, reading, interval_s),

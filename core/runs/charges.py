@@ -25,6 +25,7 @@ from .trial import Trial
 _MOST_SAMPLES, _MOST_THREAD_SAMPLES = 2000, 20_000
 _REACH_S = 2.0  # how far off a snapshot may be, at the least, and still say where a running thread was
 _REACH_SHARE = 0.05  # of the trial, since a long one has fewer snapshots
+UNSEEN_CORES = 0.15  # of CPU time that no living thread accounts for. Less is within the clock's ticks
 _NEIGHBOURS = 8  # the snapshots of a process on each side of a sample that are looked into
 # The libraries through which one part of a job starts another, or waits for it.
 PLUMBING = {"threading", "queue", "multiprocessing", "concurrent", "joblib", "loky", "subprocess", "runpy"}
@@ -77,6 +78,24 @@ def charge(
     return [
         each for sample, seconds in parts for each in finder.charges(whole(sample), seconds * scale, cores)
     ]
+
+
+def at_main_thread(trial: Trial, charges: Sequence[Charge], tid: int | None) -> list[Charge]:
+    """The same costs, where the thread that gives out the work was waiting, if it was ever seen to."""
+    waits = [
+        (snapshot.t, thread.frames)
+        for snapshot in trial.stacks.snapshots
+        for thread in snapshot.threads
+        if thread.tid == tid and not thread.is_running and own_frame(thread.frames)
+    ]
+    if tid is None or not waits:
+        return list(charges)
+    name = trial.stacks.processes.get(tid, _UNKNOWN).name
+    moved = []
+    for each in charges:
+        _, frames = waits[max(0, bisect.bisect_right(waits, each.t, key=operator.itemgetter(0)) - 1)]
+        moved.append(each._replace(pid=tid, tid=tid, process=name, is_python=True, frames=frames, caller=()))
+    return moved
 
 
 def _parts(samples: Sequence[Sample], intervals: Iterable[tuple[float, float]]) -> list[tuple[Sample, float]]:
@@ -182,7 +201,27 @@ class _StackFinder:
             if thread.running_share > 0:
                 seen = self._at_work(sample, thread.pid, thread.tid, widely)
                 running += [(each, thread.running_share / len(seen)) for each in seen]
+        if (unseen_cores := sample.busy_cores - sum(share for _, share in running)) >= UNSEEN_CORES:
+            ended = self._ended(sample, widely)
+            running += [(each, unseen_cores / len(ended)) for each in ended]
         return running
+
+    def _ended(self, sample: Sample, widely: bool) -> list[_Seen]:
+        """What ran during a sample and ended before it. If nothing was caught, what waited for it."""
+        alive, during = {thread.tid for thread in sample.threads or ()}, self._about(sample, None).during
+        caught = [
+            _Seen(s.pid, t.tid, t, s)
+            for s in during
+            for t in s.threads
+            if t.is_running and t.tid and t.tid not in alive
+        ]
+        exited = {pid: self._log.processes[pid] for pid in sample.exited_tids if pid in self._log.processes}
+        children = exited.keys() - {process.parent for process in exited.values()}
+        return (
+            caught
+            or [seen for pid in sorted(children) for seen in self._at_work(sample, pid, pid, widely)]
+            or self._waiting(sample)
+        )
 
     def _at_work(self, sample: Sample, pid: int, tid: int, widely: bool) -> list[_Seen]:
         """Where the thread was caught running: during the sample, or else at the nearest time."""
@@ -202,8 +241,8 @@ class _StackFinder:
         if id(snapshot) not in self._threads:
             self._threads[id(snapshot)] = {thread.tid: thread for thread in snapshot.threads}
         if thread := self._threads[id(snapshot)].get(tid):
-            return [thread] if thread.active or thread.holds_gil or not must_run else []
-        if active := [thread for thread in snapshot.threads if thread.active or thread.holds_gil]:
+            return [thread] if thread.is_running or not must_run else []
+        if active := [thread for thread in snapshot.threads if thread.is_running]:
             return active
         best = min(map(_wait_rank, snapshot.threads))
         return [thread for thread in snapshot.threads if _wait_rank(thread) == best]
@@ -227,7 +266,7 @@ class _StackFinder:
             else:  # it is not read again until it runs, so its last snapshot still holds
                 groups += [during, before, after]
             for group in groups:
-                if found := [(t, s) for s in group for t in s.threads if not (t.active or t.holds_gil)]:
+                if found := [(t, s) for s in group for t in s.threads if not t.is_running]:
                     ranked += [(_wait_rank(thread), _Seen(pid, thread.tid, thread, s)) for thread, s in found]
                     break
         best = min((rank for rank, _ in ranked), default=None)

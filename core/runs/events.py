@@ -205,6 +205,7 @@ class Sample(Event, kw_only=True, tag="sample"):
     # Since the trial began.
     read_bytes: Amount | None = None
     written_bytes: Amount | None = None
+    sent_bytes: Amount | None = None  # by all writes, to pipes as well as files
     major_faults: Amount | None = None
     throttled_s: float | None = None
     thread_count: Amount | None = None

@@ -17,6 +17,7 @@ _MOST_PLACES = 20
 _LEAST_CORE_S = 0.05  # less is within the error of the samples
 _LEAST_SHARE = 0.005  # of the cores' time
 _WRAPPERS = re.compile(r"[_<].*|.*wrap.*|inner.*|decorate.*|new_\w+|f|fun|func")
+_SCHEDULERS = {"importlib", "dask", "asyncio", "IPython"}
 _OPERATORS = {"__getattr__", "__getitem__", "__setitem__"}
 
 Measure = Literal["idle_core_s", "cpu_s"]
@@ -108,15 +109,28 @@ def _library_call(frames: Stack) -> str | None:
     called = frames[own[-1] + 1 :]
     if called and called[0].library == "importlib":
         return next((call_name(frame) for frame in called if frame.function == "<module>"), "an import")
-    gaps = [frames[outer + 1 : inner] for outer, inner in itertools.pairwise(own) if inner > outer + 1]
-    calling = gaps[-1] if gaps and gaps[-1][0].library not in {*PLUMBING, "importlib"} else ()
     # `row.price` in a function that `apply` calls back says less than `apply` does.
-    is_operator = bool(called) and called[0].function in _OPERATORS
-    frame = _most_telling(calling if calling and (is_operator or not called) else called)
+    calling = _calling_back(frames[: own[-1]])
+    is_minor = (
+        not called
+        or called[0].function in _OPERATORS
+        or (calling and calling[0].library == called[0].library)
+    )
+    frame = _most_telling(calling if calling and is_minor else called)
     return call_name(frame or called[0]) if frame or called else None
+
+
+def _calling_back(frames: Stack) -> Stack:
+    """The frames of the last library on a stack, unless that only hands work over."""
+    outer = list(itertools.dropwhile(lambda frame: frame.library is None, reversed(frames)))
+    if not outer or outer[0].library in {*PLUMBING, *_SCHEDULERS}:
+        return ()
+    return tuple(itertools.takewhile(lambda frame: frame.library == outer[0].library, outer))[::-1]
 
 
 def _most_telling(frames: Stack) -> Frame | None:
     """The first with a public name, and if possible not one of those that only hand work over."""
     public = [frame for frame in frames if not _WRAPPERS.fullmatch(frame.function)]
-    return next((f for f in public if f.library not in {*PLUMBING, "selectors"}), next(iter(public), None))
+    return next(
+        (f for f in public if f.library not in {*PLUMBING, "selectors", "python"}), next(iter(public), None)
+    )

@@ -24,6 +24,10 @@ class ThreadStack(NamedTuple):
     active: bool  # running, or ready to
     holds_gil: bool
 
+    @property
+    def is_running(self) -> bool:
+        return self.active or self.holds_gil
+
 
 class Snapshot(NamedTuple):
     """The Python threads of one process at one moment.

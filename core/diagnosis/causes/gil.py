@@ -9,7 +9,7 @@ from ...runs.causes import Cause
 from ...runs.charges import Charge
 from ...runs.events import ThreadSample
 from ..activity import BUSY_ENOUGH
-from ..intervals import ACTIVE, Interval, charges_of, demand, mean
+from ..intervals import ACTIVE, Interval, blamed, charges_of, demand, mean
 from ..rule import Rule, Symptom, Verdict
 from ..transfers import is_transferring
 
@@ -21,7 +21,8 @@ _GIL_WAITS = ("timed-lock",)  # "some-lock" may as well be one of the job's own
 _CONTENDED = 0.6  # of the time for which the stacks show it held, which leaves little for a second thread
 _LIMITING = 0.35  # of the time, past which more cores will soon add nothing
 _CEILING_WEIGHT = 0.2  # enough to be told, after any cause that costs much on this machine
-_FEWEST_SNAPSHOTS = 10
+_FEWEST_SNAPSHOTS = 5
+_FEWEST_FOR_A_CEILING = 10
 _TAKES_PART = 0.2  # of an even share of the process's CPU time
 
 _USE_PROCESSES = "Use processes, or move the work into code that releases the GIL."
@@ -48,7 +49,7 @@ class Gil(Rule):
     cures = (("engine", ("iterable",), "auto"), ("reader", ("rows",), "batches"))
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
-        if interval.is_handing_off or is_transferring(interval) or self.activity.is_fed(interval):
+        if interval.is_switching or is_transferring(interval) or self.activity.roles.producer_in(interval):
             return None
         # The sampler often catches such a thread just woken, and queued behind the sampler itself.
         askers = {t.pid for t in interval.threads if _keeps_waking(t) and t.blocked_on in (None, *_GIL_WAITS)}
@@ -57,7 +58,9 @@ class Gil(Rule):
             own = [demand(thread) for thread in interval.threads if thread.pid == pid]
             if sum(own) >= _IN_PYTHON and (pid in askers or sum(share >= ACTIVE for share in own) > 1):
                 return TAKING_TURNS if pid in self.held_shares else LIKELY_TAKING_TURNS
-        return None
+        # Threads that live for less than a sample, as gensim's do in a short epoch, show only in the stacks.
+        is_brief = interval.unseen_cores >= _IN_PYTHON and any(s.pid in contended for s in interval.snapshots)
+        return TAKING_TURNS if is_brief else None
 
     def claimed_cores(self, interval: Interval, idle_cores: float) -> float:
         """What the holder of the GIL loses to other programs is not the GIL's doing."""
@@ -70,7 +73,8 @@ class Gil(Rule):
         held, activity = max(self.held_shares.values(), default=0), self.activity
         if (
             held >= _LIMITING
-            and len(self.held_shares) == 1
+            and len(self._held) == 1
+            and max(map(len, self._held.values())) >= _FEWEST_FOR_A_CEILING
             and activity.busy_cores >= BUSY_ENOUGH * activity.cores > 1
         ):
             yield Symptom(
@@ -86,23 +90,26 @@ class Gil(Rule):
         return held | {"switches_per_s": mean(symptom.intervals, lambda each: each.switches_per_s)}
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
-        charges = charges_of(symptom.intervals)
-        return [each for each in charges if each.holds_gil] or charges
+        return blamed(symptom.intervals, lambda each: each.holds_gil) or charges_of(symptom.intervals)
 
     @cached_property
     def held_shares(self) -> dict[int, float]:
         """For each process in which several Python threads work, the share of that time with the GIL held."""
+        return {pid: sum(seen) / len(seen) for pid, seen in self._held.items()}
+
+    @cached_property
+    def _held(self) -> dict[int, list[bool]]:
         held: dict[int, list[bool]] = defaultdict(list)
         holders: dict[int, set[int | None]] = defaultdict(set)
         for interval in self.activity.intervals:
-            sample, shared = interval.sample, self._shared_pids(interval)
-            for snapshot in self.activity.trial.stacks.within(sample.t - sample.interval_s, sample.t):
+            shared = self._shared_pids(interval)
+            for snapshot in interval.snapshots:
                 if snapshot.pid in shared:
                     own = {thread.tid for thread in snapshot.threads if thread.holds_gil}
                     held[snapshot.pid].append(bool(own))
                     holders[snapshot.pid] |= own
         return {
-            pid: sum(seen) / len(seen)
+            pid: seen
             for pid, seen in held.items()
             if len(seen) >= _FEWEST_SNAPSHOTS and len(holders[pid]) > 1
         }

@@ -8,14 +8,17 @@ from ...runs.charges import Charge
 from ...runs.stacks import own_frame
 from ...tuning.curve import TOLERANCE
 from ...tuning.observations import WHOLE_RUNS
-from ..intervals import Interval, charges_of, cpu_share, mean
+from ..intervals import Interval, blamed, charges_of, cpu_share, mean
 from ..rule import Rule, Symptom, Verdict
 from ..scaling import Scaling
 from ..transfers import is_transfer, is_transferring
 
 _EXITS_PER_S = 10
 _SOME_WORK = 0.4  # cores
-_SEEN = 0.3  # of the CPU time, that the threads in a sample account for
+_UNSEEN = 0.35  # of the CPU time, that went to threads or processes which no sample caught
+# Those live for a few milliseconds if the threads that start them wake this often. With the cores full, it
+# takes more wakes, and a share of a core spent on the starting, to call that a fault.
+_STARTS_PER_S, _STARTS_PER_S_WHILE_BUSY, _STARTING_CORES = 60, 300, 0.2
 _HAND_OFF_COST = 0.5  # of the time in which they go on. A guess, as only a sweep can measure it
 _COSTLY_TRANSFERS = 0.4  # of the CPU time
 _TINY_RUN_S = 1.0
@@ -54,22 +57,32 @@ class Overhead(Rule):
         if is_transferring(interval):
             return TRANSFERS
         exits_per_s = len(interval.sample.exited_tids) / interval.sample.interval_s
-        return CHURN if exits_per_s >= _EXITS_PER_S or _has_unseen_work(interval) else None
+        is_churning = exits_per_s >= _EXITS_PER_S or _keeps_starting(interval, _STARTS_PER_S)
+        return CHURN if is_churning else None
 
     def while_busy(self) -> Iterable[Symptom]:
-        if own := [each for each in self.activity.intervals if each.is_handing_off]:
-            yield Symptom(self, HAND_OFFS, _HAND_OFF_COST * self.activity.share_of(own), own)
-        if (share := cpu_share(self.activity.intervals, is_transfer)) >= _COSTLY_TRANSFERS and len(own) < len(
-            self.activity.intervals
-        ) / 2:
-            yield Symptom(self, TRANSFERS, share, self.activity.intervals, saved_share=share)
+        activity, intervals = self.activity, self.activity.intervals
+        if handing_off := [each for each in intervals if each.is_handing_off]:
+            yield Symptom(self, HAND_OFFS, _HAND_OFF_COST * activity.share_of(handing_off), handing_off)
+        share = cpu_share(intervals, is_transfer)
+        if share >= _COSTLY_TRANSFERS and len(handing_off) < len(intervals) / 2:
+            saved = share * min(1.0, activity.busy_cores)  # a job that mostly waits would gain little
+            yield Symptom(self, TRANSFERS, saved, intervals, saved_share=saved)
+        if churning := [
+            each
+            for each in intervals
+            if _keeps_starting(each, _STARTS_PER_S_WHILE_BUSY)
+            and each.busy_cores - each.unseen_cores >= _STARTING_CORES
+        ]:
+            yield Symptom(self, CHURN, _HAND_OFF_COST * activity.share_of(churning), churning)
 
     def in_sweep(self, scaling: Scaling, symptoms: Sequence[Symptom]) -> Iterable[Symptom]:
         is_tiny = scaling.curve.unit == WHOLE_RUNS and 1 / scaling.focus.speed < _TINY_RUN_S
         gains = scaling.pays or (scaling.is_faster and scaling.is_busy) or not scaling.has_two_counts
         # A library's own threads share the caller's data. If they gain nothing, its steps are too short.
         is_futile = (
-            self.activity.has_native_workers(self.activity.intervals) and scaling.speed_up < 1 + TOLERANCE
+            self.activity.roles.has_native_workers(self.activity.intervals)
+            and scaling.speed_up < 1 + TOLERANCE
         )
         if (
             (is_tiny or is_futile)
@@ -87,14 +100,15 @@ class Overhead(Rule):
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
         charges = charges_of(symptom.intervals)
+        if symptom.verdict is CHURN:
+            return blamed(symptom.intervals, lambda each: each.tid == self.activity.roles.main_tid) or charges
         return [each for each in charges if is_transfer(each) and own_frame(each.path)] or charges
 
 
-def _has_unseen_work(interval: Interval) -> bool:
-    """Most of the CPU time went to threads or processes that came and went between two samples."""
-    seen_cores = sum(thread.running_share for thread in interval.threads)
+def _keeps_starting(interval: Interval, wakes_per_s: float) -> bool:
     return (
-        interval.sample.threads is not None
-        and interval.busy_cores > _SOME_WORK
-        and seen_cores < _SEEN * interval.busy_cores
+        interval.busy_cores > _SOME_WORK
+        and interval.unseen_cores >= _UNSEEN * interval.busy_cores
+        and interval.switches_per_s >= wakes_per_s
+        and not interval.is_bulky
     )

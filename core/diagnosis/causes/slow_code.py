@@ -1,6 +1,6 @@
 """Most of the time goes to a slow idiom that has a known cure."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from ...runs.causes import Cause
@@ -25,10 +25,8 @@ class SlowCode(Rule):
     cause = Cause.SLOW_CODE
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
-        idiom = self._idiom
-        return (
-            KNOWN_IDIOM if idiom and len(interval.saturated) == 1 and interval.cpu_share(idiom.fits) else None
-        )
+        is_alone = len(interval.saturated) == 1
+        return KNOWN_IDIOM if is_alone and self._idiom and interval.cpu_share(self._fits) else None
 
     def while_busy(self) -> Iterable[Symptom]:
         if self._idiom and self._share_inside(self._idiom) >= _MOST:
@@ -36,25 +34,26 @@ class SlowCode(Rule):
 
     def measure(self, symptom: Symptom) -> dict[str, object]:
         assert self._idiom
-        return {
-            "idiom": self._idiom.name,
-            "idiom_share": cpu_share(self.activity.intervals, self._idiom.fits),
-        }
+        return {"idiom": self._idiom.name, "idiom_share": cpu_share(self.activity.intervals, self._fits)}
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
-        assert self._idiom
-        return list(filter(self._idiom.fits, charges_of(symptom.intervals)))
+        return list(filter(self._fits, charges_of(symptom.intervals)))
 
     def gain(self, symptom: Symptom) -> float | None:
-        assert self._idiom
-        activity = self.activity
-        share = cpu_share(activity.intervals, self._idiom.fits)
-        return gain_of(share * activity.duration_s / (activity.duration_s + activity.start_up_s))
+        return gain_of(cpu_share(self.activity.intervals, self._fits) * self.activity.work_share)
 
     @cached_property
     def _idiom(self) -> Idiom | None:
         slow = (idiom for idiom in IDIOMS if Cause.SLOW_CODE in idiom.causes)
         return next((idiom for idiom in slow if self._share_inside(idiom) >= _MUCH), None)
 
+    @cached_property
+    def _fits(self) -> Callable[[Charge], bool]:
+        assert self._idiom
+        return self._idiom.matcher(self.activity.trial.stacks)
+
     def _share_inside(self, idiom: Idiom) -> float:
-        return cpu_share(self.activity.intervals, lambda each: idiom.fits(each) and each.frames[-1].library)
+        fits = idiom.matcher(self.activity.trial.stacks)
+        return cpu_share(
+            self.activity.intervals, lambda each: fits(each) and (idiom.line or each.frames[-1].library)
+        )

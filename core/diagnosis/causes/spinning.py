@@ -55,19 +55,19 @@ class Spinning(Rule):
         return [
             each
             for each in activity.intervals
-            if any(thread.tid == activity.main_tid for thread in each.saturated)
+            if any(thread.tid == activity.roles.main_tid for thread in each.saturated)
             and len(each.saturated) > 1
-            and activity.has_native_workers([each])
+            and activity.roles.has_native_workers([each])
         ]
 
     @cached_property
     def _places(self) -> list[object]:
         """For each snapshot, where the main thread ran Python code, or None."""
-        stacks, main_tid = self.activity.trial.stacks, self.activity.main_tid
+        main_tid = self.activity.roles.main_tid
         return [
             thread.frames[-1] if thread.holds_gil else None
             for each in self._intervals
-            for snapshot in stacks.within(each.sample.t - each.sample.interval_s, each.sample.t)
+            for snapshot in each.snapshots
             for thread in snapshot.threads
             if thread.tid == main_tid
         ]

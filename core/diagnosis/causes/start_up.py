@@ -44,10 +44,10 @@ class StartUp(Rule):
         return list(filter(is_starting_up, charges_of(symptom.intervals)))
 
     def gain(self, symptom: Symptom) -> float | None:
-        return gain_of(self._share())
+        return gain_of(self._share()) if self.activity.duration_s else None
 
     def _share(self) -> float:
-        return self.activity.start_up_s / (self.activity.start_up_s + self.activity.duration_s)
+        return 1 - self.activity.work_share
 
     def _symptom(self, verdict: Verdict, **evidence: int) -> Symptom:
         activity = self.activity

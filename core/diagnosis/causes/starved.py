@@ -4,8 +4,10 @@ from typing import Any
 
 from ...runs.causes import Cause
 from ...runs.charges import Charge
-from ..intervals import Interval, demand, mean
+from ..intervals import ACTIVE, Interval, blamed, demand, mean
 from ..rule import Rule, Symptom, Verdict
+
+_MOSTLY = 0.5  # of the CPU time
 
 SLOW_PRODUCER = Verdict(
     "One thread is saturated{at}, and the others likely wait for what it produces.",
@@ -20,10 +22,25 @@ class Starved(Rule):
     can_be_meant = True
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
-        return SLOW_PRODUCER if self.activity.is_fed(interval) else None
+        return SLOW_PRODUCER if self._producer_tid(interval) else None
 
     def measure(self, symptom: Symptom) -> dict[str, Any]:
         return {"producer_share": mean(symptom.intervals, lambda each: max(map(demand, each.threads)))}
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
-        return [c for each in symptom.intervals for c in each.charges if c.tid == self.activity.producer_tid]
+        tids = {each.sample.t: self._producer_tid(each) for each in symptom.intervals}
+        return blamed(symptom.intervals, lambda each: each.tid == tids[each.t])
+
+    def _producer_tid(self, interval: Interval) -> int | None:
+        """A DataLoader without workers is a stage of its own too, for which torch's threads wait."""
+        roles = self.activity.roles
+        if producer := roles.producer_in(interval):
+            return producer.tid
+        if [thread.tid for thread in interval.saturated] != [roles.main_tid]:
+            return None
+        has_consumers = any(roles.is_native(t) and t.running_share >= ACTIVE for t in interval.threads)
+        return roles.main_tid if has_consumers and interval.cpu_share(_is_loading) > _MOSTLY else None
+
+
+def _is_loading(charge: Charge) -> bool:
+    return any(frame.file == "torch/utils/data/_utils/fetch.py" for frame in charge.frames)

@@ -36,7 +36,7 @@ class Unknown(Rule):
             return NO_THREADS
         # Threads that share about a core may be held up by the GIL, a lock, hand-offs or other programs.
         is_shared = not interval.saturated and interval.busy_cores >= _SOME_WORK
-        takes_turns = is_shared or self.activity.is_a_workers_turn(interval)
+        takes_turns = is_shared or self.activity.roles.is_a_workers_turn(interval)
         return self._missing_reading if takes_turns else None
 
     @cached_property

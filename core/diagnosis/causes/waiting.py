@@ -1,8 +1,9 @@
 """Threads sleep, wait for input, or take turns at a lock."""
 
 from ...runs.causes import Cause
-from ..intervals import ACTIVE, Interval
-from ..rule import Rule, Verdict
+from ...runs.charges import Charge
+from ..intervals import ACTIVE, Interval, charges_of
+from ..rule import Rule, Symptom, Verdict
 
 _LOCK_HELD = 0.8  # cores, which workers that take turns add up to
 
@@ -29,7 +30,7 @@ class Waiting(Rule):
     can_be_meant = True
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
-        if self.activity.is_a_workers_turn(interval):
+        if self.activity.roles.is_a_workers_turn(interval):
             return AT_A_LOCK
         waits = {thread.blocked_on for thread in interval.threads}
         if "sleep" in waits:
@@ -38,3 +39,8 @@ class Waiting(Rule):
         if interval.busy_cores >= _LOCK_HELD and turns > 1:
             return AT_A_LOCK
         return FOR_INPUT if waits & {"input", "pipe"} else FOR_SOMETHING
+
+    def guilty(self, symptom: Symptom) -> list[Charge]:
+        """At a lock, what is done while it is held. Otherwise the wait itself."""
+        charges = charges_of(symptom.intervals)
+        return [each for each in charges if each.running == (symptom.verdict is AT_A_LOCK)] or charges

@@ -10,7 +10,7 @@ from ...runs.charges import Charge
 from ...runs.events import Audit, Finding
 from ...tuning.curve import Curve
 from ...tuning.outputs.verdict import FirstDifference
-from ..idioms import IDIOMS, Idiom
+from ..idioms import IDIOMS
 from ..intervals import charges_of
 from ..rule import Rule, Symptom, Verdict
 
@@ -30,19 +30,20 @@ class WrongData(Rule):
         """A call that is known to go wrong on more than one thread."""
         intervals = self.activity.intervals
         for idiom in (idiom for idiom in IDIOMS if Cause.WRONG_DATA in idiom.causes):
-            if any(_is_on_several_threads(idiom, each.charges) for each in intervals):
+            fits = idiom.matcher(self.activity.trial.stacks)
+            if any(_is_on_several_threads(filter(fits, each.charges)) for each in intervals):
                 yield Symptom(self, KNOWN_FAULT, _BEFORE_ALL, intervals, {"idiom": idiom.name})
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
         idiom = next(idiom for idiom in IDIOMS if idiom.name == symptom.evidence["idiom"])
-        return list(filter(idiom.fits, charges_of(symptom.intervals)))
+        return list(filter(idiom.matcher(self.activity.trial.stacks), charges_of(symptom.intervals)))
 
     def gain(self, symptom: Symptom) -> None:
         return None
 
 
-def _is_on_several_threads(idiom: Idiom, charges: list[Charge]) -> bool:
-    threads = {(each.pid, each.tid) for each in charges if each.running and idiom.fits(each)}
+def _is_on_several_threads(charges: Iterable[Charge]) -> bool:
+    threads = {(each.pid, each.tid) for each in charges if each.running}
     return len(threads) > len({pid for pid, _ in threads})
 
 

@@ -22,11 +22,11 @@ def cure_for(
     for idiom in IDIOMS:
         if cause not in idiom.causes or (idiom.evidence and idiom.evidence not in evidence):
             continue
-        if not cpu_s or sum(each.cpu_s for each in charges if idiom.fits(each)) < _MUCH * cpu_s:
+        if idiom.imported and idiom.imported not in activity.libraries:
             continue
-        if idiom.has_native_workers and not activity.has_native_workers(activity.intervals):
+        if idiom.has_native_workers and not activity.roles.has_native_workers(activity.intervals):
             continue
-        stacks = {thread.frames for each in activity.trial.stacks.snapshots for thread in each.threads}
-        if not idiom.imported or any(frame.library == idiom.imported for stack in stacks for frame in stack):
+        fitting = filter(idiom.matcher(activity.trial.stacks), charges)
+        if cpu_s and sum(each.cpu_s for each in fitting) >= _MUCH * cpu_s:
             return idiom
     return None

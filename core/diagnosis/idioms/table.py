@@ -7,7 +7,9 @@ from .idiom import Idiom
 _ANYWHERE = ""
 _POOLS = r"multiprocessing/|concurrent/futures/process|joblib/"
 _PATCH = {"patch_gensim": True}
-_WITH_THE_PATCH = f"Run it again with {mention('patch_gensim', True)}, or call `fullbore.patch_gensim()` first"
+_WITH_THE_PATCH = (
+    f"Run it again with {mention('patch_gensim', True)}, or call `fullbore.patch_gensim()` first"
+)
 _TRAINING = """\
 from fullbore import patch_gensim
 from gensim.models import Doc2Vec
@@ -55,8 +57,8 @@ model = Doc2Vec(documents, min_count=1)
         name="gensim's loading of a model, which rebuilds it word by word",
         causes=(Cause.SLOW_CODE, Cause.SERIAL),
         frames=r"gensim/models/fasttext\.py:(_load_specials|_load_fasttext_format)|:_load_word2vec_format:",
-        advice="Open it with `fullbore.open_vectors`, which converts it once and from then on maps it without "
-        f"loading. For a program that must stay unchanged, use {mention('patch_gensim', True)}.",
+        advice="Open it with `fullbore.open_vectors`, which converts it once and from then on maps it "
+        f"without loading. For a program that must stay unchanged, use {mention('patch_gensim', True)}.",
         snippet="""\
 from fullbore import open_vectors
 
@@ -69,6 +71,7 @@ print(vectors["river"], vectors.most_similar("river"))
         name="pandas' iterrows, which builds a Series for every row",
         causes=(Cause.SLOW_CODE, Cause.SERIAL, Cause.STARVED, Cause.GIL),
         frames=r"pandas/core/frame\.py:iterrows",
+        line=r"\bin\b.*\.iterrows\(\)\)*:",
         advice="Work on whole columns, or use itertuples. To feed a model, `fullbore.ChunkedDataset` "
         "reads batches of columns on every core.",
         snippet="""\
@@ -92,6 +95,20 @@ import pandas as pd
 orders = pd.read_parquet("orders.parquet")
 # In place of orders.apply(lambda row: ..., axis=1):
 orders["total"] = np.where(orders["count"] > 5, 0.9, 1.0) * orders["price"] * orders["count"]
+""",
+    ),
+    Idiom(
+        name="a DataLoader that prepares its items in the main process",
+        causes=(Cause.STARVED, Cause.SERIAL),
+        frames=r"torch/utils/data/dataloader\.py:_next_data:\d+\ntorch/utils/data/_utils/fetch\.py",
+        advice="Give the DataLoader num_workers, so that items are prepared while the model trains. For a "
+        "table on disk, `fullbore.ChunkedDataset` reads whole batches on every core.",
+        snippet="""\
+from torch.utils.data import DataLoader
+
+if __name__ == "__main__":
+    for batch in DataLoader(range(1000), batch_size=100, num_workers=2, persistent_workers=True):
+        total = batch.sum()
 """,
     ),
     Idiom(
