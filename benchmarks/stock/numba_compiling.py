@@ -4,7 +4,7 @@ import numpy as np
 
 @numba.njit(parallel=True)
 def spread(table):
-    return np.sort(table.sum(axis=0)).std() + np.median(table) + np.percentile(table, 9)
+    return (table * table).sum()
 
 
 print(spread(np.ones((9, 9))))

@@ -88,5 +88,5 @@ class Forecast:
         names = self._activity.trial.stacks.processes
         is_python = main_tid not in names or names[main_tid or 0].is_python
         return max(
-            main if is_python and not is_a_worker else 0.0, producer.running_share if producer else 0.0
+            main if is_python and not is_a_worker else 0.0, sum(thread.running_share for thread in producer)
         )

@@ -44,12 +44,12 @@ class Roles:
     def has_native_workers(self, intervals: Sequence[Interval]) -> bool:
         return cpu_share(intervals, self.is_native) >= _NATIVE
 
-    def producer_in(self, interval: Interval) -> ThreadSample | None:
-        """The trial's producer, if it has one and that one is saturated."""
+    def producer_in(self, interval: Interval) -> list[ThreadSample]:
+        """The trial's producer, if it has one that is saturated, with the thread that it took over from."""
         role, first_s, last_s = self._production
-        if not first_s <= interval.sample.t <= last_s:
-            return None
-        return next((t for t in interval.threads if demand(t) >= _PRODUCER and self.role(t) == role), None)
+        if first_s <= interval.sample.t <= last_s and role in self._leads(interval):
+            return [thread for thread in interval.threads if self.role(thread) == role]
+        return []
 
     def role(self, thread: ThreadSample) -> Hashable:
         """Equal for threads that are known to do the same work, at the same time or one after another."""
@@ -98,9 +98,7 @@ class Roles:
         fed: dict[Hashable, list[tuple[float, float, float]]] = defaultdict(list)
         leads: dict[Hashable, list[float]] = defaultdict(list)
         for each in self._idle:
-            for role, share in {
-                self.role(t): demand(t) for t in each.threads if demand(t) >= _PRODUCER
-            }.items():
+            for role, share in self._leads(each).items():
                 leads[role].append(each.sample.t)
                 if consumed := self._consumers_share(each, role):
                     fed[role].append((each.sample.t, share, consumed))
@@ -114,6 +112,15 @@ class Roles:
             if is_steady and (share >= _UNBROKEN or together >= _OVERLAPPING):
                 return role, times[0], times[-1]
         return None, 0, -1
+
+    def _leads(self, interval: Interval) -> dict[Hashable, float]:
+        """The roles that are nearly saturated, and how nearly. A thread may carry on for one that ended."""
+        exited = set(interval.sample.exited_tids)
+        most: dict[Hashable, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        for thread in interval.threads:
+            shares, has_ended = most[self.role(thread)], thread.tid in exited
+            shares[has_ended] = max(shares[has_ended], demand(thread))
+        return {role: sum(shares) for role, shares in most.items() if sum(shares) >= _PRODUCER}
 
     def _consumers_share(self, interval: Interval, producer: Hashable) -> float:
         """How much the busiest thread with another role has to do."""

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from ..runs.charges import Charge
-from ..runs.events import Process
 from ..runs.stacks import Stack
 from ..runs.trial import Trial
 from .intervals import Interval
@@ -14,9 +13,10 @@ _MAX_START_UP_S = 15.0
 _IMPORTING_BYTES = 200_000  # of newly mapped files in one interval
 _IMPORTING_CORES = 1.3  # imports run on one core, with a little help from a library's threads
 _IMPORT_PAUSE_S = 1.5  # the longest that imports go without mapping a new library
+_ENOUGH_STACKS = 0.3  # of an interval's CPU time
+_YOUNG_S = 2.0
 _MAX_EXIT_S = 0.8
 _QUIET_CORES = 0.1
-_PYTHON = Process("python", None, is_python=True)
 _SHELLS = ("ipykernel", "ipython")  # how the names of their processes begin
 _RUNS_A_CELL = ("run_cell", "run_cell_async", "run_code")
 
@@ -26,14 +26,29 @@ def split_time(trial: Trial, intervals: Sequence[Interval]) -> tuple[list[Interv
     loaded_at_s, exiting_at_s = _loaded_at_s(trial), _exiting_at_s(trial)
     first_stack_s = trial.stacks.snapshots[0].t if trial.stacks.snapshots else math.inf
     shells = {pid for pid, process in trial.stacks.processes.items() if process.name.startswith(_SHELLS)}
+    read = {snapshot.pid for snapshot in trial.stacks.snapshots}
+
+    def is_unread(charge: Charge) -> bool:
+        return (
+            charge.is_python
+            and charge.pid not in read
+            and trial.stacks.has_ended(charge.pid, charge.t + _YOUNG_S)
+        )
+
     start_up, work = [], []
+    is_starting = False
     for each in intervals:
         if shells and each.busy_cores < _QUIET_CORES and not any(map(_is_in_a_cell, each.charges)):
             continue
-        if each.sample.t - each.sample.interval_s > exiting_at_s and each.busy_cores < _IMPORTING_CORES:
+        is_alone = _MOSTLY <= each.busy_cores < _IMPORTING_CORES and each.cpu_share(lambda c: c.is_python)
+        if each.sample.t - each.sample.interval_s >= exiting_at_s and is_alone:
             continue
-        has_stacks = each.sample.t >= first_stack_s and each.cpu_share(lambda charge: charge.frames) > _MOSTLY
-        is_starting = each.cpu_share(is_starting_up) > _MOSTLY if has_stacks else each.sample.t <= loaded_at_s
+        known = each.cpu_share(lambda charge: charge.frames)
+        if each.sample.t >= first_stack_s and known > _ENOUGH_STACKS:
+            is_starting = each.cpu_share(is_starting_up) > _MOSTLY * known
+        else:  # workers that are too young to have been read do what those before them did
+            is_young = is_starting and each.sample.t >= first_stack_s and each.cpu_share(is_unread) > _MOSTLY
+            is_starting = is_young or each.sample.t <= loaded_at_s
         (start_up if is_starting else work).append(each)
     return start_up, work
 
@@ -60,9 +75,7 @@ def _exiting_at_s(trial: Trial) -> float:
     """Python has no stack while it frees its objects, which takes a good part of a second after torch."""
     if trial.status != "finished" or trial.stopped_early or not (trial.stacks.snapshots and trial.samples):
         return math.inf
-    last_s, ended = trial.stacks.snapshots[-1].t, trial.samples[-1]
-    is_python = all(trial.stacks.processes.get(t.pid, _PYTHON).is_python for t in ended.threads or ())
-    return last_s if is_python and ended.t - last_s <= _MAX_EXIT_S else math.inf
+    return max(trial.stacks.snapshots[-1].t, trial.samples[-1].t - _MAX_EXIT_S)
 
 
 def _loaded_at_s(trial: Trial) -> float:

@@ -22,6 +22,7 @@ from .windows import WindowsProbe
 
 MIN_INTERVAL_S = 0.25
 _BUDGET_SHARE = 0.01  # of one core, which sets the pace for a job of very many threads
+_IDLE_BUDGET_SHARE, _NEARLY_A_CORE = 0.03, 0.75  # while the job leaves that much idle, and so loses nothing
 _SAMPLES_BEFORE_SLOWING = 2400  # a long run is sampled less often, to keep its file small
 _LONG_RUN_INTERVAL_S = 2.0
 _SystemProbe = {"darwin": MacProbe, "win32": WindowsProbe}.get(sys.platform, LinuxProbe)
@@ -138,7 +139,11 @@ class Sampler:
         # Smoothed, so that the occasional slow reading of memory does not leave a hole in the plots.
         self._cost_s += (cost_s - self._cost_s) / 16
         for_length_s = min(_LONG_RUN_INTERVAL_S, (now - self._began) / _SAMPLES_BEFORE_SLOWING)
-        self.due_at = now + max(MIN_INTERVAL_S, for_length_s, self._cost_s / _BUDGET_SHARE)
+        has_idle_core = (
+            self.latest is not None and self.latest.busy_cores <= len(self._cores) - _NEARLY_A_CORE
+        )
+        share = _IDLE_BUDGET_SHARE if has_idle_core else _BUDGET_SHARE
+        self.due_at = now + max(MIN_INTERVAL_S, for_length_s, self._cost_s / share)
 
 
 def _since(origin: int | None, total: int | None) -> int | None:

@@ -20,7 +20,7 @@ from fullbore.core.jobs.startup import with_startup
 from fullbore.core.monitor import names
 from fullbore.core.monitor.core_load import without_own_load
 from fullbore.core.monitor.other_programs import OtherPrograms
-from fullbore.core.monitor.stacks import py_spy, yama
+from fullbore.core.monitor.stacks import budget, py_spy, yama
 from fullbore.core.monitor.stacks import sampler as stack_sampler
 from fullbore.core.monitor.stacks.frames import StackBuilder
 from fullbore.core.monitor.stacks.source import SourceQuoter
@@ -201,15 +201,43 @@ def test_source_is_quoted_once_with_its_whole_statement_and_only_where_time_goes
 @pytest.mark.parametrize(
     ("threads", "load", "share"),
     [
-        ([thread(1, 1)], [100, 0], stack_sampler._IDLE_SHARE),
-        ([thread(1, 1)], [100, 100], stack_sampler._SPARING_SHARE),
-        ([thread(1, 1), thread(2, 0.9)], [100, 90], stack_sampler._BUSY_SHARE),
-        ([thread(1, 0.5, queued=0.5), thread(2, 0.5, queued=0.5)], [100, 100], stack_sampler._BUSY_SHARE),
+        ([thread(1, 1)], [100, 0], budget.IDLE_SHARE),
+        ([thread(1, 1)], [100, 100], budget.SPARING_SHARE),
+        ([thread(1, 1), thread(2, 0.9)], [100, 90], budget.BUSY_SHARE),
+        ([thread(1, 0.5, queued=0.5), thread(2, 0.5, queued=0.5)], [100, 100], budget.BUSY_SHARE),
     ],
 )
 def test_reading_takes_only_what_the_job_does_not_want(threads, load, share):
-    latest = e.Sample(interval_s=1, cpu_s=0, **sample(threads, core_load=load))
-    assert stack_sampler.affordable_share(latest, 2) == share
+    allowed = budget_after(threads, core_load=load)
+    allowed.spend(1)
+    assert allowed.share == share
+
+
+def budget_after(threads, **fields):
+    allowed = budget.Budget(2, is_timed=False)
+    allowed.follow(e.Sample(interval_s=1, cpu_s=0, **sample(threads, **fields)))
+    return allowed
+
+
+@pytest.mark.parametrize(
+    ("threads", "file", "holds_gil", "is_suspect"),
+    [
+        ([thread(1, 1), thread(2, 1)], "/job.py", False, False),
+        ([thread(i, 0.5, queued=0.5) for i in range(4)], "/job.py", False, True),
+        ([thread(1, 1, switches=9000), thread(2, 1)], "/job.py", False, True),
+        ([thread(1, 1), thread(2, 1)], "<frozen importlib._bootstrap>", False, True),
+        ([thread(1, 1), thread(2, 1)], "/job.py", True, True),
+    ],
+)
+def test_full_cores_get_a_few_readings_and_more_if_they_look_wasted(threads, file, holds_gil, is_suspect):
+    allowed, read = budget_after(threads), python_thread((file, 1, "<module>"))
+    read.owns_gil = holds_gil
+    assert allowed.share == budget.RESERVE_SHARE
+    allowed.consider(StackBuilder().stacks(1, [read]), 2)
+    allowed.spend(0.1)
+    assert allowed.share == (budget.RESERVE_SHARE if is_suspect else budget.BUSY_SHARE)
+    allowed.spend(0.3)
+    assert allowed.share == budget.BUSY_SHARE
 
 
 def fake_sampler(monkeypatch, read):

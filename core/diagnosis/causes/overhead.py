@@ -54,7 +54,7 @@ class Overhead(Rule):
     def explain_idle(self, interval: Interval) -> Verdict | None:
         if interval.is_handing_off:
             return HAND_OFFS
-        if is_transferring(interval):
+        if is_transferring(interval) or (interval.is_switching and interval.cpu_share(is_transfer)):
             return TRANSFERS
         exits_per_s = len(interval.sample.exited_tids) / interval.sample.interval_s
         is_churning = exits_per_s >= _EXITS_PER_S or _keeps_starting(interval, _STARTS_PER_S)

@@ -10,10 +10,12 @@ from ..intervals import Interval, charges_of
 from ..rule import Rule, Symptom, Verdict
 from ..scaling import Scaling
 
-# The share of snapshots in which Python code runs beside the library's saturated threads, and how many
-# snapshots that takes. A sweep has also shown that the threads gain nothing, so it needs less.
-_IN_PYTHON, _FEWEST_SNAPSHOTS = 0.7, 4
-_IN_PYTHON_IN_A_SWEEP = 0.4
+# The share of snapshots in which Python code runs beside the library's saturated threads. A reading that
+# takes one of their cores holds the step up, so at most about half show it. A sweep has also shown that the
+# threads gain nothing, so it needs less.
+_IN_PYTHON, _FEWEST_IN_PYTHON = 0.35, 3
+_IN_PYTHON_IN_A_SWEEP = 0.25
+_HOLD_THE_GIL = ("numpy", "scipy")  # some of their calls do, while BLAS's threads work
 
 BETWEEN_STEPS = Verdict(
     "The cores look busy, but a library's threads likely spin while Python runs between their steps{at}.",
@@ -29,8 +31,9 @@ class Spinning(Rule):
 
     def while_busy(self) -> Iterable[Symptom]:
         seen = self._places
-        # A compiled call may hold the GIL while its threads work, but then it is always seen on one line.
-        if len(seen) >= _FEWEST_SNAPSHOTS and self._in_python >= _IN_PYTHON and len(set(seen) - {None}) > 1:
+        # Any compiled call may hold the GIL while its threads work, but then it is always seen on one line.
+        is_often = self._in_python >= _IN_PYTHON and len(list(filter(None, seen))) >= _FEWEST_IN_PYTHON
+        if is_often and len(set(seen)) > 1:
             yield self._symptom()
 
     def in_sweep(self, scaling: Scaling, symptoms: Sequence[Symptom]) -> Iterable[Symptom]:
@@ -65,11 +68,11 @@ class Spinning(Rule):
         """For each snapshot, where the main thread ran Python code, or None."""
         main_tid = self.activity.roles.main_tid
         return [
-            thread.frames[-1] if thread.holds_gil else None
+            thread.frames[-1] if thread.holds_gil and thread.frames[-1].library not in _HOLD_THE_GIL else None
             for each in self._intervals
             for snapshot in each.snapshots
             for thread in snapshot.threads
-            if thread.tid == main_tid
+            if thread.tid == main_tid and snapshot.runnable not in (0, 1)
         ]
 
     @property

@@ -10,7 +10,7 @@ from ..rule import Rule, Symptom, Verdict, gain_of
 from ..scaling import Scaling
 from ..work_time import is_starting_up
 
-_MOST_OF_THE_RUN = 0.75
+_MOST_OF_THE_RUN = 0.7
 _LEAST_S = 1.0
 
 DOMINATES = Verdict(

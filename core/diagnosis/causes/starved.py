@@ -22,24 +22,24 @@ class Starved(Rule):
     can_be_meant = True
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
-        return SLOW_PRODUCER if self._producer_tid(interval) else None
+        return SLOW_PRODUCER if self._producer_tids(interval) else None
 
     def measure(self, symptom: Symptom) -> dict[str, Any]:
         return {"producer_share": mean(symptom.intervals, lambda each: max(map(demand, each.threads)))}
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
-        tids = {each.sample.t: self._producer_tid(each) for each in symptom.intervals}
-        return blamed(symptom.intervals, lambda each: each.tid == tids[each.t])
+        tids = {each.sample.t: self._producer_tids(each) for each in symptom.intervals}
+        return blamed(symptom.intervals, lambda each: each.tid in tids[each.t])
 
-    def _producer_tid(self, interval: Interval) -> int | None:
+    def _producer_tids(self, interval: Interval) -> set[int | None]:
         """A DataLoader without workers is a stage of its own too, for which torch's threads wait."""
         roles = self.activity.roles
         if producer := roles.producer_in(interval):
-            return producer.tid
+            return {thread.tid for thread in producer}
         if [thread.tid for thread in interval.saturated] != [roles.main_tid]:
-            return None
+            return set()
         has_consumers = any(roles.is_native(t) and t.running_share >= ACTIVE for t in interval.threads)
-        return roles.main_tid if has_consumers and interval.cpu_share(_is_loading) > _MOSTLY else None
+        return {roles.main_tid} if has_consumers and interval.cpu_share(_is_loading) > _MOSTLY else set()
 
 
 def _is_loading(charge: Charge) -> bool:

@@ -1,8 +1,4 @@
-"""Deciding which of a job's processes to read, and when.
-
-A reading costs some milliseconds of CPU time outside the job. That is free while a core is idle, which is
-also when stacks matter most, so the pace follows the last sample.
-"""
+"""Deciding which of a job's processes to read, and when."""
 
 import os
 import random
@@ -21,35 +17,36 @@ from ...runs.stacks import own_frame
 from .. import procfs
 from ..names import HELPER
 from ..sampler import Sampler
+from .budget import Budget
 from .frames import StackBuilder
 from .in_process import LEAST_COST_S, InProcessReader
 from .py_spy import ReadError, read_threads
 from .source import SourceQuoter
 from .tables import StackTables
 
-# Shares of one core to spend on reading.
-_BUSY_SHARE = 0.01  # the job wants every core
-_SPARING_SHARE = 0.05  # other programs have the rest, or a sweep is timing this trial against fuller ones
-_IDLE_SHARE = 0.3  # with a whole core idle, and in proportion with less
-_MOST_CREDIT_S = 0.04  # so that even a short job that fills its cores has a few stacks
-_FULL_SHARE = 0.925  # of the cores, from which a job counts as filling them
+_MOST_CREDIT_S = 0.04  # that can be saved up for later readings
 # What is written grows by at most this much each time that the trial's length grows by a factor of e.
 _BYTES_PER_E_FOLD = 1_000_000
 _MOST_FAILURES = 4  # in a row. A process cannot be read as it starts, and one read in ten or so is torn
 # Beside a process's busy cores, up to 1. Where a parent waits names the line that its workers run for.
 _PARENT_WEIGHT, _LEAST_WEIGHT = 0.5, 0.05
+_NEWCOMERS_TURN = 2.0  # a process that has never been read goes first
 _RUNNING_BONUS = 2.0  # while a core is idle, so that short serial steps between parallel ones are caught
 
 
 @dataclass
 class _Target:
     name: str
+    busy_cores: float = 0
     weight: float = 0
-    turn: float = 1  # grows by `weight` whenever any process is read, and the highest is read next
+    turn: float = (
+        _NEWCOMERS_TURN  # grows by `weight` whenever any process is read, and the highest is read next
+    )
     read_at: float = 0
     ran_until: float = 0
     failures: int = 0
     has_been_read: bool = False
+    repeats: int = 0  # readings in a row that found it waiting at the same places
     places: set[Frame] = field(default_factory=set)  # of the user's, at the last reading
 
 
@@ -63,8 +60,7 @@ class StackSampler:
         self._sampler = sampler
         self._inside = inside
         self._cores = usable_cores()
-        self._most_share = _SPARING_SHARE if is_timed else _IDLE_SHARE
-        self._share = _BUSY_SHARE
+        self._budget = Budget(self._cores, is_timed=is_timed)
         self._began = self._taken_at = time.perf_counter()
         self._targets: dict[int, _Target] = {}
         self._builder, self._tables, self._quoter = StackBuilder(), StackTables(), SourceQuoter()
@@ -102,12 +98,13 @@ class StackSampler:
                 targets[pid] = target = self._targets.get(pid) or _Target(process.name)
                 if sample.threads is None or pid in busy or not target.has_been_read:
                     target.ran_until = now
-                target.weight = min(1, busy.get(pid, 0)) + (
-                    _PARENT_WEIGHT if pid in parents else _LEAST_WEIGHT
-                )
+                target.busy_cores = busy.get(pid, 0)
+                target.weight = min(1, target.busy_cores) + _LEAST_WEIGHT
+                target.weight += (pid in parents) * _PARENT_WEIGHT / (1 + target.repeats)
         for pid in self._targets.keys() - targets.keys():
             self._builder.forget(pid)
-        self._targets, self._share = targets, min(self._most_share, affordable_share(sample, self._cores))
+        self._targets = targets
+        self._budget.follow(sample)
         self._wake.set()
 
     def _seconds_at_places(self, interval_s: float) -> dict[Frame, float]:
@@ -131,12 +128,12 @@ class StackSampler:
             )
 
     def _read_until_closed(self) -> None:
-        credit_s, credited_at, quiet_until = _MOST_CREDIT_S, time.perf_counter(), 0.0
+        credit_s, credited_at, quiet_until = 0.0, time.perf_counter(), 0.0
         while not self._is_closed:
-            now = time.perf_counter()
-            credit_s = min(_MOST_CREDIT_S, credit_s + (now - credited_at) * self._share)
+            now, share = time.perf_counter(), self._budget.share
+            credit_s = min(_MOST_CREDIT_S, credit_s + (now - credited_at) * share)
             credited_at = now
-            pause_s = max(-credit_s / self._share, quiet_until - now)
+            pause_s = max(-credit_s / share, quiet_until - now)
             if pause_s > 0 or (pid := self._next_process()) is None:
                 # At random, so that the readings do not keep step with a loop of the job's.
                 self._wake.wait(pause_s * random.uniform(1, 1.5) if pause_s > 0 else None)
@@ -146,7 +143,8 @@ class StackSampler:
             size_bytes = self._read(pid)
             credited_at = time.perf_counter()
             cost_s = max(_spent_s() - before_s, LEAST_COST_S if self._inside else 0)
-            credit_s += (credited_at - now) * self._share - cost_s
+            credit_s += (credited_at - now) * share - cost_s
+            self._budget.spend(cost_s)
             quiet_until = now + (now - self._began) * min(1, size_bytes / _BYTES_PER_E_FOLD)
 
     def _next_process(self) -> int | None:
@@ -190,7 +188,10 @@ class StackSampler:
         now = time.perf_counter()
         threads = self._builder.stacks(pid, read)
         target.turn, target.read_at, target.failures, target.has_been_read = 0, now, 0, True
-        target.places = {frame for _, stack in threads if (frame := own_frame(stack))}
+        places = {frame for _, stack in threads if (frame := own_frame(stack))}
+        target.repeats = (target.repeats + 1) * (places == target.places and not any(t.active for t in read))
+        target.places = places
+        self._budget.consider(threads, target.busy_cores)
         self._sightings.append((pid, target.places))
         events = (
             self._tables.events(pid, threads, runnable if sys.platform == "linux" else None, waited_s)
@@ -212,14 +213,6 @@ class StackSampler:
             self._events.append(
                 (now, StacksFailed(message=f"No stacks were recorded for {target.name}: {error}"))
             )
-
-
-def affordable_share(sample: Sample, cores: int) -> float:
-    wanted = sample.busy_cores + sum(thread.queued_share or 0 for thread in sample.threads or ())
-    if wanted >= _FULL_SHARE * cores:
-        return _BUSY_SHARE
-    unused = sum(1 - load / 100 for load in sample.core_load) if sample.core_load else cores
-    return max(_SPARING_SHARE, _IDLE_SHARE * min(1, cores - wanted, unused))
 
 
 def _spent_s() -> float:
