@@ -1,9 +1,10 @@
 """What a trial's threads did. One interval often fits several causes, and the rest of the trial decides."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from ..machine.description import Machine
+from ..runs.stacks import Stack
 from ..runs.trial import Trial
 from .intervals import Interval, duration_s, intervals_of, mean
 from .roles import Roles
@@ -46,6 +47,11 @@ class Activity:
         """Those of the main phase."""
         times = {sample.t for sample in self.trial.main_samples()}
         return [each for each in self.intervals if each.sample.t in times] or self.intervals
+
+    def sightings(self, fits: Callable[[Stack], object]) -> int:
+        """How often a thread was caught running in such a stack. While the cores are full there are few."""
+        threads = (t for each in self.intervals for snapshot in each.snapshots for t in snapshot.threads)
+        return sum(thread.is_running and bool(fits(thread.frames)) for thread in threads)
 
     @cached_property
     def libraries(self) -> set[str | None]:

@@ -8,14 +8,15 @@ from ..runs.charges import PLUMBING, Charge
 from ..runs.events import ThreadSample
 from ..runs.stacks import Stack
 from ..runs.trial import Trial
-from .intervals import ACTIVE, SATURATED, Interval, charges_of, cpu_share, demand, mean
+from .intervals import ACTIVE, SATURATED, Interval, cpu_share, demand, mean
 
 _NATIVE = 0.2  # of the CPU time
 _PRODUCER = 0.72  # of an interval, for which it wants a core. It may lose some time to the GIL
 _PRODUCING = 0.75  # of the idle intervals from the first to the last in which it feeds others
 _FED = 0.6  # of those, in which another thread gets a little to do
 _FEWEST_FED = 3  # intervals
-# A producer never stops, or else it works at the same time as its consumers. Otherwise they take turns.
+# A main thread that produces never stops, or else works at the same time as its consumers. Otherwise they
+# work in rounds.
 _UNBROKEN, _OVERLAPPING = 0.93, 1.1
 _POLLERS = ("joblib", "tqdm")  # libraries whose threads wake often while they only wait
 _TOGETHER_CORES = 1.3  # more than one thread is at work
@@ -87,7 +88,7 @@ class Roles:
     def _tasks(self) -> dict[int | None, Hashable]:
         """The function that each thread was mostly started or handed."""
         seen: dict[int | None, Counter[Hashable]] = defaultdict(Counter)
-        for each in charges_of(self._intervals):
+        for each in (t for i in self._intervals for snapshot in i.snapshots for t in snapshot.threads):
             if frame := next((frame for frame in each.frames if frame.library not in PLUMBING), None):
                 seen[each.tid][frame.file, frame.function] += 1
         return {tid: tasks.most_common(1)[0][0] for tid, tasks in seen.items()}
@@ -109,7 +110,7 @@ class Roles:
             idle = sum(times[0] <= each.sample.t <= times[-1] for each in self._idle)
             share, together = sum(shares) / len(times), sum(shares + consumed) / len(times)
             is_steady = led >= _PRODUCING * idle and len(times) >= _FED * led
-            if is_steady and (share >= _UNBROKEN or together >= _OVERLAPPING):
+            if is_steady and (role != self.main_tid or share >= _UNBROKEN or together >= _OVERLAPPING):
                 return role, times[0], times[-1]
         return None, 0, -1
 

@@ -1,6 +1,7 @@
 """A symptom as a finding: a sentence, the measurements behind it, its cost, and what to change."""
 
 import string
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -35,7 +36,7 @@ class _Formatter(string.Formatter):
             "listed": lambda names: f": {', '.join(names)}" if names else "",
             "bytes_per_s": lambda rate: units.rate(rate, "bytes"),
             "times": lambda factor: f"{factor:.{1 if factor < 9.95 else 0}f}x",
-            "idle": lambda busy: f"{round(max(0, cores - busy), 0 if cores > 4 else 1):g} of {cores} cores",
+            "idle": lambda idle: f"{round(idle, 0 if cores > 4 else 1):g} of {cores} cores",
         }
 
     def format_field(self, value: Any, format_spec: str) -> str:
@@ -56,6 +57,7 @@ def finding_of(symptom: Symptom, spec: Mapping[str, Any]) -> Finding:
         "busy_cores": None,
         "machine": machine,
         "share": min(1.0, max(0.0, symptom.weight)),
+        "idle_cores": _idle_cores(symptom),
         "gain": gain,
     } | evidence
     falls_short = evidence.get("ideal_speed_up", 0) > max(1, evidence.get("speed_up", 0))
@@ -79,17 +81,32 @@ def finding_of(symptom: Symptom, spec: Mapping[str, Any]) -> Finding:
     )
 
 
+def _idle_cores(symptom: Symptom) -> float:
+    """Those that are this cause's, while it is seen."""
+    activity = symptom.rule.activity
+    return symptom.weight * activity.cores * activity.duration_s / (duration_s(symptom.intervals) or 1)
+
+
 def _places(symptom: Symptom, charges: list[Charge]) -> list[Place]:
     costed = costed_places(charges, "idle_core_s") if symptom.left_cores_idle else []
     costed = costed or costed_places(charges, "cpu_s")
     if not costed:
         return []
+    # The lines of one function are one fault, however the time is spread over them.
+    totals: Counter[object] = Counter()
+    for place, cost in costed:
+        totals[_function_of(place)] += cost
+    costed.sort(key=lambda pair: -totals[_function_of(pair[0])])
     stands_for = symptom.intervals[0].weight_s / symptom.intervals[0].sample.interval_s
     return [
         replace(place, idle_core_s=round(place.idle_core_s * stands_for, 3))
         for place, cost in costed[:_MOST_PLACES]
         if cost >= _MINOR_PLACE * costed[0][1]
     ]
+
+
+def _function_of(place: Place) -> object:
+    return place if place.function in (None, "<module>", "main") else (place.file, place.function)
 
 
 def _measurements(symptom: Symptom) -> dict[str, Any]:

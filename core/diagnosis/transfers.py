@@ -5,6 +5,7 @@ import re
 
 from ..runs.charges import Charge
 from ..runs.events import Frame
+from ..runs.stacks import Stack
 from .intervals import Interval
 
 _MOSTLY = 0.5  # of an interval's CPU time
@@ -20,7 +21,12 @@ _TRANSFERS = re.compile(
 
 
 def is_transfer(charge: Charge) -> bool:
-    for frame in reversed(charge.frames):
+    """A worker that was only ever caught waiting for a task is in such a stack too, and does not count."""
+    return charge.caught and is_in_transfer(charge.frames)
+
+
+def is_in_transfer(frames: Stack) -> bool:
+    for frame in reversed(frames):
         if _transfers(frame):
             return True
         if frame.library is None or frame.function in ("make_doc", "_ensure_doc", "_pipe"):

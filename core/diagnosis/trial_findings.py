@@ -19,7 +19,8 @@ from .rule import Rule, Symptom, Verdict
 from .sentences import finding_of
 
 _WORTH_TELLING = 0.15  # of the cores' time
-_BETTER_THAN_NOTHING = _WORTH_TELLING / 2  # for the heaviest cause, when cores are idle and none reaches that
+_BETTER_THAN_NOTHING = _WORTH_TELLING / 2  # when cores are idle and no cause reaches that
+_MOST_MINOR = 3
 
 
 def diagnose_trial(trial: Trial, header: Header) -> list[Finding]:
@@ -46,7 +47,7 @@ def symptoms_of(activity: Activity) -> list[Symptom]:
     seen.sort(key=lambda symptom: -symptom.weight)
     heavy = [symptom for symptom in seen if symptom.weight >= _WORTH_TELLING]
     if not heavy and activity.busy_cores < BUSY_ENOUGH * activity.cores:
-        heavy = [symptom for symptom in seen[:1] if symptom.weight >= _BETTER_THAN_NOTHING]
+        heavy = [symptom for symptom in seen[:_MOST_MINOR] if symptom.weight >= _BETTER_THAN_NOTHING]
     return distinct(dangers + heavy)
 
 

@@ -23,6 +23,7 @@ _SENTENCES = (
     "Forked workers copied {copied_bytes}.",
     "On average, {runnable_threads} threads were running or waiting for a core.",
     "The busiest thread worked for {producer_share} of the time.",
+    "Other programs ({programs}) kept {other_cores} of the cores busy.",
     "Other programs kept {other_cores} of the cores busy.",
     "It read and wrote the disk at {disk_bytes_per_s}.",
     "It had to fetch pages from the disk at a rate of {major_faults_per_s}.",
@@ -37,7 +38,11 @@ _SENTENCES = (
 
 
 def describe_evidence(finding: Finding) -> str:
-    left = {name: describe_fact(name, value) for name, value in finding.evidence.items() if value is not None}
+    left = {
+        name: describe_fact(name, value)
+        for name, value in finding.evidence.items()
+        if value not in (None, [])
+    }
     said = []
     for sentence in _SENTENCES:
         names = {name for _, name, _, _ in string.Formatter().parse(sentence) if name}

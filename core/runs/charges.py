@@ -44,6 +44,7 @@ class Charge(NamedTuple):
     frames: Stack  # empty for another language, and for a thread that no snapshot caught
     caller: Stack  # if `frames` has none of the user's code: where the user's code waited for this thread
     running: bool  # if not, the whole job was waiting, and this thread is what it waited for
+    caught: bool  # running in `frames`. If not, they are only where it last waited
     holds_gil: bool
     cpu_s: float
     idle_core_s: float
@@ -289,6 +290,7 @@ class _StackFinder:
             frames,
             caller,
             running,
+            seen.thread is not None and seen.thread.is_running,
             holds_gil,
             cpu_s,
             idle_core_s,

@@ -180,7 +180,7 @@ def threads_that_keep_ending(n):
 
 @case("overhead", "start and end")
 def work_by_processes_too_brief_to_be_seen(n):
-    return steady(n, threads(1, 0.1), busy_cores=1.0)
+    return steady(n, threads(1, 0.1, switches=400), busy_cores=1.0)
 
 
 @case("oversubscribed", "competing")

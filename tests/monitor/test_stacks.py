@@ -92,6 +92,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_a_sweeps_trial_has_stacks_and_lokys_workers_are_traced_to_the_script(tmp_path, home):
     (script := tmp_path / "pool.py").write_text(LOKY)
     spec = job("command", sys.executable, script, home / "runs" / "*.jsonl", "{workers}")

@@ -174,9 +174,7 @@ def test_stored_runs_open_with_and_without_stacks():
     samples = Path(__file__).parent / "format-1"
     assert read_run(samples / "run.jsonl").places == read_run(samples / "sweep.jsonl").places == []
     result = read_run(samples / "stacks.jsonl")
-    assert [(place.function, place.line) for place in result.places[:2]] == [
-        ("straggler", 13),
-        ("<module>", 28),
-    ]
+    top = [(place.function, place.line) for place in result.places[:3]]
+    assert (top[0], set(top[1:])) == (("straggler", 13), {("score", 17), ("<module>", 28)})
     assert result.source["/work/mixed.py"][28].strip() == "time.sleep(0.6)"
     assert "gzip" in [place.process for place in result.places]

@@ -27,10 +27,10 @@ _TAKES_PART = 0.2  # of an even share of the process's CPU time
 
 _USE_PROCESSES = "Use processes, or move the work into code that releases the GIL."
 TAKING_TURNS = Verdict(
-    "The GIL keeps {busy_cores:idle} idle{at}.", _USE_PROCESSES, explains=(Cause.CONTENTION,)
+    "The GIL keeps {idle_cores:idle} idle{at}.", _USE_PROCESSES, explains=(Cause.CONTENTION,)
 )
 LIKELY_TAKING_TURNS = Verdict(
-    "The threads are likely taking turns at Python's GIL, which keeps {busy_cores:idle} idle{at}.",
+    "The threads are likely taking turns at Python's GIL, which keeps {idle_cores:idle} idle{at}.",
     _USE_PROCESSES,
     explains=(Cause.CONTENTION,),
 )

@@ -1,6 +1,7 @@
 """Sharing the work out costs more than it saves."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from ...runs.causes import Cause
@@ -11,7 +12,7 @@ from ...tuning.observations import WHOLE_RUNS
 from ..intervals import Interval, blamed, charges_of, cpu_share, mean
 from ..rule import Rule, Symptom, Verdict
 from ..scaling import Scaling
-from ..transfers import is_transfer, is_transferring
+from ..transfers import is_in_transfer, is_transfer, is_transferring
 
 _EXITS_PER_S = 10
 _SOME_WORK = 0.4  # cores
@@ -21,6 +22,8 @@ _UNSEEN = 0.35  # of the CPU time, that went to threads or processes which no sa
 _STARTS_PER_S, _STARTS_PER_S_WHILE_BUSY, _STARTING_CORES = 60, 300, 0.2
 _HAND_OFF_COST = 0.5  # of the time in which they go on. A guess, as only a sweep can measure it
 _COSTLY_TRANSFERS = 0.4  # of the CPU time
+_FEWEST_SIGHTINGS = 3  # of those
+_OFTEN = 0.3  # of the idle intervals. Any pool that closes ends many threads at once
 _TINY_RUN_S = 1.0
 
 HAND_OFFS = Verdict(
@@ -56,16 +59,15 @@ class Overhead(Rule):
             return HAND_OFFS
         if is_transferring(interval) or (interval.is_switching and interval.cpu_share(is_transfer)):
             return TRANSFERS
-        exits_per_s = len(interval.sample.exited_tids) / interval.sample.interval_s
-        is_churning = exits_per_s >= _EXITS_PER_S or _keeps_starting(interval, _STARTS_PER_S)
-        return CHURN if is_churning else None
+        return CHURN if _is_churning(interval) and self._churns_often else None
 
     def while_busy(self) -> Iterable[Symptom]:
         activity, intervals = self.activity, self.activity.intervals
         if handing_off := [each for each in intervals if each.is_handing_off]:
             yield Symptom(self, HAND_OFFS, _HAND_OFF_COST * activity.share_of(handing_off), handing_off)
         share = cpu_share(intervals, is_transfer)
-        if share >= _COSTLY_TRANSFERS and len(handing_off) < len(intervals) / 2:
+        is_costly = share >= _COSTLY_TRANSFERS and activity.sightings(is_in_transfer) >= _FEWEST_SIGHTINGS
+        if is_costly and len(handing_off) < len(intervals) / 2:
             saved = share * min(1.0, activity.busy_cores)  # a job that mostly waits would gain little
             yield Symptom(self, TRANSFERS, saved, intervals, saved_share=saved)
         if churning := [
@@ -103,6 +105,15 @@ class Overhead(Rule):
         if symptom.verdict is CHURN:
             return blamed(symptom.intervals, lambda each: each.tid == self.activity.roles.main_tid) or charges
         return [each for each in charges if is_transfer(each) and own_frame(each.path)] or charges
+
+    @cached_property
+    def _churns_often(self) -> bool:
+        return mean(self.activity.idle, _is_churning) >= _OFTEN
+
+
+def _is_churning(interval: Interval) -> bool:
+    exits_per_s = len(interval.sample.exited_tids) / interval.sample.interval_s
+    return exits_per_s >= _EXITS_PER_S or _keeps_starting(interval, _STARTS_PER_S)
 
 
 def _keeps_starting(interval: Interval, wakes_per_s: float) -> bool:

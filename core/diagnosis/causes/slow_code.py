@@ -12,6 +12,7 @@ from ..rule import Rule, Symptom, Verdict, gain_of
 # Of the CPU time, inside the library itself. Time in a function that it calls back is the user's own work.
 _MUCH = 0.35
 _MOST = 0.6  # needed when the cores are full, and so there are few snapshots
+_FEWEST_SIGHTINGS = 3
 _WEIGHT = 0.3  # against causes that leave cores idle, for which the idiom is then given as the cure
 
 KNOWN_IDIOM = Verdict(
@@ -29,7 +30,8 @@ class SlowCode(Rule):
         return KNOWN_IDIOM if is_alone and self._idiom and interval.cpu_share(self._fits) else None
 
     def while_busy(self) -> Iterable[Symptom]:
-        if self._idiom and self._share_inside(self._idiom) >= _MOST:
+        is_seen = self.activity.sightings(lambda _: True) >= _FEWEST_SIGHTINGS
+        if is_seen and self._idiom and self._share_inside(self._idiom) >= _MOST:
             yield Symptom(self, KNOWN_IDIOM, _WEIGHT, self.activity.intervals)
 
     def measure(self, symptom: Symptom) -> dict[str, object]:

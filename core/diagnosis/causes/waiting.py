@@ -5,6 +5,7 @@ from ...runs.charges import Charge
 from ..intervals import ACTIVE, Interval, charges_of
 from ..rule import Rule, Symptom, Verdict
 
+_SOME_WORK = 0.05  # cores
 _LOCK_HELD = 0.8  # cores, which workers that take turns add up to
 
 ASLEEP = Verdict(
@@ -39,6 +40,10 @@ class Waiting(Rule):
         if interval.busy_cores >= _LOCK_HELD and turns > 1:
             return AT_A_LOCK
         return FOR_INPUT if waits & {"input", "pipe"} else FOR_SOMETHING
+
+    def gain(self, symptom: Symptom) -> float | None:
+        """A job that does next to nothing but wait gives no measure of what it would take without."""
+        return super().gain(symptom) if self.activity.busy_cores >= _SOME_WORK else None
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
         """At a lock, what is done while it is held. Otherwise the wait itself."""

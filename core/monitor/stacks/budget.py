@@ -5,6 +5,7 @@ stacks matter most. While the cores are full it is not, so there is only a small
 a larger one if there are signs that the full cores are being wasted.
 """
 
+from ...runs.charges import PLUMBING
 from ...runs.events import Sample
 from ...runs.stacks import Stack
 from .py_spy import PythonThread
@@ -49,11 +50,14 @@ class Budget:
             self._reserve_s = _LARGER_RESERVE_S
 
     def consider(self, threads: list[tuple[PythonThread, Stack]], busy_cores: float) -> None:
-        """A reading of a process that keeps `busy_cores` busy. Is it importing, or do its threads spin?"""
+        """Look in a reading of a process for imports, hand-overs, or native threads that spin."""
         running = [(thread, stack) for thread, stack in threads if thread.active or thread.owns_gil]
-        is_importing = any(frame.library == "importlib" for _, stack in running for frame in stack)
+        is_unproductive = any(
+            stack[-1].library in PLUMBING or any(frame.library == "importlib" for frame in stack)
+            for _, stack in running
+        )
         is_alone = len(running) == 1 and running[0][0].owns_gil and busy_cores >= _SEVERAL_CORES
-        if is_alone or (is_importing and self._free_share is None):
+        if is_alone or (is_unproductive and self._free_share is None):
             self._reserve_s = _LARGER_RESERVE_S
 
     def spend(self, cost_s: float) -> None:
