@@ -7,6 +7,8 @@ import msgspec
 from fullbore.core.machine.description import Machine
 from fullbore.core.runs import events as e
 
+WITHOUT_GIL = "running without the GIL"
+
 
 def machine(cores=2, *, physical=None, memory_bytes=16 * 10**9, **fields):
     return Machine(
@@ -106,7 +108,7 @@ def busy_sweep(folder, on, speeds, **options):
 def stacks(t, pid, *threads, runnable=None):
     """A snapshot, of threads given as (tid, is it active, "file:line:function", ...), the outermost first.
 
-    A file that is not absolute is a library's.
+    A file that is not absolute is a library's. An active thread holds the GIL, unless it is `WITHOUT_GIL`.
     """
     event = e.StacksSeen(t=t, pid=pid, threads=[], runnable=runnable, frames={}, stacks={})
     for tid, active, *calls in threads:
@@ -116,7 +118,7 @@ def stacks(t, pid, *threads, runnable=None):
             event.frames[zlib.crc32(call.encode())] = e.Frame(file, int(line), function, library)
         number = zlib.crc32(" ".join(calls).encode())
         event.stacks[number] = tuple(zlib.crc32(call.encode()) for call in calls)
-        event.threads.append((tid, number, active, active))
+        event.threads.append((tid, number, bool(active), active is True))
     return event
 
 

@@ -1,6 +1,6 @@
 """What a trial's threads did. One interval often fits several causes, and the rest of the trial decides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from ..machine.description import Machine
@@ -48,10 +48,11 @@ class Activity:
         times = {sample.t for sample in self.trial.main_samples()}
         return [each for each in self.intervals if each.sample.t in times] or self.intervals
 
-    def sightings(self, fits: Callable[[Stack], object]) -> int:
-        """How often a thread was caught running in such a stack. While the cores are full there are few."""
+    @cached_property
+    def running_stacks(self) -> list[Stack]:
+        """One for each time that a thread was caught running. While the cores are full there are few."""
         threads = (t for each in self.intervals for snapshot in each.snapshots for t in snapshot.threads)
-        return sum(thread.is_running and bool(fits(thread.frames)) for thread in threads)
+        return [thread.frames for thread in threads if thread.is_running]
 
     @cached_property
     def libraries(self) -> set[str | None]:

@@ -15,6 +15,7 @@ from ..runs.stored import whole as whole_sample
 from ..runs.trial import Trial
 
 SATURATED = 0.8  # the share of an interval for which a thread wants a core, if it has all it can do
+NATIVE = 0.2  # of the CPU time, from which a library's own threads do the work
 ACTIVE = 0.015  # above what timers and monitor threads use
 
 # Of a longer trial, so many intervals are spread evenly: fewer, the more threads each has.
@@ -37,6 +38,7 @@ class Interval:
     threads: list[ThreadSample]
     charges: list[Charge]  # where its threads were, over the sample's own time
     snapshots: list[Snapshot]  # those that were taken during it
+    native_cores: float  # the work of threads that libraries started in Python processes
     queued_cores: float
     other_cores: float
     throttled_share: float
@@ -78,11 +80,14 @@ class Interval:
 
     @cached_property
     def is_switching(self) -> bool:
-        """Processes wake each other very often. Threads that do so are fighting for the GIL."""
-        working = {thread.pid for thread in self.threads if thread.running_share >= _WORKING}
+        """Processes wake each other very often. Threads that do so want the GIL, or meet at a barrier."""
+        work: dict[int, float] = defaultdict(float)
+        for thread in self.threads:
+            work[thread.pid] += thread.running_share
+        is_shared = sum(work.values()) - max(work.values(), default=0) >= _WORKING
         is_swamped = self.queued_cores >= _SWAMPED * self.busy_cores  # then they yield to each other as often
         is_frequent = self.switches_per_s >= _HAND_OFFS_PER_CPU_S * max(_FEWEST_CORES, self.busy_cores)
-        return len(working) > 1 and is_frequent and not is_swamped
+        return is_shared and is_frequent and not is_swamped and self.native_cores < NATIVE * self.busy_cores
 
     @property
     def denied_share(self) -> float:
@@ -163,6 +168,7 @@ def _interval(trial: Trial, sample: Sample, weight_s: float, charges: list[Charg
         threads=threads,
         charges=charges,
         snapshots=trial.stacks.within(sample.t - sample.interval_s, sample.t),
+        native_cores=sum(t.running_share for t in threads if trial.stacks.is_native(t.pid, t.tid)),
         queued_cores=sum(thread.queued_share or 0 for thread in threads),
         other_cores=max(0, sum(sample.core_load) / 100 - sample.busy_cores) if sample.core_load else 0,
         throttled_share=per_s("throttled_s"),

@@ -8,10 +8,11 @@ from ..runs.charges import PLUMBING, Charge
 from ..runs.events import ThreadSample
 from ..runs.stacks import Stack
 from ..runs.trial import Trial
-from .intervals import ACTIVE, SATURATED, Interval, cpu_share, demand, mean
+from .intervals import ACTIVE, NATIVE, SATURATED, Interval, demand, mean
 
-_NATIVE = 0.2  # of the CPU time
-_PRODUCER = 0.72  # of an interval, for which it wants a core. It may lose some time to the GIL
+_PRODUCING_THREAD = (
+    0.72  # of an interval, for which it wants a core. Unlike a process, it loses time to the GIL
+)
 _PRODUCING = 0.75  # of the idle intervals from the first to the last in which it feeds others
 _FED = 0.6  # of those, in which another thread gets a little to do
 _FEWEST_FED = 3  # intervals
@@ -22,7 +23,10 @@ _POLLERS = ("joblib", "tqdm")  # libraries whose threads wake often while they o
 _TOGETHER_CORES = 1.3  # more than one thread is at work
 _RARELY_TOGETHER = 0.1  # of the intervals
 _OFTEN_CROWDED = 0.4  # of the idle intervals, in which two workers live beside the main thread
-_WORKER = 0.15  # of an interval, at least once
+_OFTEN = 0.25  # of the idle intervals
+_MORE_THAN_A_CORE = 1.03
+_READS = ("input", "pipe")
+_SOME_WORK = 0.05  # cores, which many consumers may have between them
 _FEWEST_SIGHTINGS = 2
 _TAKES_A_TASK = {"get", "recv", "recv_bytes"}
 
@@ -35,15 +39,20 @@ class Roles:
     def main_tid(self) -> int | None:
         """The first thread of the oldest process that did any work. That passes over a waiting shell."""
         threads = (thread for sample in self._trial.samples for thread in sample.threads or ())
-        return next((thread.pid for thread in threads if thread.running_share >= ACTIVE), None)
+        pid = next((thread.pid for thread in threads if thread.running_share >= ACTIVE), None)
+        process = self._trial.stacks.processes.get(pid or 0)
+        return process.parent if process and process.name.endswith(" worker") else pid
 
     def is_native(self, thread: ThreadSample | Charge) -> bool:
-        """Whether a library started it in a Python process, as OpenMP does."""
-        tids = self._python_tids.get(thread.pid)
-        return bool(tids) and thread.tid != thread.pid and thread.tid not in tids
+        return self._trial.stacks.is_native(thread.pid, thread.tid)
 
     def has_native_workers(self, intervals: Sequence[Interval]) -> bool:
-        return cpu_share(intervals, self.is_native) >= _NATIVE
+        native_cores = mean(intervals, lambda each: each.native_cores)
+        return native_cores >= NATIVE * mean(intervals, lambda each: each.busy_cores) > 0
+
+    def pollers(self, interval: Interval) -> set[int | None]:
+        """Threads that wake often while they only wait."""
+        return {c.tid for c in interval.charges if c.frames and c.frames[-1].library in _POLLERS}
 
     def producer_in(self, interval: Interval) -> list[ThreadSample]:
         """The trial's producer, if it has one that is saturated, with the thread that it took over from."""
@@ -64,25 +73,33 @@ class Roles:
         runners = interval.saturated
         return len(runners) == 1 and runners[0].tid != self.main_tid and self._workers_take_turns
 
+    def workers_in(self, interval: Interval) -> list[ThreadSample]:
+        """Those beside the main thread. If other processes work, its own only pass them their tasks."""
+        others = [t for t in interval.threads if t.tid != self.main_tid and t.running_share >= ACTIVE]
+        return [thread for thread in others if thread.pid != self.main_tid] or others
+
     @cached_property
     def workers_wait_for_tasks(self) -> bool:
         """Whether the workers that stand still are between two tasks, and not held up within one."""
-        workers = {t.tid for each in self._idle for t in each.threads if t.running_share >= _WORKER}
+        workers = {thread.tid for each in self._idle for thread in self.workers_in(each)}
         seen = [
             _is_between_tasks(thread.frames)
             for each in self._idle
             for snapshot in each.snapshots
             for thread in snapshot.threads
-            if thread.tid in workers and thread.tid != self.main_tid and not thread.is_running
+            if thread.tid in workers and not thread.is_running
         ]
-        return sum(seen) >= _FEWEST_SIGHTINGS and sum(seen) > len(seen) / 2
+        if len(seen) >= _FEWEST_SIGHTINGS:
+            return sum(seen) > len(seen) / 2
+        pool = {pid for pid, each in self._trial.stacks.processes.items() if each.name.endswith(" worker")}
+        reading = mean(self._idle, lambda i: any(t.tid in pool and t.blocked_on in _READS for t in i.threads))
+        return reading >= _OFTEN
 
     @cached_property
-    def _python_tids(self) -> dict[int, set[int]]:
-        tids = defaultdict(set)
-        for snapshot in self._trial.stacks.snapshots:
-            tids[snapshot.pid] |= {thread.tid for thread in snapshot.threads if thread.tid}
-        return tids
+    def workers_overlap(self) -> bool:
+        """Whether two of them are often at work together, even while cores are idle."""
+        shares = [sum(thread.running_share for thread in self.workers_in(each)) for each in self._idle]
+        return sum(share > _MORE_THAN_A_CORE for share in shares) >= max(2, _OFTEN * len(shares))
 
     @cached_property
     def _tasks(self) -> dict[int | None, Hashable]:
@@ -121,13 +138,25 @@ class Roles:
         for thread in interval.threads:
             shares, has_ended = most[self.role(thread)], thread.tid in exited
             shares[has_ended] = max(shares[has_ended], demand(thread))
-        return {role: sum(shares) for role, shares in most.items() if sum(shares) >= _PRODUCER}
+        threads = set(self._tasks.values())
+        return {
+            role: sum(shares)
+            for role, shares in most.items()
+            if sum(shares) >= (_PRODUCING_THREAD if role in threads else SATURATED)
+        }
 
     def _consumers_share(self, interval: Interval, producer: Hashable) -> float:
-        """How much the busiest thread with another role has to do."""
-        pollers = {c.tid for c in interval.charges if c.frames and c.frames[-1].library in _POLLERS}
-        others = (t for t in interval.threads if t.tid not in pollers and self.role(t) != producer)
-        return max((demand(t) for t in others if ACTIVE <= t.running_share < SATURATED), default=0.0)
+        """How much the busiest thread with another role has to do, if there is any to speak of."""
+        pollers = self.pollers(interval)
+        others = [
+            t
+            for t in interval.threads
+            if t.tid not in pollers and t.running_share < SATURATED and self.role(t) != producer
+        ]
+        shares = [thread.running_share for thread in others]
+        return (
+            max(map(demand, others)) if shares and (max(shares) >= ACTIVE or sum(shares) >= _SOME_WORK) else 0
+        )
 
     @cached_property
     def _workers_take_turns(self) -> bool:

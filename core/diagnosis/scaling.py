@@ -1,6 +1,7 @@
 """What a sweep's further workers gained over its fewest."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from ..machine.description import Machine
@@ -13,6 +14,7 @@ _GOOD_GAIN = 0.6  # of what the further workers could have added
 # The CPU time for each item, against the fewest workers'. Lower clocks under full load, and hyperthreads
 # that a virtual machine hides, cost healthy jobs nearly this much.
 _COSTLIER = 1.5
+_MORE_REPEATS = 2
 _LONG_START_UP = 0.15  # of a trial. The samples are too coarse to take a shorter one out
 
 
@@ -49,6 +51,13 @@ class Scaling:
         self.pays = self.is_faster and self.ideal > 1 and self.speed_up - 1 >= _GOOD_GAIN * (self.ideal - 1)
         self.falls_short = self.ideal > 1 and not self.pays
 
+    @cached_property
+    def repeats(self) -> list[Activity]:
+        """A few of the focus's trials, which between them have more stacks than one."""
+        typical = self.activity.trial
+        others = [trial for trial in _finished(self.trials, self.focus) if trial is not typical]
+        return [self.activity, *(Activity(trial, self.activity.machine) for trial in others[:_MORE_REPEATS])]
+
     def evidence(self) -> dict[str, Any]:
         facts = {
             "workers": self.focus.workers,
@@ -64,8 +73,12 @@ class Scaling:
 
 def typical_trial(trials: Sequence[Trial], point: Point) -> Trial:
     """The point's finished trial of middle speed."""
-    own = [t for t in trials if t.status == "finished" and (t.workers, t.started.value) == point.candidate]
+    own = _finished(trials, point)
     return sorted(own, key=lambda trial: trial.items_per_s() or -trial.working_s())[len(own) // 2]
+
+
+def _finished(trials: Sequence[Trial], point: Point) -> list[Trial]:
+    return [t for t in trials if t.status == "finished" and (t.workers, t.started.value) == point.candidate]
 
 
 def cpu_ratio(point: Point, fewest: Point) -> float | None:

@@ -19,6 +19,7 @@ from .rule import Rule, Symptom, Verdict
 from .sentences import finding_of
 
 _WORTH_TELLING = 0.15  # of the cores' time
+_WORTH_TELLING_IF_BUSY = 0.2  # of the time of cores that are mostly full, as the watching takes some too
 _BETTER_THAN_NOTHING = _WORTH_TELLING / 2  # when cores are idle and no cause reaches that
 _MOST_MINOR = 3
 
@@ -45,8 +46,13 @@ def symptoms_of(activity: Activity) -> list[Symptom]:
         return dangers + list(StartUp(activity).while_busy())
     seen = [*idle_symptoms(activity, rules), *(symptom for rule in rules for symptom in rule.while_busy())]
     seen.sort(key=lambda symptom: -symptom.weight)
-    heavy = [symptom for symptom in seen if symptom.weight >= _WORTH_TELLING]
-    if not heavy and activity.busy_cores < BUSY_ENOUGH * activity.cores:
+    is_busy = activity.busy_cores >= BUSY_ENOUGH * activity.cores
+    heavy = [
+        s
+        for s in seen
+        if s.weight >= (_WORTH_TELLING_IF_BUSY if is_busy and s.left_cores_idle else _WORTH_TELLING)
+    ]
+    if not (heavy or is_busy):
         heavy = [symptom for symptom in seen[:_MOST_MINOR] if symptom.weight >= _BETTER_THAN_NOTHING]
     return distinct(dangers + heavy)
 

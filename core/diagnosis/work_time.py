@@ -16,16 +16,13 @@ _IMPORT_PAUSE_S = 1.5  # the longest that imports go without mapping a new libra
 _ENOUGH_STACKS = 0.3  # of an interval's CPU time
 _YOUNG_S = 2.0
 _MAX_EXIT_S = 0.8
-_QUIET_CORES = 0.1
-_SHELLS = ("ipykernel", "ipython")  # how the names of their processes begin
-_RUNS_A_CELL = ("run_cell", "run_cell_async", "run_code")
 
 
 def split_time(trial: Trial, intervals: Sequence[Interval]) -> tuple[list[Interval], list[Interval]]:
     """The intervals of start-up, and those of work. A notebook's pauses and Python's exit are in neither."""
     loaded_at_s, exiting_at_s = _loaded_at_s(trial), _exiting_at_s(trial)
     first_stack_s = trial.stacks.snapshots[0].t if trial.stacks.snapshots else math.inf
-    shells = {pid for pid, process in trial.stacks.processes.items() if process.name.startswith(_SHELLS)}
+    has_shell = trial.stacks.has_shell
     read = {snapshot.pid for snapshot in trial.stacks.snapshots}
 
     def is_unread(charge: Charge) -> bool:
@@ -38,7 +35,7 @@ def split_time(trial: Trial, intervals: Sequence[Interval]) -> tuple[list[Interv
     start_up, work = [], []
     is_starting = False
     for each in intervals:
-        if shells and each.busy_cores < _QUIET_CORES and not any(map(_is_in_a_cell, each.charges)):
+        if has_shell and not each.charges:
             continue
         is_alone = _MOSTLY <= each.busy_cores < _IMPORTING_CORES and each.cpu_share(lambda c: c.is_python)
         if each.sample.t - each.sample.interval_s >= exiting_at_s and is_alone:
@@ -65,10 +62,6 @@ def _is_starting_up(frames: Stack) -> bool:
         if frame.library is None:
             break
     return False
-
-
-def _is_in_a_cell(charge: Charge) -> bool:
-    return any(frame.library is None or frame.function in _RUNS_A_CELL for frame in charge.frames)
 
 
 def _exiting_at_s(trial: Trial) -> float:

@@ -29,6 +29,8 @@ UNSEEN_CORES = 0.15  # of CPU time that no living thread accounts for. Less is w
 _NEIGHBOURS = 8  # the snapshots of a process on each side of a sample that are looked into
 # The libraries through which one part of a job starts another, or waits for it.
 PLUMBING = {"threading", "queue", "multiprocessing", "concurrent", "joblib", "loky", "subprocess", "runpy"}
+_QUIET_CORES = 0.1
+_RUNS_A_CELL = ("run_cell", "run_cell_async", "run_code")
 _UNKNOWN = Process("the job", None, is_python=True)
 _time = operator.attrgetter("t")
 
@@ -135,6 +137,7 @@ class _StackFinder:
 
     def __init__(self, trial: Trial) -> None:
         self._log: StackLog = trial.stacks
+        self._has_shell = self._log.has_shell
         self._root = trial.started.pid or 0
         self._reach_s = max(_REACH_S, trial.wall_s * _REACH_SHARE)
         self._snapshots: dict[int, list[Snapshot]] = defaultdict(list)
@@ -148,6 +151,8 @@ class _StackFinder:
         self._around = {}
         wanted = sample.busy_cores + sum(thread.queued_share or 0 for thread in sample.threads or ())
         idle_cores = max(0.0, cores - wanted)
+        if wanted < _QUIET_CORES and self._is_between_cells(sample):
+            return
         running = self._running(sample)
         blame, pause = _blame(running, wanted, cores), cores * self._paused_share(sample)
         if idle_cores and not (any(blame) or pause):  # its snapshots all fell on moments with the cores full
@@ -170,6 +175,13 @@ class _StackFinder:
         waiting = self._waiting(sample) if waiting_cores else []
         for seen in waiting:
             yield self._charge(sample, seen, False, 0.0, seconds * waiting_cores / len(waiting))
+
+    def _is_between_cells(self, sample: Sample) -> bool:
+        """A notebook's wait for its user is no part of the job."""
+        if not self._has_shell:
+            return False
+        frames = (frame for seen in self._waiting(sample) if seen.thread for frame in seen.thread.frames)
+        return not any(frame.library is None or frame.function in _RUNS_A_CELL for frame in frames)
 
     def _about(self, sample: Sample, pid: int | None) -> _Around:
         """With no `pid`, of all processes."""

@@ -18,6 +18,7 @@ _LEAST_CORE_S = 0.05  # less is within the error of the samples
 _LEAST_SHARE = 0.005  # of the cores' time
 _WRAPPERS = re.compile(r"[_<].*|.*wrap.*|inner.*|decorate.*|new_\w+|f|fun|func")
 _SCHEDULERS = {"importlib", "dask", "asyncio", "IPython"}
+_CELL = re.compile(r"ipykernel_\d+[/\\]\d+\.py$|^<ipython-input")
 _OPERATORS = {"__getattr__", "__getitem__", "__setitem__"}
 
 Measure = Literal["idle_core_s", "cpu_s"]
@@ -88,7 +89,7 @@ def describe(place: Place) -> str:
         return f"{place.inside} in {place.process}" if place.inside else place.process
     name = re.split(r"[/\\]", place.file)[-1]
     function = f"{place.function}() at " if place.function and not place.function.startswith("<") else ""
-    text = f"{function}{name}:{place.line}"
+    text = function + (f"line {place.line} of a cell" if _CELL.search(place.file) else f"{name}:{place.line}")
     if place.inside is None:
         return text
     return f"{text} ({place.inside})" if " " in place.inside else f"{text} (inside {place.inside})"

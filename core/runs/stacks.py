@@ -15,6 +15,7 @@ LESS_EXACT = (
     "system call, can be charged more than its share."
 )
 _WAIT_STEP_S, _LONGEST_WAIT_S = 0.1, 600.0
+_SHELLS = ("ipykernel", "ipython")  # how the names of their processes begin
 _time = operator.attrgetter("t")
 
 
@@ -50,6 +51,7 @@ class StackLog:
         self.problem: str | None = None  # why stacks are missing
         self.is_from_inside = False  # and so less exact
         self._ended_s: dict[int, float] = {}
+        self._python_tids: dict[int, set[int | None]] = {}
         self._frames: dict[int, Frame] = {}
         self._stacks: dict[int, Stack] = {}
 
@@ -73,6 +75,7 @@ class StackLog:
                     earlier = Snapshot(event.t - step * _WAIT_STEP_S, event.pid, threads)
                     bisect.insort(self.snapshots, earlier, key=_time)
                 if threads:
+                    self._python_tids.setdefault(event.pid, set()).update(each.tid for each in threads)
                     self.snapshots.append(Snapshot(event.t, event.pid, threads, event.runnable))
             case Named():
                 self.processes |= event.processes
@@ -94,6 +97,16 @@ class StackLog:
         elif process := self.processes.get(tid):
             name = "worker" if process.name.endswith(" worker") else process.name
         return name and "".join(filter(str.isprintable, name))
+
+    @property
+    def has_shell(self) -> bool:
+        """Whether the job is a notebook's kernel, or IPython."""
+        return any(process.name.startswith(_SHELLS) for process in self.processes.values())
+
+    def is_native(self, pid: int, tid: int | None) -> bool:
+        """Whether it is a thread that a library started in a Python process, as OpenMP does."""
+        known = self._python_tids.get(pid, {None})
+        return None not in known and tid != pid and tid not in known
 
     def has_ended(self, pid: int, t: float) -> bool:
         return self._ended_s.get(pid, math.inf) <= t

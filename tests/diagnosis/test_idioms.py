@@ -14,6 +14,7 @@ from gensim.models import FastText
 from fullbore.core import job
 from fullbore.core.diagnosis.idioms import IDIOMS
 
+HEAVY = re.compile("fullbore|torch")  # they compile kernels, or take seconds to import
 SNIPPETS = {idiom.snippet: idiom.name for idiom in IDIOMS}
 
 
@@ -31,10 +32,14 @@ def inputs(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "snippet",
-    # Ours compile kernels, which takes long on a fresh checkout.
-    [pytest.param(s, id=name, marks=[pytest.mark.slow] * ("fullbore" in s)) for s, name in SNIPPETS.items()],
+    [
+        pytest.param(s, id=name, marks=[pytest.mark.slow] * bool(HEAVY.search(s)))
+        for s, name in SNIPPETS.items()
+    ],
 )
 def test_a_snippet_runs_as_it_is_printed(inputs, tmp_path, snippet):
+    if "torch" in snippet:
+        pytest.importorskip("torch", reason="the snippet is about torch")
     (script := tmp_path / "snippet.py").write_text(snippet)
     done = subprocess.run([sys.executable, script], cwd=inputs, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

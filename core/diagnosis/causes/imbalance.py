@@ -68,18 +68,14 @@ class Imbalance(Rule):
         """Workers do overlap, but each often waits for its next task, and not for the main thread's work."""
         roles = self.activity.roles
         main = sum(demand(thread) for thread in interval.threads if thread.tid == roles.main_tid)
-        others = [t.running_share for t in interval.threads if t.tid != roles.main_tid]
+        working = [thread.running_share for thread in roles.workers_in(interval)]
         return (
             main < MAIN_SHARE
-            and sum(others) > ONE_CORE[1]
-            and sum(share >= _TAKING_PART for share in others) > len(interval.saturated)
+            and sum(working) >= ONE_CORE[0]
+            and len(working) > len(interval.saturated)
+            and roles.workers_overlap
             and roles.workers_wait_for_tasks
-            and not self._is_a_tail(interval)
         )
-
-    def _is_a_tail(self, interval: Interval) -> bool:
-        """The interval in which some workers stop for good."""
-        return len(interval.saturated) == 1 and interval.sample.t >= self._last_together_s
 
     def _is_in_a_librarys_team(self, runner: ThreadSample) -> bool:
         """Whether it is a library's thread, or the main thread whose stacks say what such threads do."""
@@ -121,16 +117,15 @@ class Imbalance(Rule):
 
     @cached_property
     def _team(self) -> set[int]:
-        """The threads that have worked at the same time as another."""
-        return {t.tid for each in self._together for t in each.threads if demand(t) >= _TAKING_PART}
-
-    @cached_property
-    def _together(self) -> list[Interval]:
-        return [each for each in self.activity.intervals if each.busy_cores > ONE_CORE[1] + _TAKING_PART]
-
-    @cached_property
-    def _last_together_s(self) -> float:
-        return max((each.sample.t for each in self._together), default=0)
+        """The threads that have worked at the same time as another. Of a pool, it takes less to show that."""
+        team, processes = set(), self.activity.trial.stacks.processes
+        for each in self.activity.intervals:
+            at_work = {thread.tid for thread in each.threads if demand(thread) >= _AT_WORK}
+            team |= at_work if len(at_work) > 1 else set()
+            if each.busy_cores > ONE_CORE[1] + _TAKING_PART:
+                pool = (t for t in each.threads if t.pid not in processes or processes[t.pid].is_python)
+                team |= {thread.tid for thread in pool if demand(thread) >= _TAKING_PART}
+        return team
 
     @cached_property
     def _native_calls(self) -> set[Stack]:

@@ -66,7 +66,10 @@ class Overhead(Rule):
         if handing_off := [each for each in intervals if each.is_handing_off]:
             yield Symptom(self, HAND_OFFS, _HAND_OFF_COST * activity.share_of(handing_off), handing_off)
         share = cpu_share(intervals, is_transfer)
-        is_costly = share >= _COSTLY_TRANSFERS and activity.sightings(is_in_transfer) >= _FEWEST_SIGHTINGS
+        is_costly = (
+            share >= _COSTLY_TRANSFERS
+            and sum(map(is_in_transfer, activity.running_stacks)) >= _FEWEST_SIGHTINGS
+        )
         if is_costly and len(handing_off) < len(intervals) / 2:
             saved = share * min(1.0, activity.busy_cores)  # a job that mostly waits would gain little
             yield Symptom(self, TRANSFERS, saved, intervals, saved_share=saved)
@@ -79,6 +82,11 @@ class Overhead(Rule):
             yield Symptom(self, CHURN, _HAND_OFF_COST * activity.share_of(churning), churning)
 
     def in_sweep(self, scaling: Scaling, symptoms: Sequence[Symptom]) -> Iterable[Symptom]:
+        seen = [stack for each in scaling.repeats for stack in each.running_stacks]
+        share = sum(map(is_in_transfer, seen)) / (len(seen) or 1)
+        if scaling.falls_short and share >= _COSTLY_TRANSFERS and share * len(seen) >= _FEWEST_SIGHTINGS - 1:
+            evidence = {"transfer_share": share}
+            yield Symptom(self, TRANSFERS, scaling.lost_share, self.activity.intervals, evidence)
         is_tiny = scaling.curve.unit == WHOLE_RUNS and 1 / scaling.focus.speed < _TINY_RUN_S
         gains = scaling.pays or (scaling.is_faster and scaling.is_busy) or not scaling.has_two_counts
         # A library's own threads share the caller's data. If they gain nothing, its steps are too short.
@@ -103,7 +111,7 @@ class Overhead(Rule):
     def guilty(self, symptom: Symptom) -> list[Charge]:
         charges = charges_of(symptom.intervals)
         if symptom.verdict is CHURN:
-            return blamed(symptom.intervals, lambda each: each.tid == self.activity.roles.main_tid) or charges
+            return blamed(symptom.intervals, lambda each: each.caught) or charges
         return [each for each in charges if is_transfer(each) and own_frame(each.path)] or charges
 
     @cached_property

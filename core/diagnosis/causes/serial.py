@@ -47,7 +47,7 @@ class Serial(Rule):
             return BETWEEN_ROUNDS
         if interval.busy_cores < ONE_CORE[0]:
             return None
-        if interval.busy_cores <= ONE_CORE[1] and roles.workers_wait_for_tasks:
+        if interval.busy_cores <= _BY_TURNS[1] and roles.workers_wait_for_tasks:
             return ONE_AT_A_TIME
         is_a_succession = interval.sample.exited_tids or interval.unseen_cores >= _WORKER_SHARE * 2
         return ALONE if is_a_succession and interval.busy_cores <= _BY_TURNS[1] else None

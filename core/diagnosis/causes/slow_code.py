@@ -30,7 +30,7 @@ class SlowCode(Rule):
         return KNOWN_IDIOM if is_alone and self._idiom and interval.cpu_share(self._fits) else None
 
     def while_busy(self) -> Iterable[Symptom]:
-        is_seen = self.activity.sightings(lambda _: True) >= _FEWEST_SIGHTINGS
+        is_seen = len(self.activity.running_stacks) >= _FEWEST_SIGHTINGS
         if is_seen and self._idiom and self._share_inside(self._idiom) >= _MOST:
             yield Symptom(self, KNOWN_IDIOM, _WEIGHT, self.activity.intervals)
 

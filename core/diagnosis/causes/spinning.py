@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
 
 from ...runs.causes import Cause
 from ...runs.charges import Charge
@@ -10,17 +9,20 @@ from ..intervals import Interval, charges_of
 from ..rule import Rule, Symptom, Verdict
 from ..scaling import Scaling
 
-# The share of snapshots in which Python code runs beside the library's saturated threads. A reading that
-# takes one of their cores holds the step up, so at most about half show it. A sweep has also shown that the
-# threads gain nothing, so it needs less.
-_IN_PYTHON, _FEWEST_IN_PYTHON = 0.35, 3
-_IN_PYTHON_IN_A_SWEEP = 0.25
+# A reading that takes the core of a library's thread holds the step up, so only about half of the time in
+# Python shows in the snapshots.
+_SHOWN = 0.5
+_IN_PYTHON = 0.5  # of the time for which the library's threads are saturated
+_FEWEST_IN_PYTHON, _FEWEST_IN_A_SWEEP = (
+    3,
+    2,
+)  # snapshots. A sweep has also shown that the threads gain nothing
 _HOLD_THE_GIL = ("numpy", "scipy")  # some of their calls do, while BLAS's threads work
 
 BETWEEN_STEPS = Verdict(
     "The cores look busy, but a library's threads likely spin while Python runs between their steps{at}.",
     "Run those steps on one thread, or give each far more work. OMP_WAIT_POLICY=passive frees the cores.",
-    "Python runs alone for {gil_held_share:.0%} of that time.",
+    "Python was running in {gil_held_share:.0%} of the readings.",
     explains=(Cause.CONTENTION, Cause.OVERHEAD),
 )
 
@@ -30,26 +32,26 @@ class Spinning(Rule):
     matters_if_it_scales = False
 
     def while_busy(self) -> Iterable[Symptom]:
-        seen = self._places
-        # Any compiled call may hold the GIL while its threads work, but then it is always seen on one line.
-        is_often = self._in_python >= _IN_PYTHON and len(list(filter(None, seen))) >= _FEWEST_IN_PYTHON
-        if is_often and len(set(seen)) > 1:
-            yield self._symptom()
+        return self._symptoms(self._places, _FEWEST_IN_PYTHON)
 
     def in_sweep(self, scaling: Scaling, symptoms: Sequence[Symptom]) -> Iterable[Symptom]:
-        if scaling.falls_short and scaling.items_cost_more and self._in_python >= _IN_PYTHON_IN_A_SWEEP:
-            yield self._symptom()
-
-    def measure(self, symptom: Symptom) -> dict[str, Any]:
-        return {"gil_held_share": self._in_python}
+        if not scaling.falls_short:
+            return ()
+        seen = [place for each in scaling.repeats for place in Spinning(each)._places]
+        return self._symptoms(seen, _FEWEST_IN_A_SWEEP)
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
         charges = charges_of(symptom.intervals)
         return [each for each in charges if each.holds_gil] or charges
 
-    def _symptom(self) -> Symptom:
-        wasted = self._in_python * (1 - 1 / self.activity.cores) * self.activity.share_of(self._intervals)
-        return Symptom(self, BETWEEN_STEPS, wasted, self._intervals, saved_share=wasted)
+    def _symptoms(self, seen: list[object], fewest: int) -> Iterable[Symptom]:
+        times = len(list(filter(None, seen)))
+        in_python = min(1.0, times / (len(seen) or 1) / _SHOWN)
+        # Any compiled call may hold the GIL while its threads work, but then it is always seen on one line.
+        if times >= fewest and in_python >= _IN_PYTHON and len(set(seen)) > 1 and self._intervals:
+            wasted = in_python * (1 - 1 / self.activity.cores) * self.activity.share_of(self._intervals)
+            evidence = {"gil_held_share": times / len(seen)}
+            yield Symptom(self, BETWEEN_STEPS, wasted, self._intervals, evidence, saved_share=wasted)
 
     @cached_property
     def _intervals(self) -> list[Interval]:
@@ -74,7 +76,3 @@ class Spinning(Rule):
             for thread in snapshot.threads
             if thread.tid == main_tid and snapshot.runnable not in (0, 1)
         ]
-
-    @property
-    def _in_python(self) -> float:
-        return sum(place is not None for place in self._places) / (len(self._places) or 1)

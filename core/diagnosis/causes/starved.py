@@ -38,7 +38,7 @@ class Starved(Rule):
             return {thread.tid for thread in producer}
         if [thread.tid for thread in interval.saturated] != [roles.main_tid]:
             return set()
-        has_consumers = any(roles.is_native(t) and t.running_share >= ACTIVE for t in interval.threads)
+        has_consumers = interval.native_cores >= ACTIVE
         return {roles.main_tid} if has_consumers and interval.cpu_share(_is_loading) > _MOSTLY else set()
 
 

@@ -2,7 +2,7 @@
 
 from ...runs.causes import Cause
 from ...runs.charges import Charge
-from ..intervals import ACTIVE, Interval, charges_of
+from ..intervals import ACTIVE, Interval, blamed, charges_of
 from ..rule import Rule, Symptom, Verdict
 
 _SOME_WORK = 0.05  # cores
@@ -33,7 +33,8 @@ class Waiting(Rule):
     def explain_idle(self, interval: Interval) -> Verdict | None:
         if self.activity.roles.is_a_workers_turn(interval):
             return AT_A_LOCK
-        waits = {thread.blocked_on for thread in interval.threads}
+        pollers = self.activity.roles.pollers(interval)
+        waits = {thread.blocked_on for thread in interval.threads if thread.tid not in pollers}
         if "sleep" in waits:
             return ASLEEP
         turns = sum(thread.running_share >= ACTIVE for thread in interval.threads)
@@ -48,4 +49,6 @@ class Waiting(Rule):
     def guilty(self, symptom: Symptom) -> list[Charge]:
         """At a lock, what is done while it is held. Otherwise the wait itself."""
         charges = charges_of(symptom.intervals)
-        return [each for each in charges if each.running == (symptom.verdict is AT_A_LOCK)] or charges
+        if symptom.verdict is AT_A_LOCK:
+            return blamed(symptom.intervals, lambda each: each.caught) or charges
+        return [each for each in charges if not each.running] or charges

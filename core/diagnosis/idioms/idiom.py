@@ -10,6 +10,8 @@ from ...runs.causes import Cause
 from ...runs.charges import Charge
 from ...runs.stacks import Stack, StackLog, own_frame
 
+_PATCHED = "fullbore/core/patching/"  # gensim's frames stay on the stack of a program that is already cured
+
 
 @dataclass(frozen=True, kw_only=True)
 class Idiom:
@@ -43,5 +45,7 @@ class Idiom:
 
 @functools.lru_cache(1 << 14)
 def _matches(pattern: str, frames: Stack) -> bool:
+    if any(frame.file.startswith(_PATCHED) for frame in frames):
+        return False
     lines = (f"{frame.file}:{frame.function}:{frame.line}" for frame in frames)
     return re.search(pattern, "\n".join(lines).replace("\\", "/")) is not None

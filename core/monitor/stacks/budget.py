@@ -19,6 +19,7 @@ IDLE_SHARE = 0.3  # with a whole core idle, and in proportion with less
 _RESERVE_S, _LARGER_RESERVE_S = 0.06, 0.3
 _FULL = 0.925  # of the cores, from which a job counts as filling them
 _CROWDED = 1.5  # threads that want a core, for each core
+_WORKING = 0.25  # of a core
 _SWITCHES_PER_CPU_S = 2500
 _SEVERAL_CORES = 1.5
 
@@ -46,7 +47,9 @@ class Budget:
             return
         self._free_share = None
         switches_per_s = sum(thread.switches_per_s or 0 for thread in threads)
-        if wanted >= _CROWDED * self._cores or switches_per_s >= _SWITCHES_PER_CPU_S * self._cores:
+        working = {thread.pid for thread in threads if thread.running_share >= _WORKING}
+        is_crowded = wanted >= _CROWDED * self._cores or len(working) > self._cores
+        if is_crowded or switches_per_s >= _SWITCHES_PER_CPU_S * self._cores:
             self._reserve_s = _LARGER_RESERVE_S
 
     def consider(self, threads: list[tuple[PythonThread, Stack]], busy_cores: float) -> None:

@@ -31,6 +31,7 @@ _MOST_FAILURES = 4  # in a row. A process cannot be read as it starts, and one r
 # Beside a process's busy cores, up to 1. Where a parent waits names the line that its workers run for.
 _PARENT_WEIGHT, _LEAST_WEIGHT = 0.5, 0.05
 _NEWCOMERS_TURN = 2.0  # a process that has never been read goes first
+_BONUS_SHARE = 0.7  # of the readings
 _RUNNING_BONUS = 2.0  # while a core is idle, so that short serial steps between parallel ones are caught
 
 
@@ -158,7 +159,8 @@ class StackSampler:
                 or (target.has_been_read and target.ran_until >= self._taken_at)
             )
         }
-        runnable = self._runnable() if len(ready) > 1 else []
+        # Now and then the turn alone decides, or else a worker would never be seen waiting.
+        runnable = self._runnable() if len(ready) > 1 and random.random() < _BONUS_SHARE else []
         running = set(runnable if len(runnable) < self._cores else ())
         for target in ready.values():
             target.turn += target.weight
