@@ -38,7 +38,7 @@ class Interval:
     threads: list[ThreadSample]
     charges: list[Charge]  # where its threads were, over the sample's own time
     snapshots: list[Snapshot]  # those that were taken during it
-    native_cores: float  # the work of threads that libraries started in Python processes
+    native: list[ThreadSample]  # of `threads`, those that libraries started in Python processes
     queued_cores: float
     other_cores: float
     throttled_share: float
@@ -64,6 +64,10 @@ class Interval:
         return sum(thread.switches_per_s or 0 for thread in self.threads)
 
     @property
+    def native_cores(self) -> float:
+        return sum(thread.running_share for thread in self.native)
+
+    @property
     def unseen_cores(self) -> float:
         """The work of threads and processes that came and went between two samples."""
         seen_cores = sum(thread.running_share for thread in self.threads)
@@ -85,9 +89,11 @@ class Interval:
         for thread in self.threads:
             work[thread.pid] += thread.running_share
         is_shared = sum(work.values()) - max(work.values(), default=0) >= _WORKING
+        leaders = {t.pid for t in self.threads if t.tid == t.pid and t.running_share >= _WORKING}
+        in_teams = sum(thread.running_share for thread in self.native if thread.pid in leaders)
         is_swamped = self.queued_cores >= _SWAMPED * self.busy_cores  # then they yield to each other as often
         is_frequent = self.switches_per_s >= _HAND_OFFS_PER_CPU_S * max(_FEWEST_CORES, self.busy_cores)
-        return is_shared and is_frequent and not is_swamped and self.native_cores < NATIVE * self.busy_cores
+        return is_shared and is_frequent and not is_swamped and in_teams < NATIVE * self.busy_cores
 
     @property
     def denied_share(self) -> float:
@@ -168,7 +174,7 @@ def _interval(trial: Trial, sample: Sample, weight_s: float, charges: list[Charg
         threads=threads,
         charges=charges,
         snapshots=trial.stacks.within(sample.t - sample.interval_s, sample.t),
-        native_cores=sum(t.running_share for t in threads if trial.stacks.is_native(t.pid, t.tid)),
+        native=[thread for thread in threads if trial.stacks.is_native(thread.pid, thread.tid)],
         queued_cores=sum(thread.queued_share or 0 for thread in threads),
         other_cores=max(0, sum(sample.core_load) / 100 - sample.busy_cores) if sample.core_load else 0,
         throttled_share=per_s("throttled_s"),

@@ -1,7 +1,6 @@
 """What a sweep's further workers gained over its fewest."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from ..machine.description import Machine
@@ -51,12 +50,11 @@ class Scaling:
         self.pays = self.is_faster and self.ideal > 1 and self.speed_up - 1 >= _GOOD_GAIN * (self.ideal - 1)
         self.falls_short = self.ideal > 1 and not self.pays
 
-    @cached_property
-    def repeats(self) -> list[Activity]:
-        """A few of the focus's trials, which between them have more stacks than one."""
-        typical = self.activity.trial
-        others = [trial for trial in _finished(self.trials, self.focus) if trial is not typical]
-        return [self.activity, *(Activity(trial, self.activity.machine) for trial in others[:_MORE_REPEATS])]
+    def repeats(self, activity: Activity) -> list[Activity]:
+        """It, and a few more trials of its count, which between them have more stacks."""
+        own = activity.trial
+        others = [t for t in _finished(self.trials, (own.workers, own.started.value)) if t is not own]
+        return [activity, *(Activity(trial, activity.machine) for trial in others[:_MORE_REPEATS])]
 
     def evidence(self) -> dict[str, Any]:
         facts = {
@@ -73,12 +71,12 @@ class Scaling:
 
 def typical_trial(trials: Sequence[Trial], point: Point) -> Trial:
     """The point's finished trial of middle speed."""
-    own = _finished(trials, point)
+    own = _finished(trials, point.candidate)
     return sorted(own, key=lambda trial: trial.items_per_s() or -trial.working_s())[len(own) // 2]
 
 
-def _finished(trials: Sequence[Trial], point: Point) -> list[Trial]:
-    return [t for t in trials if t.status == "finished" and (t.workers, t.started.value) == point.candidate]
+def _finished(trials: Sequence[Trial], candidate: tuple[int | None, str | None]) -> list[Trial]:
+    return [t for t in trials if t.status == "finished" and (t.workers, t.started.value) == candidate]
 
 
 def cpu_ratio(point: Point, fewest: Point) -> float | None:

@@ -424,9 +424,15 @@ def test_threads_that_gain_nothing_spin_if_python_runs_meanwhile_and_otherwise_h
     tmp_path, cores
 ):
     compiled = stretch(2, team(cores), main_at(at(6), active=WITHOUT_GIL))
-    python = stretch(1, team(cores), main_at(at(7)))
-    assert sweep(tmp_path, cores, [alone(9, at(7))], [compiled, python] * 4)[0].cause == "spinning"
-    assert sweep(tmp_path, cores, [alone(9, at(6))], [compiled] * 6)[0].cause == "overhead"
+    assert (
+        sweep(tmp_path, cores, [alone(1, at(6), active=WITHOUT_GIL), alone(8, at(7))], [compiled] * 6)[
+            0
+        ].cause
+        == "spinning"
+    )
+    assert (
+        sweep(tmp_path, cores, [alone(9, at(6), active=WITHOUT_GIL)], [compiled] * 6)[0].cause == "overhead"
+    )
 
 
 def test_a_sweep_names_start_up_only_if_it_eats_the_gain(tmp_path, cores):

@@ -82,9 +82,10 @@ class Overhead(Rule):
             yield Symptom(self, CHURN, _HAND_OFF_COST * activity.share_of(churning), churning)
 
     def in_sweep(self, scaling: Scaling, symptoms: Sequence[Symptom]) -> Iterable[Symptom]:
-        seen = [stack for each in scaling.repeats for stack in each.running_stacks]
+        repeats = scaling.repeats(self.activity) if scaling.falls_short else []
+        seen = [stack for each in repeats for stack in each.running_stacks]
         share = sum(map(is_in_transfer, seen)) / (len(seen) or 1)
-        if scaling.falls_short and share >= _COSTLY_TRANSFERS and share * len(seen) >= _FEWEST_SIGHTINGS - 1:
+        if share >= _COSTLY_TRANSFERS and share * len(seen) >= _FEWEST_SIGHTINGS - 1:
             evidence = {"transfer_share": share}
             yield Symptom(self, TRANSFERS, scaling.lost_share, self.activity.intervals, evidence)
         is_tiny = scaling.curve.unit == WHOLE_RUNS and 1 / scaling.focus.speed < _TINY_RUN_S
