@@ -1,8 +1,9 @@
 """The tuner on twelve real programs, beside whole runs under hyperfine.
 
 Half of the programs take {workers}. The others have no flag, and hyperfine gives them their cores with
-taskset. hyperfine also tries twice the cores on those with a flag. A pick is right if hyperfine's median
-for it is within 5% of its best. Each program's result is kept, so name a few to measure only those again.
+taskset and OMP_NUM_THREADS. hyperfine tries the powers of two, the tuner's pick, and for a program with a
+flag twice the cores. A pick is right if its median is within 5% of the best. Each program's result is kept,
+so name a few to measure only those again.
 
 Needs Linux, Debian's hyperfine, pigz, zstd, xz-utils, make, gcc and imagemagick, and a Python, best one
 without Fullbore, that has scikit-learn, polars and duckdb.
@@ -69,7 +70,8 @@ def make_inputs() -> None:
 
 def hyperfine_s(line: str, count: int, prepare: str | None) -> list[float]:
     if "{workers}" not in line:
-        line = f"taskset -c {','.join(map(str, sorted(os.sched_getaffinity(0))[:count]))} {line}"
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))
+        line = f"env OMP_NUM_THREADS={count} PYTHON_CPU_COUNT={count} taskset -c {cores} {line}"
     with tempfile.NamedTemporaryFile() as report:
         options = ["--shell=none", "--style=none", f"--runs={RUNS}", f"--export-json={report.name}"]
         command = line.replace("{workers}", str(count))
