@@ -9,6 +9,7 @@ import pytest
 from real_jobs import eventually
 
 from fullbore.core import usable_cores
+from fullbore.core.cli.main import main
 from fullbore.core.jobs.catalogue import kind_names
 from fullbore.core.results.history import find_run
 from fullbore.core.runs.recording import Recording
@@ -153,9 +154,10 @@ def test_machine_reports_the_usable_cores():
     assert "Usable cores" in fullbore("machine").stdout
 
 
-def test_every_kind_has_help():
+def test_every_kind_has_help(capsys):
     for kind in kind_names():
-        assert "--budget" in fullbore("tune", kind, "--help").stdout
+        assert main(["tune", kind, "--help"]) == 0
+        assert "--budget" in capsys.readouterr().out
 
 
 def test_the_window_says_so_when_there_is_no_display():

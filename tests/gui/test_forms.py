@@ -44,6 +44,15 @@ def choose_preset(window, *texts):
     action.trigger()
 
 
+def test_a_shell_gets_the_command_just_as_it_was_typed(window):
+    line = "N=1 python x.py 'a b' > out"
+    window.rail.choose("command")
+    window.rail.form.fields["shell"].set_value(True)
+    enter(window, command=line, env="A=b", stdin="in.txt", prepare="make clean")
+    spec = window.rail.form.order(tuning=False).spec
+    assert (list(spec["command"]), list(spec["env"]), spec["prepare"]) == ([line], ["A=b"], "make clean")
+
+
 def test_each_form_starts_the_job_that_its_command_line_does(window, monkeypatch, tmp_path):
     started = []
 
