@@ -159,7 +159,8 @@ class TrialRunner:
         """Run the command that comes before the trial. If that fails or is stopped, so ends the trial."""
         if not self._setup.prepare:
             return None
-        job = RunningJob(self._setup.prepare, os.environ, len, {"environment": self._setup.environment})
+        surroundings = {"environment": self._setup.environment}
+        job = RunningJob(self._setup.prepare, os.environ, lambda _: None, surroundings)
         try:
             stopped = record(job, [job.output], lambda *_: None, should_stop)
         finally:

@@ -5,7 +5,7 @@ import ctypes
 import fcntl
 import os
 import signal
-from typing import IO
+from typing import IO, Any
 
 from ...monitor.stacks.yama import READER_VARIABLE
 from .posix import (  # noqa: F401
@@ -35,7 +35,7 @@ def _before_exec() -> None:
         _prctl(_PR_SET_PTRACER, int(reader), 0, 0, 0)
 
 
-AS_JOB = DETACHED | {"preexec_fn": _before_exec}
+AS_JOB: dict[str, Any] = DETACHED | {"preexec_fn": _before_exec}
 
 
 def hold_descendants() -> None:

@@ -216,7 +216,7 @@ def _compare_arrays(ours: bytes, theirs: bytes) -> list[Change]:
         return [Change("", "value", "its shape", f"{a.shape} of {a.dtype}", f"{b.shape} of {b.dtype}")]
     equal = a == b
     if a.dtype.kind in "fc":
-        share = DOUBLE_TOLERANCE if a.real.itemsize >= 8 else SINGLE_TOLERANCE
+        share = DOUBLE_TOLERANCE if np.finfo(a.dtype).bits >= 64 else SINGLE_TOLERANCE
         # A sum that cancels keeps the error of its terms, which are taken to be of the array's usual size.
         usual = float(np.median(np.abs(a[np.isfinite(a)]))) if np.isfinite(a).any() else 0
         equal = np.isclose(a, b, rtol=share, atol=share * usual, equal_nan=True)
