@@ -81,6 +81,8 @@ class Roles:
     @cached_property
     def workers_wait_for_tasks(self) -> bool:
         """Whether the workers that stand still are between two tasks, and not held up within one."""
+        if self.job_pauses:
+            return False
         workers = {thread.tid for each in self._idle for thread in self.workers_in(each)}
         seen = [
             _is_between_tasks(thread.frames)
@@ -94,6 +96,12 @@ class Roles:
         pool = {pid for pid, each in self._trial.stacks.processes.items() if each.name.endswith(" worker")}
         reading = mean(self._idle, lambda i: any(t.tid in pool and t.blocked_on in _READS for t in i.threads))
         return reading >= _OFTEN
+
+    @cached_property
+    def job_pauses(self) -> bool:
+        """Whether, while cores are idle, there are often moments at which nothing at all runs."""
+        seen = [snapshot.runnable == 0 for each in self._idle for snapshot in each.snapshots]
+        return sum(seen) >= max(_FEWEST_SIGHTINGS, _OFTEN * len(seen))
 
     @cached_property
     def workers_overlap(self) -> bool:
@@ -154,6 +162,12 @@ class Roles:
             if t.tid not in pollers and t.running_share < SATURATED and self.role(t) != producer
         ]
         shares = [thread.running_share for thread in others]
+        # The other programs of a pipeline may need next to no CPU time, but they do wake for their data.
+        processes = self._trial.stacks.processes
+        leads = [processes.get(t.pid) for t in interval.threads if self.role(t) == producer]
+        own = {t.pid for t in interval.threads if self.role(t) == producer} | {p.parent for p in leads if p}
+        if any(thread.pid not in own and thread.blocked_on in _READS for thread in others):
+            return max(ACTIVE, *map(demand, others))
         return (
             max(map(demand, others)) if shares and (max(shares) >= ACTIVE or sum(shares) >= _SOME_WORK) else 0
         )

@@ -1,4 +1,4 @@
-"""Recognising the time that processes spend on packing, sending and unpacking data for one another."""
+"""Recognising the time that goes to sharing work out: scheduling tasks, and packing and sending data."""
 
 import functools
 import re
@@ -18,6 +18,22 @@ _TRANSFERS = re.compile(
     # spaCy packs documents in compiled code, which is called from these two.
     r"|spacy/language\.py:(_multiprocessing_pipe|_apply_pipes)$|srsly/.*"
 )
+_SCHEDULERS = re.compile(
+    r"(concurrent/futures|joblib|multiprocessing)/(_base|thread|process|parallel|_parallel_backends|pool)\.py"
+    r"|joblib/externals/loky/(process_executor|_base)\.py|(queue|threading)\.py"
+    r"|dask/(local|order|optimization|delayed|base|core|highlevelgraph|tokenize|threaded|_task_spec|_expr)\.py"
+)
+# Those that call a task, which is the innermost frame while a compiled one runs.
+_CALLS_A_TASK = re.compile(
+    r"run|.*worker|.*mapstar|__call__|<listcomp>|_process_chunk|.*execute.*|_get_sequential.*"
+)
+
+
+def is_scheduling(frames: Stack) -> bool:
+    inner = frames[-1]
+    return bool(
+        inner.library and _SCHEDULERS.fullmatch(inner.file) and not _CALLS_A_TASK.fullmatch(inner.function)
+    )
 
 
 def is_transfer(charge: Charge) -> bool:

@@ -18,6 +18,7 @@ _SENTENCES = (
     "The GIL was held for {gil_held_share} of the time.",
     "Starting up took {start_up_s}.",
     "Packing and unpacking data took {transfer_share} of the CPU time.",
+    "Handing out tasks took {scheduling_share} of the CPU time.",
     "Of the CPU time, {idiom_share} went to {idiom}.",
     "Its stacks show {idiom}.",
     "Forked workers copied {copied_bytes}.",

@@ -24,6 +24,7 @@ class Stretch(NamedTuple):
     threads: list
     seen: dict
     fields: dict
+    runnable: int | None = None  # by default, as many as the busy cores
 
 
 def stretch(times, threads, seen=None, **fields):
@@ -42,7 +43,8 @@ def events_of(cores, stretches, *, programs=None, source=None, **options):
         processes |= {pid: e.Process("job.py worker", MAIN, True) for pid in pids - {MAIN}}
         for _ in range(each.times):
             samples.append(sample(each.threads, cores=cores, **each.fields))
-            runnable = round(sum(t.running_share for t in each.threads))
+            busy = round(sum(t.running_share for t in each.threads))
+            runnable = busy if each.runnable is None else each.runnable
             t = 0.25 * len(samples) - 0.1
             seen += [stacks(t, pid, *threads, runnable=runnable) for pid, threads in each.seen.items()]
     processes |= {pid: e.Process(name, MAIN, False) for pid, name in (programs or {}).items()}
@@ -131,14 +133,14 @@ def gensims_threads_that_live_for_less_than_a_sample(n):
 
 @case("gil", "no machine would keep more than", 4)
 def threads_that_fill_the_cores_with_the_gil_nearly_half_held(n):
-    free = stretch(14, [thread(t, 1) for t in tids(n)], {MAIN: [(t, WITHOUT_GIL, at(5)) for t in tids(n)]})
+    free = stretch(10, [thread(t, 1) for t in tids(n)], {MAIN: [(t, WITHOUT_GIL, at(5)) for t in tids(n)]})
     return [*gil_turns(n, at(4, "score"), running=1), free]
 
 
 @case("scales", "The job keeps")
 def threads_that_seldom_hold_the_gil(n):
     free = stretch(20, [thread(t, 1) for t in tids(n)], {MAIN: [(t, WITHOUT_GIL, at(5)) for t in tids(n)]})
-    return [*gil_turns(n, at(4, "score"), running=1, times=3), free]
+    return [*gil_turns(n, at(4, "score"), running=1, times=6), free._replace(times=9)]
 
 
 @case("starved", "read() at job.py:3", 3)
@@ -156,7 +158,7 @@ def a_producer_that_is_started_anew_for_each_epoch(n):
 
 @case("starved", "One thread is saturated, in gzip")
 def the_slowest_program_of_a_pipeline(n):
-    threads = [thread(300, 0.03, pid=300, switches=3000), thread(301, 1, pid=301)]
+    threads = [thread(301, 1, pid=301), thread(300, 0.002, pid=300, state="S", blocked_on="pipe")]
     return [stretch(12, threads)], {"programs": {300: "tr", 301: "gzip"}}
 
 
@@ -237,6 +239,39 @@ def sleepers_whose_little_cpu_time_is_all_pickling(n):
     threads = [thread(MAIN, 0.05), *pool(n, 0.0, state="S", blocked_on="sleep")]
     receiving = main_at(at(9), "multiprocessing/queues.py:122:get")
     return [stretch(12, threads, receiving | in_pool(n, *WORKER, at(2, "work"), active=False))]
+
+
+@case("waiting", "mostly waiting", 10)
+def a_pause_between_short_parallel_rounds(n):
+    working = stretch(1, pool(n, 0.6), parent() | in_pool(n, *WORKER, at(2, "work")))
+    paused = main_at(at(10), active=False) | in_pool(n, *BETWEEN_TASKS, active=False)
+    return [working, working._replace(seen=paused, runnable=0)] * 6
+
+
+@case("waiting", "at a lock", 4)
+def python_threads_that_are_now_and_then_caught_outside_their_lock(n):
+    locked = gil_turns(n, at(4, "score"), times=30, state="S", blocked_on="lock")
+    return [*gil_turns(n, at(4, "score"), times=5), *locked]
+
+
+@case("overhead", "handing them out", 9)
+def tasks_for_threads_that_take_longer_to_hand_out_than_to_run(n):
+    return [
+        alone(12, at(9), "concurrent/futures/_base.py:608:map", "concurrent/futures/thread.py:173:submit")
+    ]
+
+
+@case("scales", "The job keeps")
+def a_pool_that_runs_a_compiled_function(n):
+    return [stretch(12, pool(n), in_pool(n, *WORKER, "multiprocessing/pool.py:48:mapstar"))]
+
+
+@case("scales", "The job keeps")
+def jobs_that_each_live_for_about_a_sample(n):
+    jobs = [[thread(300 + i, 0.6, pid=300 + i, switches=400)] for i in range(12)]
+    return [stretch(1, each, busy_cores=n) for each in jobs], {
+        "programs": dict.fromkeys(range(300, 312), "cc")
+    }
 
 
 @case("overhead", "cost more to send", 9, "initializer")

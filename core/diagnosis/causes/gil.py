@@ -1,5 +1,6 @@
 """Threads take turns at Python's global interpreter lock."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -20,9 +21,11 @@ _OFTEN = 0.15  # of the idle intervals
 _GIL_WAITS = ("timed-lock",)  # "some-lock" may as well be one of the job's own
 _CONTENDED = 0.6  # of the time for which the stacks show it held, which leaves little for a second thread
 _LIMITING = 0.35  # of the time, past which more cores will soon add nothing
+_ERRORS = 1.3  # standard errors by which the snapshots must show that
 _CEILING_WEIGHT = 0.2  # enough to be told, after any cause that costs much on this machine
 _FEWEST_SNAPSHOTS = 5
 _FEWEST_FOR_A_CEILING = 10
+_UNLOCKED = 0.3  # of the intervals, in which two of the threads are at no lock of their own
 _TAKES_PART = 0.2  # of an even share of the process's CPU time
 
 _USE_PROCESSES = "Use processes, or move the work into code that releases the GIL."
@@ -70,13 +73,13 @@ class Gil(Rule):
 
     def while_busy(self) -> Iterable[Symptom]:
         """Few cores can be full although the GIL would leave many idle."""
-        held, activity = max(self.held_shares.values(), default=0), self.activity
-        if (
-            held >= _LIMITING
-            and len(self._held) == 1
-            and max(map(len, self._held.values())) >= _FEWEST_FOR_A_CEILING
-            and activity.busy_cores >= BUSY_ENOUGH * activity.cores > 1
-        ):
+        activity = self.activity
+        if len(self._held) != 1 or not activity.busy_cores >= BUSY_ENOUGH * activity.cores > 1:
+            return
+        [seen] = self._held.values()
+        held = sum(seen) / len(seen)
+        error = math.sqrt(held * (1 - held) / len(seen))
+        if len(seen) >= _FEWEST_FOR_A_CEILING and held - _ERRORS * error >= _LIMITING:
             yield Symptom(
                 self,
                 CEILING,
@@ -101,8 +104,12 @@ class Gil(Rule):
     def _held(self) -> dict[int, list[bool]]:
         held: dict[int, list[bool]] = defaultdict(list)
         holders: dict[int, set[int | None]] = defaultdict(set)
+        unlocked, threaded = Counter[int](), Counter[int]()
         for interval in self.activity.intervals:
-            shared = self._shared_pids(interval)
+            sharing = self._sharing_threads(interval)
+            shared = {pid for pid, own in sharing.items() if sum(t.blocked_on != "lock" for t in own) > 1}
+            unlocked.update(shared)
+            threaded.update(sharing.keys())
             for snapshot in interval.snapshots:
                 if snapshot.pid in shared:
                     own = {thread.tid for thread in snapshot.threads if thread.holds_gil}
@@ -111,24 +118,24 @@ class Gil(Rule):
         return {
             pid: seen
             for pid, seen in held.items()
-            if len(seen) >= _FEWEST_SNAPSHOTS and len(holders[pid]) > 1
+            if len(seen) >= _FEWEST_SNAPSHOTS
+            and len(holders[pid]) > 1
+            and unlocked[pid] >= _UNLOCKED * threaded[pid]
         }
 
     @staticmethod
-    def _shared_pids(interval: Interval) -> set[int]:
-        """The processes whose work is shared between threads that do not wait at a lock of their own."""
+    def _sharing_threads(interval: Interval) -> dict[int, list[ThreadSample]]:
+        """For each process whose work is shared between several threads, those threads."""
         threads: dict[int, list[ThreadSample]] = defaultdict(list)
         for thread in interval.threads:
             threads[thread.pid].append(thread)
-        shared = set()
+        sharing = {}
         for pid, own in threads.items():
             total = sum(map(demand, own))
-            workers = [
-                t for t in own if demand(t) >= _TAKES_PART * total / len(own) and t.blocked_on != "lock"
-            ]
+            workers = [thread for thread in own if demand(thread) >= _TAKES_PART * total / len(own)]
             if total >= _IN_PYTHON and len(workers) > 1:
-                shared.add(pid)
-        return shared
+                sharing[pid] = workers
+        return sharing
 
     @cached_property
     def _waking_pids(self) -> set[int]:

@@ -27,7 +27,8 @@ class SlowCode(Rule):
 
     def explain_idle(self, interval: Interval) -> Verdict | None:
         is_alone = len(interval.saturated) == 1
-        return KNOWN_IDIOM if is_alone and self._idiom and interval.cpu_share(self._fits) else None
+        is_within = self._times and self._times[0] <= interval.sample.t <= self._times[-1]
+        return KNOWN_IDIOM if is_alone and is_within else None
 
     def while_busy(self) -> Iterable[Symptom]:
         is_seen = len(self.activity.running_stacks) >= _FEWEST_SIGHTINGS
@@ -48,6 +49,11 @@ class SlowCode(Rule):
     def _idiom(self) -> Idiom | None:
         slow = (idiom for idiom in IDIOMS if Cause.SLOW_CODE in idiom.causes)
         return next((idiom for idiom in slow if self._share_inside(idiom) >= _MUCH), None)
+
+    @cached_property
+    def _times(self) -> list[float]:
+        """At which it was seen."""
+        return [i.sample.t for i in self.activity.intervals if self._idiom and i.cpu_share(self._fits)]
 
     @cached_property
     def _fits(self) -> Callable[[Charge], bool]:

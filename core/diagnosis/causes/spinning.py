@@ -32,12 +32,14 @@ class Spinning(Rule):
 
     def while_busy(self) -> Iterable[Symptom]:
         is_full = self.activity.cores == self.activity.machine.usable_cores
-        return self._symptoms(_places(self.activity, self._intervals), _SHOWN if is_full else 1)
+        return self._symptoms(self._places, _SHOWN if is_full else 1)
 
     def in_sweep(self, scaling: Scaling, symptoms: Sequence[Symptom]) -> Iterable[Symptom]:
         """The trials with the fewest threads show how much of the work is Python's, and are not disturbed."""
         repeats = scaling.repeats(scaling.of_fewest) if scaling.falls_short and self._intervals else []
-        return self._symptoms([place for each in repeats for place in _places(each, each.intervals)], 1)
+        return self._symptoms(
+            [place for each in repeats for place in _python_places(each, each.intervals)], 1
+        )
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
         charges = charges_of(symptom.intervals)
@@ -47,10 +49,14 @@ class Spinning(Rule):
         times = len(list(filter(None, seen)))
         in_python = min(1.0, times / (len(seen) or 1) / shown)
         # Any compiled call may hold the GIL while its threads work, but then it is always seen on one line.
-        if times >= _FEWEST_IN_PYTHON and in_python >= _IN_PYTHON and len(set(seen)) > 1:
+        if times >= _FEWEST_IN_PYTHON and in_python >= _IN_PYTHON and len({*seen, *self._places}) > 1:
             wasted = in_python * (1 - 1 / self.activity.cores) * self.activity.share_of(self._intervals)
             evidence = {"gil_held_share": times / len(seen)}
             yield Symptom(self, BETWEEN_STEPS, wasted, self._intervals, evidence, saved_share=wasted)
+
+    @cached_property
+    def _places(self) -> list[object]:
+        return _python_places(self.activity, self._intervals)
 
     @cached_property
     def _intervals(self) -> list[Interval]:
@@ -65,7 +71,7 @@ class Spinning(Rule):
         ]
 
 
-def _places(activity: Activity, intervals: Sequence[Interval]) -> list[object]:
+def _python_places(activity: Activity, intervals: Sequence[Interval]) -> list[object]:
     """For each snapshot, where the main thread ran Python code, or None."""
     return [
         thread.frames[-1] if thread.holds_gil and thread.frames[-1].library not in _HOLD_THE_GIL else None

@@ -38,7 +38,7 @@ class Waiting(Rule):
         if "sleep" in waits:
             return ASLEEP
         turns = sum(thread.running_share >= ACTIVE for thread in interval.threads)
-        if interval.busy_cores >= _LOCK_HELD and turns > 1:
+        if interval.busy_cores >= _LOCK_HELD and turns > 1 and not self.activity.roles.job_pauses:
             return AT_A_LOCK
         return FOR_INPUT if waits & {"input", "pipe"} else FOR_SOMETHING
 
