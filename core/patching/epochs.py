@@ -18,7 +18,7 @@ from ..progress.bar import bar_hidden, progress_bar
 from ..training import settings
 from ..training.native import NumbaEngine
 from ..training.native.network import Tables
-from .reading import Segment, segments, state_of
+from .reading import Segment, is_plain_data, segments, state_of
 
 Method = Callable[..., Any]
 Counts = tuple[int, int, int]  # as gensim has them: the words trained on, the raw words, and the jobs
@@ -28,6 +28,8 @@ _STEPS_OF_GENSIM = (
     *NumbaEngine.bypasses,
     *("_train_epoch_corpusfile", "_worker_loop_corpusfile", "_job_producer", "_get_next_alpha"),
 )
+
+_BRIEF = "That is quicker for a call with fewer words than the vocabulary has."
 
 _current: ContextVar["_Training | None"] = ContextVar("training", default=None)
 _reasons_told: set[str] = set()
@@ -59,7 +61,7 @@ def train_epoch(
     **others: Any,
 ) -> Counts:
     is_usual = others.keys() <= {"queue_factor", "report_delay", "callbacks"}
-    if is_usual and (training := _training_of(model)):
+    if is_usual and not _is_brief(model, data_iterable) and (training := _training_of(model)):
         return training.epoch(data_iterable, cur_epoch, total_examples, total_words, is_file=False)
     return original(model, data_iterable, cur_epoch, total_examples, total_words, **others)
 
@@ -77,6 +79,22 @@ def train_epoch_from_file(
         lines = (TaggedLineDocument if settings.is_doc2vec(model) else LineSentence)(corpus_file)
         return training.epoch(lines, cur_epoch, total_examples, total_words, is_file=True)
     return original(model, corpus_file, cur_epoch, total_examples, total_words, **others)
+
+
+def _is_brief(model: Any, source: Any) -> bool:
+    """The engine's tables cost about as much for each word of the vocabulary as gensim needs to train one."""
+    most = len(model.wv) / model.epochs
+    if not (isinstance(source, list | tuple) and len(source) < most and is_plain_data(model, source)):
+        return False
+    if is_brief := model._raw_word_count(source) < most:
+        _tell_once(_BRIEF, warning=False)
+    return is_brief
+
+
+def _tell_once(reason: str, *, warning: bool = True) -> None:
+    if reason not in _reasons_told:
+        _reasons_told.add(reason)
+        reporting.note(f"gensim trains this model itself, without Fullbore. {reason}", warning=warning)
 
 
 def _training_of(model: Any) -> "_Training | None":
@@ -101,9 +119,8 @@ class _Training:
         if self._is_possible is None or (self._is_possible and self._has_callbacks):
             reason = _obstacle(self.model, checks_tables=self._is_possible is None)
             self._is_possible = reason is None
-            if reason and reason not in _reasons_told:
-                _reasons_told.add(reason)
-                reporting.note(f"gensim trains this model itself, without Fullbore. {reason}", warning=True)
+            if reason:
+                _tell_once(reason)
         return self._is_possible
 
     def between_epochs(self) -> None:

@@ -111,24 +111,21 @@ def estimate_memory(
     unhashed.wv = copy.copy(vectors)
     unhashed.wv.key_to_index = {}
     report = original(unhashed, vocab_size, report)
-    lengths = np.fromiter(map(len, vectors.key_to_index), np.int64) + len("<>")
-    sizes = range(max(1, vectors.min_n), vectors.max_n + 1)
-    ngram_bytes = 4 * sum(int((lengths - n + 1 - 2 * (n == 1)).clip(0).sum()) for n in sizes)
+    lengths = np.fromiter(map(len, vectors.key_to_index), np.int64)
+    ngram_bytes = 4 * int(subwords.count_ngrams(vectors, lengths).sum())
     report["buckets_word"] += ngram_bytes
     report["total"] += ngram_bytes
     return report
 
 
 def hash_words(original: Method, vectors: Any) -> None:
-    is_large = len(vectors) >= subwords.NATIVE_FROM_WORDS and vectors.bucket
-    if is_large and _is_text(vectors) and np.shape(vectors.vectors_ngrams)[:1] == (vectors.bucket,):
-        subwords.hash_words(vectors, None)
+    if _is_text(vectors) and vectors.bucket < 2**32:
+        subwords.hash_words(vectors)
     else:
         original(vectors)
 
 
 def adjust_vectors(original: Method, vectors: Any) -> None:
-    """Native code checks no bounds, so it gets only arrays that fit each other."""
     own, ngrams, size = vectors.vectors_vocab, vectors.vectors_ngrams, vectors.vector_size
     fits = np.shape(own) == (len(vectors), size) and np.shape(ngrams) == (vectors.bucket, size)
     if fits and len(vectors) and own.dtype == ngrams.dtype == np.float32:

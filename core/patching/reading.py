@@ -41,6 +41,19 @@ class Segment(NamedTuple):
     is_last: bool = True  # for certain
 
 
+class Scanned(NamedTuple):
+    """A corpus in memory, with each token as its place in `words`."""
+
+    words: list[Any]
+    tokens: np.ndarray
+    lengths: np.ndarray
+
+
+# A constructor trains straight after its scan, on the same corpus, so the scan leaves its work here,
+# under the model's id.
+constructing: dict[int, Scanned | None] = {}
+
+
 class _Rows:
     """What the engine reads of an `Encoded`. A token is its word's row plus one, or 0 if it has none."""
 
@@ -58,6 +71,12 @@ def segments(model: Any, source: Iterable[Any]) -> Iterator[Segment]:
     """One pass over a corpus."""
     if (cached := cached_text(model, source)) and (task := _cached_task(model, cached)):
         yield Segment(task, documents_in(model, cached), len(cached.tokens))
+        return
+    if scanned := constructing.pop(id(model), None):
+        tags = [list(document.tags) for document in source] if is_doc2vec(model) else []
+        parts = [_with_tags(model, _tokens(model, scanned.words)[scanned.tokens], scanned.lengths, tags)]
+        documents, words, scanned = len(scanned.lengths), len(scanned.tokens), None
+        yield Segment(_task(model, parts), documents, words)
         return
     most = np.inf if _is_in_memory(source) else SEGMENT_WORDS
     parts, documents, words = [], 0, 0
@@ -83,12 +102,17 @@ def _listed(words: Any) -> Any:
 
 
 def _numbered(model: Any, batch: Words) -> tuple[np.ndarray, ...]:
+    return _with_tags(model, _tokens(model, batch.words), np.diff(batch.ends, prepend=0), batch.tags)
+
+
+def _tokens(model: Any, words: list[Any]) -> np.ndarray:
+    return np.fromiter(map(model.wv.key_to_index.get, words, itertools.repeat(-1)), np.int32, len(words)) + 1
+
+
+def _with_tags(model: Any, tokens: np.ndarray, lengths: np.ndarray, lists: Any) -> tuple[np.ndarray, ...]:
     """Tokens and their counts by document, and then the same for tags. gensim skips unknown tags."""
-    found = map(model.wv.key_to_index.get, batch.words, itertools.repeat(-1))
-    tokens, lengths = np.fromiter(found, np.int32, len(batch.words)) + 1, np.diff(batch.ends, prepend=0)
     if not is_doc2vec(model):
         return tokens, lengths, np.empty(0, np.int64), np.zeros_like(lengths)
-    lists = cast(list[Any], batch.tags)
     rows = np.array([model.dv.get_index(tag, -1) for tags in lists for tag in tags], np.int64)
     owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))[rows >= 0]
     rows, counts = rows[rows >= 0], np.bincount(owners, minlength=len(lists))
@@ -157,7 +181,7 @@ def state_of(model: Any, source: Any, *, may_be_edited: bool) -> object:
     """
     if isinstance(source, Corpus):
         return id(source)
-    if _is_in_memory(source) and _holds_plain_documents(model, source):
+    if is_plain_data(model, source):
         if not may_be_edited:
             return id(source)
         if not is_doc2vec(model):
@@ -177,8 +201,10 @@ def _is_in_memory(source: Any) -> bool:
     return kind in _PLAIN or (kind.__module__.partition(".")[0], kind.__name__) == ("pandas", "Series")
 
 
-def _holds_plain_documents(model: Any, source: Iterable[Any]) -> bool:
+def is_plain_data(model: Any, source: Iterable[Any]) -> bool:
     """An object of the program's own may give other words each time that it is read."""
+    if not _is_in_memory(source):
+        return False
     if is_doc2vec(model):
         if not all({"words", "tags"} <= {*getattr(kind, "_fields", ())} for kind in set(map(type, source))):
             return False

@@ -12,6 +12,7 @@ _GENSIM = "4.4."
 # For each class, its methods and their replacements, which are imported when they are first called.
 _REPLACEMENTS = {
     "Word2Vec": {
+        "__init__": "counting.construct",
         "_scan_vocab": "counting.scan_vocab",
         "prepare_vocab": "preparing.prepare_vocab",
         "make_cum_table": "preparing.make_cum_table",

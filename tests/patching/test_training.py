@@ -153,6 +153,14 @@ class TestPatched:
         assert model.train(SENTENCES, total_words=WORDS, epochs=3, callbacks=callbacks)[1] == 3 * WORDS
         assert len(calls) == 1
 
+    def test_a_constructor_reads_a_list_once_unless_a_callback_could_change_it(self, monkeypatch):
+        text, callback = [list(words) for words in A + B], CallbackAny2Vec()
+        callback.on_train_begin = lambda model: text.__delitem__(slice(5, None))
+        assert trained_words(Word2Vec(text, callbacks=[callback], sample=0, **SMALL)) == {"a1", "a2"}
+        monkeypatch.setattr(reading, "_numbered", None)
+        assert len(trained_words(Word2Vec(A + B, sample=0, **SMALL))) == 4
+        assert not reading.constructing
+
     def test_a_callback_may_add_words(self):
         model = built(text=A, sample=0)
         grow = AfterEachEpoch(lambda model: model.build_vocab(B, update=True))
@@ -195,6 +203,12 @@ class TestPatched:
         assert told == [
             "gensim trains this model itself, without Fullbore. Counting has its own _do_train_job."
         ]
+
+    def test_a_few_words_for_a_large_vocabulary_are_left_to_gensim_quietly(self, monkeypatch, caplog):
+        model = built(sample=0, min_count=1)
+        monkeypatch.setattr(epochs._Training, "epoch", None)
+        assert model.train([SENTENCES[0][:9]], total_examples=1, epochs=2) == (18, 18)
+        assert not [record for record in caplog.records if record.name == "fullbore"]
 
     def test_workers_with_which_gensim_trains_nothing_are_named(self, caplog):
         Word2Vec(A, workers=-1)

@@ -12,6 +12,8 @@ from gensim.models import Doc2Vec, FastText, Word2Vec, fasttext
 from gensim.models.doc2vec import TaggedDocument
 from gensim.test.utils import datapath
 from gensim.utils import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP
+from hypothesis import given
+from hypothesis import strategies as st
 from small_models import DOCUMENTS, MODELS, SENTENCES, each_model
 
 from fullbore import patch_gensim, unpatch_gensim
@@ -122,9 +124,21 @@ def test_a_file_that_gensim_cannot_decode_raises_its_error(patched, tmp_path, mo
         Word2Vec(corpus_file=str(tmp_path / "text"))
 
 
-@pytest.mark.parametrize("native_from", [1, 10**9])
-def test_fasttext_models_load_to_the_same_bits(native_from, tmp_path, monkeypatch):
-    monkeypatch.setattr(subwords, "NATIVE_FROM_WORDS", native_from)
+@given(
+    st.lists(st.text("a<é日😀", max_size=8), min_size=1, unique=True), st.integers(0, 4), st.integers(1, 12)
+)
+def test_any_words_get_gensims_ngrams_and_vectors(words, min_n, max_n):
+    def build():
+        model = FastText(vector_size=2, min_count=1, bucket=97, min_n=min_n, max_n=max_n)
+        model.build_vocab([words])
+        return model, model.estimate_memory()
+
+    assert_as_stock(build)
+
+
+def test_fasttext_models_load_to_the_same_bits(tmp_path, monkeypatch):
+    monkeypatch.setattr(subwords, "_WORDS_AT_ONCE", 50)
+    monkeypatch.setattr(subwords, "_BLOCK_BYTES", 1000)
     MODELS["fasttext"](sentences=SENTENCES[:10]).save(path := str(tmp_path / "model"), sep_limit=0)
     facebook = datapath("non_ascii_fasttext.bin")
     assert_as_stock(
@@ -136,9 +150,8 @@ def test_fasttext_models_load_to_the_same_bits(native_from, tmp_path, monkeypatc
         ]
     )
     monkeypatch.setattr(fasttext, "ft_ngram_hashes", None)
-    if native_from == 1:
-        with patch_gensim():
-            fasttext.load_facebook_model(facebook)
+    with patch_gensim():
+        fasttext.load_facebook_model(facebook)
 
 
 @each_model

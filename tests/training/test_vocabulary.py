@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullbore.core import Corpus
-from fullbore.core.training import huffman, pruning, subwords, weights
+from fullbore.core.training import huffman, pruning, weights
 from fullbore.core.training.vocabulary import ensure_vocabulary
 
 with open(datapath("lee_background.cor")) as file:
@@ -22,7 +22,6 @@ with open(datapath("lee_background.cor")) as file:
 @pytest.fixture
 def natively(monkeypatch):
     monkeypatch.setattr(pruning, "NATIVE_FROM_TOKENS", 0)
-    monkeypatch.setattr(subwords, "NATIVE_FROM_WORDS", 0)
     monkeypatch.setattr(huffman, "NATIVE_FROM_WORDS", 0)
 
 

@@ -34,8 +34,8 @@ def patched():
 
 @pytest.fixture(autouse=True)
 def nothing_falls_back(monkeypatch, tmp_path):
-    """A training that was left to gensim would pass without showing anything."""
+    """A model that the engine refuses is trained by gensim, and would pass without showing anything."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(epochs, "_reasons_told", reasons := set())
     yield
-    assert not reasons
+    assert reasons <= {epochs._BRIEF}
