@@ -1,39 +1,50 @@
-"""Take the manual's screenshots from real runs: `python docs/screenshots.py CORPUS [PART...]`.
+"""Take the manual's pictures from real runs: `python docs/screenshots.py [PART...]`.
 
-The parts are `loop` (live.png and fixed.png), `tuning` and `demo`. It needs a screen of 1280x720, like that
-of `xvfb-run -s "-screen 0 1280x720x24"`, and an idle machine, with this environment's `python` on the PATH.
+The parts are `loop` (live.png, code.png and fixed.png), `tuning` and `demo`. It needs an idle machine, this
+environment's `python` on the PATH, and a screen of 1920x1080, like that of
+`xvfb-run -s "-screen 0 1920x1080x24"`. The type is Inter, where that is installed.
 """
 
 import os
+import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from gensim.test.utils import datapath
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
+from fullbore.core.errors import options_spelled
+from fullbore.core.jobs.mentions import as_label
 from fullbore.gui.shell.main_window import MainWindow
 
 DOCS = Path(__file__).resolve().parent
 SCRIPT = """\
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from concurrent import futures
 from difflib import SequenceMatcher
-from itertools import islice
 
 
-def best_match(title):
-    scores = [SequenceMatcher(None, title, t).ratio() for t in TITLES]
-    return sorted(scores)[-2]
+def score(title):
+    best = 0
+    for other in TITLES - {title}:
+        match = SequenceMatcher(None, title, other)
+        best = max(best, match.ratio())
+    return best
 
 
-with open("{corpus}") as lines:
-    TITLES = [line[:60] for line in islice(lines, 150)]
+with open("news.txt") as lines:
+    TITLES = {line[:60] for line in list(lines)[:150]}
 
 if __name__ == "__main__":
-    with ThreadPoolExecutor(4) as pool:
-        print(f"closest pair: {{max(pool.map(best_match, TITLES)):.3f}}")
+    with futures.ThreadPoolExecutor(int(sys.argv[1])) as pool:
+        print(f"closest pair: {max(pool.map(score, TITLES)):.3f}")
 """
+FIXED = SCRIPT.replace("Thread", "Process")
+JOB = {"kind": "command", "command": ["python", "job.py", "{workers}"]}
 
 
 def wait_until(condition: Callable[[], object]) -> None:
@@ -42,64 +53,61 @@ def wait_until(condition: Callable[[], object]) -> None:
         time.sleep(0.02)
 
 
-def save(window: MainWindow, name: str, after_s: float) -> None:
-    drawn_at = time.monotonic() + after_s
+def save(window: MainWindow, name: str) -> None:
+    drawn_at = time.monotonic() + 1
     wait_until(lambda: time.monotonic() >= drawn_at)
     window.grab().save(str(DOCS / name))
 
 
 def finish(window: MainWindow) -> None:
     wait_until(lambda: not window.is_busy and not window.is_occupied(None))
+    wait_until(lambda: not window.views.current.analyser.is_busy)
 
 
-def loop(window: MainWindow, corpus: str) -> None:
-    (script := Path("job.py")).write_text(SCRIPT.format(corpus=corpus))
-    window.rail.fill({"kind": "command", "command": ["python", script.name]})
+def loop(window: MainWindow) -> None:
+    Path("job.py").write_text(SCRIPT)
+    window.rail.fill(JOB)
     window.rail.run()
     finish(window)
-    save(window, "live.png", 1.5)
-    script.write_text(
-        script.read_text()
-        .replace("ThreadPoolExecutor(4)", "ProcessPoolExecutor()")
-        .replace("Thread", "Process")
-    )
-    window.rail.run()
+    save(window, "live.png")
+    window.turn_to("code")
+    save(window, "code.png")
+    Path("job.py").write_text(FIXED)
+    window.commands["again"].trigger()
     finish(window)
-    wait_until(window.live.answer.change.isVisible)
-    save(window, "fixed.png", 0.5)
+    save(window, "fixed.png")
 
 
-def tuning(window: MainWindow, corpus: str) -> None:
-    window.rail.fill({"kind": "doc2vec", "corpus": [corpus], "epochs": 20})
-    window.rail.form.fields["counts"].set_value("1,2,3,4")
+def tuning(window: MainWindow) -> None:
+    Path("job.py").write_text(FIXED.replace("[:150]", "[:100]"))
+    window.rail.fill(JOB | {"counts": "1,2,3,4"})
     window.rail.tune()
     finish(window)
-    save(window, "tune.png", 2)
+    save(window, "tune.png")
 
 
-def demo(window: MainWindow, corpus: str) -> None:
+def demo(window: MainWindow) -> None:
     window.welcome.start_demo("doc2vec")
     show = window.demo.slideshow
     wait_until(lambda: show.is_over and show.slide == show.last_slide)
-    window.presenter.toggle()
-    save(window, "demo.png", 1)
+    save(window, "demo.png")
 
 
-def main(corpus: str, names: list[str]) -> None:
+def main(names: list[str]) -> None:
     application = QApplication([])
     application.setStyle("Fusion")
+    application.setFont(QFont("Inter", 10))
     window = MainWindow("light")
     window.show()
     for part in (loop, tuning, demo):
         if part.__name__ in names or not names:
-            part(window, corpus)
+            part(window)
     window.close()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["FULLBORE_HOME"] = home
-        corpus = Path(sys.argv[1]).resolve()
-        Path(home, corpus.name).symlink_to(corpus)
+    with tempfile.TemporaryDirectory() as home, options_spelled(as_label):
+        os.environ |= {"FULLBORE_HOME": home, "QT_SCALE_FACTOR": "1.5"}
         os.chdir(home)  # so that the pictures show the files' names alone
-        main(corpus.name, sys.argv[2:])
+        shutil.copy(datapath("lee_background.cor"), "news.txt")
+        main(sys.argv[1:])

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..jobs.command_line import join_words
 from ..jobs.scripts import environment_python
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?w?(\.exe)?", re.IGNORECASE)
+_FIRST_WORD = re.compile(r"""\s*('[^']*'|"[^"]*"|\S+)\s*""")
 
 
 def find_interpreters(near: Sequence[str] = ()) -> dict[str, str]:
@@ -33,7 +35,8 @@ def find_interpreters(near: Sequence[str] = ()) -> dict[str, str]:
     return interpreters
 
 
-def with_interpreter(command: Sequence[str], python: str) -> list[str]:
-    """The command run by `python`, in place of the Python that it starts with, if any."""
-    has_one = bool(command) and _PYTHON.fullmatch(os.path.basename(command[0])) is not None
-    return [python, *command[has_one:]]
+def with_interpreter(command: str, python: str) -> str:
+    """The line run by `python`, in place of any Python that it starts with. The rest stays as typed."""
+    first = _FIRST_WORD.match(command)
+    has_one = first and _PYTHON.fullmatch(os.path.basename(first[1].strip("'\"")))
+    return f"{join_words([python])} {command[first.end() :] if first and has_one else command}".rstrip()

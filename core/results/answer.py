@@ -15,6 +15,7 @@ LAST_OUTPUT = "Last output"
 
 _WORTH_LEADING = 1.25  # a fault with less to gain is listed, but the outcome leads
 _TRAINING_KINDS = ("word2vec", "doc2vec", "fasttext")
+_NOT_THE_USERS = (Cause.SERIAL, Cause.START_UP, Cause.NOISE)
 _MAIN_DETAILS = {
     "open_s": "Time to open",
     "first_search_s": "First search",
@@ -29,7 +30,7 @@ _LONGEST_LINE = 500
 
 def main_fault(result: RunResult) -> Finding | None:
     """The finding that says more than the verdict does, if one does."""
-    faults = [each for each in result.findings if each.cause not in NO_FAULT and _is_the_users(each, result)]
+    faults = [each for each in result.findings if each.cause not in NO_FAULT and _may_lead(each, result)]
     first = next(iter(faults), None)
     if first and first.cause == Cause.NOISE:  # other programs go away by themselves, and a slow line does not
         mendable = (each for each in faults if each.action or any(place.file for place in each.where))
@@ -107,10 +108,10 @@ def last_output(trial: Trial) -> list[str]:
     return [_shortened(line, _LONGEST_LINE) for line in lines[first:]]
 
 
-def _is_the_users(finding: Finding, result: RunResult) -> bool:
-    """Nothing can be done about a serial stretch of Fullbore's own training, unless a setting cures it."""
-    is_ours = (result.spec or {}).get("kind") in _TRAINING_KINDS and not finding.action
-    return not (is_ours and finding.cause in (Cause.SERIAL, Cause.START_UP))
+def _may_lead(finding: Finding, result: RunResult) -> bool:
+    """A training's model matters more than lost time that no setting can win back."""
+    is_training = (result.spec or {}).get("kind") in _TRAINING_KINDS and not isinstance(result, SweepResult)
+    return not (is_training and not finding.action and finding.cause in _NOT_THE_USERS)
 
 
 def _is_worth_leading(finding: Finding) -> bool:

@@ -149,7 +149,7 @@ class ProgramField(InterpreterField):
 
     def _offer_pythons(self) -> None:
         self._offer_interpreters(
-            self.python_button, lambda python: self.set_value(with_interpreter(self._words(), python))
+            self.python_button, lambda python: self.set_value(with_interpreter(self.line.text(), python))
         )
 
     def _choose(self, paths: list[str]) -> None:

@@ -1,5 +1,7 @@
 """A stack of charts on one horizontal axis, with one crosshair. All words are painted as plain text."""
 
+import math
+
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QImage, QMouseEvent, QPainter, QResizeEvent
@@ -16,11 +18,12 @@ from .panel import Panel
 _CAPTION_LINES = 1.6  # above each chart
 _AXIS_LINES = 1.4
 _BAND_LINES = 1.0
-_PREFERRED_LINES = 12  # of height, below which a page scrolls
+_PREFERRED_LINES = 12  # of height, at least
 _LONGEST_TICK_LINES = 11
 _NAME_SHARE = 0.3  # of the width. Longer names give way to the runs' letters.
 _SMOOTH_POINTS = 3000  # more are drawn without antialiasing, or the crosshair would lag
 _PICTURE_SCALE = 2
+_LARGE_TYPE = 1.2
 
 
 class Plots(pg.GraphicsView):
@@ -44,6 +47,7 @@ class Plots(pg.GraphicsView):
         self._spare: list[Panel] = []
         self._margins = margins
         self._has_focus_ring = False
+        self._hint = QSize()
         describe(self, name, tip)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -56,6 +60,9 @@ class Plots(pg.GraphicsView):
 
     def lay_out(self) -> None:
         """Give each chart its share of the height, and draw it."""
+        if (hint := self.sizeHint()) != self._hint:
+            self._hint = hint
+            self.updateGeometry()
         charts, line_px = self._charts_that_fit(), self.line_px
         while len(self._spare) < len(charts):
             self._spare.append(Panel(self.theme, self.font()))
@@ -129,7 +136,11 @@ class Plots(pg.GraphicsView):
         return round(self.line_px * (self._frame_lines(charts) + roominess * sum(c.height for c in charts)))
 
     def sizeHint(self) -> QSize:
-        return QSize(20 * self.line_px, _PREFERRED_LINES * self.line_px)
+        """A page scrolls before it gives less. At large type it scrolls anyway, so every chart is kept."""
+        keeps_all = self.theme.scale > _LARGE_TYPE and not self.theme.presenting
+        kept = [chart for chart in self.stack.charts if keeps_all or chart.rank <= 1]
+        lines = self._frame_lines(kept) + sum(chart.height for chart in kept)
+        return QSize(20 * self.line_px, math.ceil(max(_PREFERRED_LINES, lines) * self.line_px) + 1)
 
     def resizeEvent(self, ev: QResizeEvent | None) -> None:
         super().resizeEvent(ev)

@@ -1,6 +1,7 @@
 """The rail: each kind's form, what it remembers, presets, drops, and the corpus preview."""
 
 import re
+import os
 import shlex
 import sys
 
@@ -241,6 +242,10 @@ def test_a_card_opens_the_chooser_of_a_script_whose_interpreter_can_be_changed(q
     enter(window, command="job.py 3")
     pick(field, "Python ▾", sys.executable)
     assert field.value() == [sys.executable, "job.py", "3"]
+    enter(window, command="'my env/python3' job.py *.csv | gzip")  # quoted anew, it would lose its pipe
+    pick(field, "Python ▾", sys.executable)
+    assert field.entered().endswith(f"{os.path.basename(sys.executable)} job.py *.csv | gzip")
+    assert field.value()[:2] == [sys.executable, "job.py"]
 
 
 def test_the_mode_comes_first_and_switches_are_check_boxes_that_take_the_texts_of_old_presets(window):

@@ -345,7 +345,13 @@ def test_large_type_wraps_and_scrolls_and_cuts_no_number_or_plot(qtbot, show, se
     qtbot.waitUntil(lambda: view.page.verticalScrollBar().maximum() > 0)
     assert view.page.horizontalScrollBar().maximum() == 0
     assert all(each.width() >= each.sizeHint().width() for each in view.tiles.values if each.isVisible())
-    assert [panel.chart.title for panel in view.plots.panels][:2] == ["Cores", "Threads"]
+    assert [panel.chart.title for panel in view.plots.panels] == [
+        "Cores",
+        "Threads",
+        "Throughput",
+        "Memory",
+        "Loss",
+    ]
     assert view.plots.panels[-1].rect.bottom() + view.plots.line_px <= view.plots.height()
 
 
