@@ -15,7 +15,8 @@ from .wording import describe_score
 
 _NOTABLE_RATIO = 1.25  # of memory, or between the gain overall and that in the main phase
 _SAME_SCORE = 0.02
-_CHECKS = ("Text trained on", "Stable loss")  # a model can pass these, and still be poor
+# Every training gives these checks. They can show a loss, but are too coarse to call two models alike.
+_CHECK_NOISE = {"Text trained on": _SAME_SCORE, "Stable loss": 0.0, "Self-retrieval": 0.1}
 _OTHER_LOAD_SHARE = 0.15
 _SHORT_S = 1.0
 _COMPILING_SHARE = 0.1
@@ -82,15 +83,18 @@ def describe_quality(own: ComparedRun, base: ComparedRun) -> str:
     changes = {
         test: score - base.quality[test] for test, score in own.quality.items() if test in base.quality
     }
+    changes = {
+        test: change
+        for test, change in changes.items()
+        if test not in _CHECK_NOISE or change < -_CHECK_NOISE[test]
+    }
     if not changes:
         return ""
     worst = min(changes, key=changes.__getitem__)
     if changes[worst] < -_SAME_SCORE:
         was, now = (describe_score(worst, each.quality[worst]) for each in (base, own))
         return f", but {worst} falls from {was} to {now}"
-    if not (tests := [change for test, change in changes.items() if test not in _CHECKS]):
-        return ""
-    return f", at {'better' if min(tests) > _SAME_SCORE else 'similar'} quality"
+    return f", at {'better' if changes[worst] > _SAME_SCORE else 'similar'} quality"
 
 
 def _obstacle(own: ComparedRun, base: ComparedRun) -> str:

@@ -114,6 +114,16 @@ def test_different_checksums_are_called_out(tmp_path):
     ]
 
 
+def test_the_checks_of_every_training_show_a_loss_but_do_not_vouch_for_quality(tmp_path):
+    def checked(stable, found, **how):
+        return run(tmp_path, events=[quality(**{"Stable loss": stable, "Self-retrieval": found})], **how)
+
+    base, fast = checked(1.0, 0.8, spec=SLOW), {"seconds": 4, "spec": FAST}
+    verdict = compared(base, checked(1.0, 0.75, **fast)).verdict
+    assert "quality" not in verdict and "falls" not in verdict
+    assert "Stable loss falls" in compared(base, checked(0.0, 0.8, **fast)).verdict
+
+
 def test_a_loss_of_quality_is_in_the_verdict_though_another_score_rose(tmp_path):
     base = run(tmp_path, spec=SLOW, events=[quality(Pairs=0.6, Analogies=0.2)])
     worse = run(tmp_path, seconds=4, spec=FAST, events=[quality(Pairs=0.5, Analogies=0.4)])
