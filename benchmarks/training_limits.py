@@ -10,51 +10,55 @@ import argparse
 import logging
 from typing import Any
 
-import numba
 import numpy as np
 from measuring import Targets, dictionary_corpus, seconds
 from training_cases import CASES
 
 from fullbore.core import Corpus, train
-from fullbore.core.training.native import network, steps
-from fullbore.core.training.native.simd import LONG, Code, step
-from fullbore.core.training.native.state import CONCATENATED, SEPARATE, Layer, Network
+from fullbore.core.training.native import compiling, fetching
+from fullbore.core.training.native.codegen import POINTER, Array, Part, Variable, count, finish
+from fullbore.core.training.native.network import Tables
+from fullbore.core.training.native.simd import Shape
+from fullbore.core.training.native.state import CONCATENATED, SEPARATE, Layer, Network, Variant
 from fullbore.core.training.vocabulary import word_rows
 
 SAMPLE_WORDS = 400_000
 ROWS_AHEAD = 16
-CHAINS, WIDEST = 12, 16  # enough independent sums to fill any core's pipelines, and the most lanes
-
-
-@step
-def multiply_add(code: Code, numbers: steps.Address, turns: steps.Count) -> None:
-    """`turns` times WIDEST multiply-adds on each of CHAINS sums."""
-    parts = [code.part(chain * code.lanes, code.lanes) for chain in range(CHAINS)]
-    sums, factor = [code.variable(code.lanes) for _ in parts], parts[0][numbers]
-    for total, part in zip(sums, parts, strict=True):
-        total.add(part[numbers])
-    for _ in code.range(LONG(0), code.builder.mul(turns, LONG(WIDEST // code.lanes))):
-        for total in sums:
-            total.add(total.get() * factor)
-    for total, part in zip(sums, parts, strict=True):
-        part[numbers] = total.get()
-
-
-@numba.njit
-def only_arithmetic(numbers: np.ndarray, turns: int) -> None:
-    multiply_add(numbers.ctypes.data, turns)
-
-
-@numba.njit
-def only_memory(addresses: np.ndarray, sizes: np.ndarray, zeros: np.ndarray) -> None:
-    for index in range(len(addresses) - ROWS_AHEAD):
-        steps.prefetch_row(addresses[index + ROWS_AHEAD], sizes[index + ROWS_AHEAD])
-        steps.subtract(addresses[index], zeros.ctypes.data, sizes[index])
+CHAINS, TURNS = 12, 10_000_000  # enough independent sums to fill any core's pipelines
 
 
 def peak_rate() -> float:
-    numbers, turns = np.zeros(CHAINS * WIDEST, np.float32), 20_000_000
-    return CHAINS * WIDEST * turns / min(seconds(lambda: only_arithmetic(numbers, turns)) for _ in range(8))
+    """Multiply-adds a second."""
+    lanes = compiling.vector_lanes()
+
+    def write(address: Any, turns: Any) -> None:
+        numbers, parts = Array(address.instruction), [Part(chain * lanes, lanes) for chain in range(CHAINS)]
+        sums, factor = [Variable(numbers[part]) for part in parts], numbers[parts[0]]
+        for _ in count(0, turns):
+            for total in sums:
+                total.set(total + total * factor)
+        for total, part in zip(sums, parts, strict=True):
+            numbers[part] = total.get()
+        finish(0)
+
+    code, numbers = compiling.load(compiling.machine_code(write)), np.zeros(CHAINS * lanes, np.float32)
+    return CHAINS * lanes * TURNS / min(seconds(lambda: code(numbers.ctypes.data, TURNS)) for _ in range(8))
+
+
+def memory_seconds(addresses: np.ndarray, size: int) -> float:
+    """To fetch and rewrite the rows at these addresses."""
+
+    def write(address: Any, length: Any) -> None:
+        rows = Array(address.instruction, POINTER)
+        for index in count(0, length - ROWS_AHEAD):
+            fetching.fetch(rows[index + ROWS_AHEAD], size)
+            row = rows[index]
+            for part in Shape(size, compiling.vector_lanes()).parts():
+                row[part] += 0.0
+        finish(0)
+
+    code = compiling.load(compiling.machine_code(write))
+    return seconds(lambda: code(addresses.ctypes.data, len(addresses)))
 
 
 def kept_words(model: Any, corpus: Corpus) -> tuple[np.ndarray, float]:
@@ -75,56 +79,54 @@ def listed(offsets: np.ndarray, rows: np.ndarray, words: np.ndarray) -> tuple[np
     return rows[np.arange(len(places)) + (offsets[words] - (lengths.cumsum() - lengths))[places]], places
 
 
-def needed_rows(model: Any, net: Network, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def needed_rows(model: Any, v: Variant, net: Network, words: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """For each length of row, the addresses in the order of their use."""
     places, uses = np.arange(len(words)), list[tuple[Layer, np.ndarray, np.ndarray]]()
-    if net.window:
+    if v.has_words:
         uses.append((net.words, words, places))
-    if net.has_ngrams:
+    if v.has_ngrams:
         uses.append((net.ngrams, *listed(net.ngram_offsets, net.ngram_places, words)))
-    if net.has_tree:
+    if v.has_tree:
         uses.append((net.nodes, *listed(net.path_offsets, net.path_places, words)))
-    if net.negative:
-        draws = np.random.default_rng(0).integers(model.cum_table[-1], size=(net.renewed, len(words)))
+    if v.negative:
+        draws = np.random.default_rng(0).integers(model.cum_table[-1], size=(v.renewed, len(words)))
         uses += [(net.targets, rows, places) for rows in (words, *model.cum_table.searchsorted(draws))]
-    addresses = [
-        layer.weights.ctypes.data + 4 * layer.size * rows.astype(np.int64) for layer, rows, _ in uses
-    ]
-    sizes = [np.full(len(rows), layer.size) for layer, rows, _ in uses]
-    order = np.argsort(np.concatenate([places for *_, places in uses]), kind="stable")
-    return np.concatenate(addresses)[order], np.concatenate(sizes)[order]
+    lists = []
+    for size in {layer.weights.shape[1] for layer, *_ in uses}:
+        alike = [use for use in uses if use[0].weights.shape[1] == size]
+        addresses = [layer.weights.ctypes.data + 4 * size * rows.astype(np.int64) for layer, rows, _ in alike]
+        order = np.argsort(np.concatenate([places for *_, places in alike]), kind="stable")
+        lists.append((np.concatenate(addresses)[order], size))
+    return lists
 
 
-def multiply_adds(net: Network, words: np.ndarray, neighbours: float, has_tag: bool) -> float:
+def multiply_adds(v: Variant, net: Network, words: np.ndarray, neighbours: float) -> float:
     """For an average word. An addition counts as one too."""
-    outputs = (
-        bool(net.negative) + net.negative + (np.diff(net.path_offsets)[words].mean() if net.has_tree else 0)
-    )
-    ngrams = np.diff(net.ngram_offsets)[words].mean() if net.has_ngrams else 0
-    inputs = has_tag + (2 * net.window if net.mode == CONCATENATED else neighbours * bool(net.window))
-    if net.mode == SEPARATE:
-        return (3 * outputs * inputs + 2 * ngrams) * net.words.size
-    return 3 * outputs * net.targets.size + 2 * (inputs + ngrams) * net.words.size
+    outputs = bool(v.negative) + v.negative + (np.diff(net.path_offsets)[words].mean() if v.has_tree else 0)
+    ngrams = np.diff(net.ngram_offsets)[words].mean() if v.has_ngrams else 0
+    inputs = v.has_tags + (2 * net.window if v.mode == CONCATENATED else neighbours * v.has_words)
+    if v.mode == SEPARATE:
+        return (3 * outputs * inputs + 2 * ngrams) * v.size
+    return 3 * outputs * v.output_size + 2 * (inputs + ngrams) * v.size
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--models", nargs="+", choices=CASES, default=list(CASES))
+    names = [name for name, case in CASES.items() if not case.has_topics]
+    parser.add_argument("--models", nargs="+", choices=names, default=names)
     parser.add_argument("--size", type=int, default=100)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     targets, corpus, peak = Targets(), Corpus(dictionary_corpus()), peak_rate()
     targets.figure("one core's arithmetic limit", 2 * peak / 1e9, "GFLOP/s")
     for name in arguments.models:
-        model = CASES[name].untrained(corpus, arguments.size)
+        model = CASES[name].ready(corpus, arguments.size)
         words, neighbours = kept_words(model, corpus)
-        word_s = min(train(model, corpus, workers=1, epochs=1).training_s for _ in range(2)) / len(words)
-        net, zeros = (
-            network.network_of(model, np.zeros(len(model.wv)), 1),
-            np.zeros(model.layer1_size, np.float32),
-        )
-        samples = [needed_rows(model, net, some) for some in words[: 3 * SAMPLE_WORDS].reshape(3, -1)]
-        memory_s = min(seconds(lambda rows=rows, zeros=zeros: only_memory(*rows, zeros)) for rows in samples)
-        arithmetic_s = multiply_adds(net, words, neighbours, hasattr(model, "dv")) / peak
+        word_s = train(model, corpus, workers=1, epochs=1).training_s / len(words)
+        tables = Tables(model)
+        v, net = tables.variant, tables.network(model, {}, 1)
+        memory_s = sum(memory_seconds(*rows) for rows in needed_rows(model, v, net, words[:SAMPLE_WORDS]))
+        arithmetic_s = multiply_adds(v, net, words, neighbours) / peak
         targets.figure(f"{name}: time for a trained word", word_s * 1e9, "ns")
         targets.figure(f"{name}: arithmetic limit", 100 * arithmetic_s / word_s, "%")
         targets.figure(f"{name}: memory limit", 100 * memory_s / SAMPLE_WORDS / word_s, "%")

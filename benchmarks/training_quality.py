@@ -4,9 +4,9 @@ A figure is a mean over seeds. One worker trains three seeds, which show how muc
 other side trains one. Seeds are added to both sides of a comparison, up to `--most-seeds`, for as long as it
 is missed or is met by less than its standard error.
 
-gensim trains in its iterable mode on one worker, and each side infers with its own code. gensim's scores take
-most of the time, so they are kept and used again. `quality_cases.py` has the cases, and `quality_corpora.py`
-their corpora and scores.
+gensim trains in its iterable mode on one worker, and each side infers with its own code. Scores are kept in the
+data folder, and used again until gensim or the engine changes. `quality_cases.py` has the cases, and
+`quality_corpora.py` their corpora and scores. After changing the latter, delete the kept `quality-*.json`.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import logging
 import math
 import statistics
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import gensim
@@ -25,38 +26,54 @@ import numpy as np
 from lockstep import lockstep
 from measuring import DATA, Targets
 from quality_cases import CASES, Case, random_case
+from quality_corpora import Data
 
 from fullbore import core
+from fullbore.core.training import native
 
 BELOW_GENSIM, BELOW_ONE_WORKER = 0.01, 0.02
+ENGINE = [file.read_text() for file in sorted(Path(native.__file__).parent.glob("*.py"))]
 Scores = dict[str, float]
 
 
 class Contest:
     def __init__(self, case: Case) -> None:
-        self._case, self._data = case, case.corpus(**case.shape)
+        self._case = case
         self._new_model = functools.partial(getattr(gensim.models, case.model), **case.settings)
         self.most_workers = math.inf  # that the engine will use, once it has used fewer than it was given
+
+    @functools.cached_property
+    def _data(self) -> Data:
+        return self._case.corpus(**self._case.shape)
 
     @functools.cached_property
     def _corpus(self) -> core.Corpus:
         return core.Corpus(self._data.documents)
 
     def ours(self, seed: int, workers: int = 1, in_lockstep: bool = False) -> Scores:
-        model = self._new_model(seed=seed)
-        with lockstep() if in_lockstep else contextlib.nullcontext():
-            used = core.train(model, self._corpus, engine="numba", workers=workers).workers
+        def measure() -> tuple[Scores, int]:
+            model = self._new_model(seed=seed)
+            with lockstep() if in_lockstep else contextlib.nullcontext():
+                used = core.train(model, self._corpus, engine="numba", workers=workers).workers
+            return self._data.score(model, functools.partial(core.infer, model, workers=1)), used
+
+        scores, used = self._kept(measure, seed, ENGINE, workers, in_lockstep)
         self.most_workers = used if used < workers else self.most_workers
-        return self._data.score(model, functools.partial(core.infer, model, workers=1))
+        return scores
 
     def gensim(self, seed: int) -> Scores:
-        case = self._case._replace(corpus=self._case.corpus.__name__)
-        key = hashlib.sha256(json.dumps([case, seed, gensim.__version__], sort_keys=True).encode())
-        if not (path := DATA / f"quality-{key.hexdigest()[:16]}.json").exists():
+        def measure() -> Scores:
             model = self._new_model(self._data.documents, seed=seed, workers=1)
-            scores = self._data.score(model, lambda texts: np.array(list(map(model.infer_vector, texts))))
+            return self._data.score(model, lambda texts: np.array(list(map(model.infer_vector, texts))))
+
+        return self._kept(measure, seed, gensim.__version__)
+
+    def _kept(self, measure: Callable[[], Any], *key: Any) -> Any:
+        case = self._case._replace(corpus=self._case.corpus.__name__)
+        digest = hashlib.sha256(json.dumps([case, *key], sort_keys=True).encode()).hexdigest()
+        if not (path := DATA / f"quality-{digest[:16]}.json").exists():
             DATA.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(scores))
+            path.write_text(json.dumps(measure()))
         return json.loads(path.read_text())
 
 

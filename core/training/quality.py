@@ -21,6 +21,7 @@ _QUOTED_WORD = re.compile(r"""\[?(['"]).*\1[],]""")
 _COMMONEST_WORDS = 50
 # Sampling moves an epoch's loss by a few percent.
 _WORSE_THAN_UNTRAINED, _RISEN = 1.05, 1.25
+_STEADY_LOSS = 1000  # an epoch with less to learn than this varies too much to be compared with another
 # Some documents are inferred, and each looks for its own tag among those of a larger sample.
 _ASKED, _CANDIDATES, _MOST_ASKED_WORDS, _MOST_PASSES = 200, 1000, 20_000, 50
 _POOR_RETRIEVAL = 0.5
@@ -136,7 +137,7 @@ def _divergence(task: Task, losses: Sequence[float], last: EpochCounts) -> Itera
     cure = f"the model is probably ruined, so train a new one with {lower}"
     if now.loss > _WORSE_THAN_UNTRAINED * now.untrained_loss:
         yield f"The loss diverged, to {now.loss / now.untrained_loss:.1f} times an untrained model's: {cure}."
-    elif last.untrained_loss > _ENOUGH_STEPS and losses[-1] > _RISEN * min(losses):
+    elif last.untrained_loss > _STEADY_LOSS and losses[-1] > _RISEN * min(losses):
         yield f"The loss diverged, to {losses[-1] / min(losses):.1f} times that of the best epoch: {cure}."
 
 
