@@ -41,6 +41,14 @@ def test_a_hidden_reading_gives_the_planted_cause_or_is_named(tmp_path, path):
             assert first.cause == path.stem.split("_")[0], hidden
 
 
+@pytest.mark.parametrize(
+    "name", ["serial_first", "imbalance_chunk", "imbalance_tail", "starved_processes", "starved_threads"]
+)
+def test_the_threads_cpu_times_are_enough_for_these_causes_as_on_windows_and_macos(tmp_path, name):
+    path = without("schedstat status wchan", RECORDED[0].with_stem(name), tmp_path)
+    assert read_run(path).findings[0].cause == name.split("_")[0]
+
+
 def test_too_many_processes_are_seen_without_their_waiting_times(tmp_path):
     crowd = [thread(pid, 0.25, pid=pid, queued=None, switches=None) for pid in range(101, 109)]
     first = read_run(run_file(tmp_path, trial([sample(crowd)] * 10, workers=8))).findings[0]
