@@ -102,7 +102,8 @@ def install_fullbore():
     tools = [name for name in project["optional-dependencies"]["check"] if name.startswith(TEST_TOOLS)]
     wanted = [*settings["build-system"]["requires"], *project["dependencies"], *tools]
     wanted += EDITABLE_INSTALL + ONLY_ON_WINDOWS + LOADS_UNDER_WINE
-    stamp, digest = FOLDER / "installed", repr([wanted, project, settings["tool"]["hatch"]])
+    stamp = FOLDER / "installed"
+    digest = repr([wanted, project["scripts"], project["entry-points"], settings["tool"]["hatch"]])
     if stamp.exists() and stamp.read_text() == digest:
         return
     print("Installing Fullbore and its dependencies.", flush=True)
