@@ -5,18 +5,21 @@ import msvcrt
 import os
 import struct
 import sys
+import time
 from ctypes import wintypes
 from typing import BinaryIO
 
 assert sys.platform == "win32"
 
-_GENERIC_READ, _APPEND_DATA, _READ_ATTRIBUTES, _SYNCHRONIZE = 0x80000000, 0x4, 0x80, 0x100000
+_GENERIC_READ, _APPEND_DATA, _READ_ATTRIBUTES = 0x80000000, 0x4, 0x80
+_DELETE, _SYNCHRONIZE = 0x10000, 0x100000
 _SHARE_ALL = 0x7  # others may read, write and delete
 _OPEN_EXISTING = 3
 _BACKUP_SEMANTICS = 0x02000000  # which lets a folder be opened
 _FILE_BASIC_INFO = 0
 _EXCLUSIVE, _FAIL_AT_ONCE = 2, 1
-_LOCK_VIOLATION = 33
+_SHARING_VIOLATION, _LOCK_VIOLATION = 32, 33
+_PATIENCE_S = 2.0
 # An OVERLAPPED. Windows' locks bar readers too, so the locked byte lies far past the end of any real file.
 _FAR_BYTE = struct.pack("PPIIP", 0, 0, 0, 1 << 30, 0)
 _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
@@ -38,6 +41,22 @@ def change_time_ns(path: str | os.PathLike[str]) -> int:
     _kernel.GetFileInformationByHandleEx(handle, _FILE_BASIC_INFO, times, ctypes.sizeof(times))
     _kernel.CloseHandle(handle)
     return 100 * times[3]
+
+
+def is_in_use(path: str | os.PathLike[str]) -> bool:
+    """Whether a program has the file open, and goes on for a moment. Windows then will not replace it.
+
+    Virus scanners and indexers open new files briefly, as does any reader of a small one.
+    """
+    deadline = time.monotonic() + _PATIENCE_S
+    while True:
+        try:
+            _kernel.CloseHandle(_open(path, _DELETE))
+            return False
+        except OSError as error:
+            if error.winerror != _SHARING_VIOLATION or time.monotonic() > deadline:
+                return error.winerror == _SHARING_VIOLATION
+        time.sleep(0.02)
 
 
 def lock(file: BinaryIO, *, shared: bool, wait: bool) -> bool:

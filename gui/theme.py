@@ -75,7 +75,7 @@ def load_theme(name: str | None = None, *, scale: float = 1.0, presenting: bool 
     """The theme called "light" or "dark". With no name, the one that the system asks for."""
     if name is None:
         name = "dark" if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
-    colours = tomllib.loads((RESOURCES / "themes.toml").read_text())[name]
+    colours = tomllib.loads((RESOURCES / "themes.toml").read_text("utf-8"))[name]
     return Theme(name=name, scale=scale, presenting=presenting, **colours)
 
 
@@ -111,7 +111,7 @@ def dress(window: QWidget, theme: Theme) -> None:
     # Qt posts this event, which would then arrive after the new style sheet had taken the old font.
     QApplication.sendEvent(window, QEvent(QEvent.Type.ApplicationFontChange))
     paths = sorted(RESOURCES.glob("*.qss"), key=lambda path: (path.name != "window.qss", path.name))
-    sheet = Template("\n".join(path.read_text() for path in paths))
+    sheet = Template("\n".join(path.read_text("utf-8") for path in paths))
     window.setStyleSheet(sheet.substitute(asdict(theme), resources=RESOURCES.as_posix()))
 
 

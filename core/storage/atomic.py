@@ -5,6 +5,7 @@ import errno
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import zlib
@@ -13,6 +14,14 @@ from pathlib import Path
 
 from ..errors import FullboreError
 from . import locks
+
+if sys.platform == "win32":
+    from ..windows_files import is_in_use
+else:
+
+    def is_in_use(path: Path) -> bool:
+        return False
+
 
 _LOCK = ".fullbore-writing"
 _NEARLY_NOTHING_BYTES = 1 << 20
@@ -29,6 +38,8 @@ def check_writable(path: Path, *, field: str | None = None) -> None:
             raise FullboreError(f"The output {path} is a folder: name a file.", field=field)
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise FullboreError(f"The output {path} exists and cannot be replaced.", field=field)
+        if is_in_use(path):
+            raise FullboreError(f"The output {path} is open in a program: close it there first.", field=field)
         if not path.parent.is_dir():
             raise FullboreError(f"The output's folder {path.parent} does not exist.", field=field)
         remove_abandoned_drafts(path)
@@ -61,6 +72,9 @@ def replacing(path: Path) -> Iterator[Path]:
             flush_to_disk(draft.parent)
             for file in (*companions, draft):
                 _copy_permissions(file, like=[path.with_name(file.name), path])
+            if busy := next(filter(is_in_use, (path.with_name(f.name) for f in (*companions, draft))), None):
+                kept = draft.parent.rename(path.with_name(work.name[1:].replace(".draft-", ".new-")))
+                raise FullboreError(f"{busy} is open in a program, so its replacement was left in {kept}.")
             if os.path.islink(named):
                 _link_companions(Path(named), path, [file.name for file in companions])
             _publish([*companions, draft], path.parent, aside=work / "old")

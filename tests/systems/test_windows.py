@@ -11,13 +11,14 @@ import psutil
 import pytest
 from real_jobs import eventually, is_gone, script
 
-from fullbore.core import job, run, start
+from fullbore.core import FullboreError, convert, job, open_vectors, run, start
 from fullbore.core.progress.board import Board
 from fullbore.core.results.history import delete_run
 from fullbore.core.results.result import read_recording
 from fullbore.core.runs.events import Logged
 from fullbore.core.runs.stacks import own_frame
 from fullbore.core.runs.stored import SampleStore
+from fullbore.core.storage.atomic import replacing
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="This needs Windows, or Wine.")
 
@@ -172,3 +173,25 @@ def test_processes_that_post_together_lose_no_news(tmp_path):
         poster.stdin.close()
     assert [poster.wait() for poster in posters] == [0, 0]
     assert Path(board.news_path).read_text().count('{"event": "note"') == 600
+
+
+def test_an_open_model_is_refused_as_an_output_and_can_be_replaced_once_closed(tmp_path):
+    (source := tmp_path / "vectors.txt").write_text("2 2\na 1 0\nb 0 1\n")
+    convert(source, output := tmp_path / "vectors.fbv")
+    with open_vectors(output) as vectors:
+        assert vectors.most_similar("a")[0][0] == "b"
+        with pytest.raises(FullboreError, match="is open in a program"):
+            convert(source, output)
+    convert(source, output)
+    output.unlink()
+
+
+def test_work_is_kept_if_its_output_is_opened_meanwhile(tmp_path):
+    (output := tmp_path / "model").write_text("old")
+    with (
+        output.open(),
+        pytest.raises(FullboreError, match="its replacement was left in"),
+        replacing(output) as new,
+    ):
+        new.write_text("new")
+    assert [path.read_text() for path in (output, *tmp_path.glob("model.new-*/model"))] == ["old", "new"]
