@@ -1,6 +1,7 @@
 """Most cases call the job's program in this process, to import torch only once."""
 
 import contextlib
+import functools
 import shutil
 import sys
 import sysconfig
@@ -13,7 +14,7 @@ import pytest
 pytest.importorskip("torch", reason="torch is not installed.")
 
 from fullbore.core import FullboreError, job, run, start
-from fullbore.core.jobs.kinds.dataset import timing
+from fullbore.core.jobs.kinds.dataset import audit, timing
 from fullbore.core.progress import reporting
 
 DATASETS = Path(__file__).with_name("torch_datasets.py")
@@ -28,14 +29,14 @@ def news(monkeypatch):
     return posted
 
 
-def probe(name, workers=2, audit_s=30):
-    options = {"step_ms": 0, "epochs": 1, "batch_size": 32, "board_path": None}
+def probe(name, workers=2, audit_s=30, **options):
+    options |= {"step_ms": 0, "epochs": 1, "batch_size": 32, "board_path": None}
     timing.audit_and_time(factory=f"{DATASETS}:{name}", workers=workers, audit_s=audit_s, **options)
 
 
 def counts(news):
-    (audit,) = news["audit"]
-    return audit["expected"], audit["missed"], audit["repeated"]
+    (posted,) = news["audit"]
+    return posted["expected"], posted["missed"], posted["repeated"]
 
 
 @pytest.mark.parametrize(
@@ -114,6 +115,34 @@ def test_a_partial_audit_says_what_it_covered(news, monkeypatch, name, findings)
     probe(name, audit_s=0.5)
     assert f"partial: it covered the first {counts(news)[0]:,} rows" in news["note"][0]["message"]
     assert len(news["finding"]) == findings
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("sharded", (20, 0, 0)),
+        ("sharded_after_one_shuffle_and_augmented", (100, 0, 0)),
+        ("batching_itself", (50, 0, 0)),
+        ("augmented", (100, 0, 0)),
+        ("losing_the_remainder", (21, 1, 0)),
+        ("unsharded_near_its_end", (401, 0, 1)),
+        ("ignoring_the_worker_count", (100, 36, 0)),  # the second worker's batch
+    ],
+)
+def test_a_whole_epoch_is_audited_although_only_its_start_can_be_kept(news, monkeypatch, name, expected):
+    monkeypatch.setattr(audit, "MOST_ROWS", 4)
+    monkeypatch.setattr(audit, "Plan", functools.partial(audit.Plan, most_rows=4))
+    monkeypatch.setattr(timing, "_time", lambda *_: None)
+    probe(name, audit_epoch=True)
+    assert counts(news) == expected
+    assert len(news["finding"]) == any(expected[1:])
+    assert "covered all" in news["note"][0]["message"]
+
+
+def test_an_epoch_that_outlasts_the_audits_time_is_said_to_be_partly_audited(news, monkeypatch):
+    monkeypatch.setattr(timing, "_time", lambda *_: None)
+    probe("endless_sharded", audit_s=0.1, audit_epoch=True)
+    assert "partial" in news["note"][0]["message"]
 
 
 def test_batches_too_large_for_shared_memory_are_named_beforehand(news, monkeypatch):

@@ -236,3 +236,7 @@ def spawning():
 
 def not_a_dataset():
     return 7
+
+
+def unsharded_near_its_end():
+    return Stream(lambda _: ((row, random.random()) for row in itertools.chain(own_part(range(400)), [400])))

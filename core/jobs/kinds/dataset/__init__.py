@@ -62,9 +62,12 @@ class DatasetJob(JobSpec, frozen=True, kw_only=True, tag="dataset"):
         option(
             "Seconds for the audit's reading in a single process. 0 turns the audit off.",
             at_least=0,
-            unset="5, or 1 when tuning",
+            unset="5, 1 when tuning, or 600 for a whole epoch",
         ),
     ] = None
+    audit_epoch: Annotated[
+        bool, option("Audit a whole epoch of any length, in up to three passes and 70 MB.")
+    ] = False
 
     def check(self) -> None:
         if self.python is None:
@@ -81,9 +84,8 @@ class DatasetJob(JobSpec, frozen=True, kw_only=True, tag="dataset"):
             self._interpreter()
 
     def program(self, *, workers: int, scratch: Path) -> list[str]:
-        settings = {
-            name: getattr(self, name) for name in ("factory", "step_ms", "epochs", "batch_size", "audit_s")
-        }
+        names = "factory", "step_ms", "epochs", "batch_size", "audit_s", "audit_epoch"
+        settings = {name: getattr(self, name) for name in names}
         return [self._interpreter(), str(_SCRIPT), json.dumps({**settings, "workers": workers})]
 
     def _interpreter(self) -> str:

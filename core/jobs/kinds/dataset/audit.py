@@ -14,31 +14,48 @@ from . import verdicts
 from .handles import Handles
 from .readings import MOST_ROWS, Plan, Reading, read, read_alone
 from .verdicts import Verdict
+from .whole_epoch import audit_epoch
 
 _FEW_ROWS = 256  # up to which workers take turns row by row
 _BATCH_SIZE = 16
 _TWIN_ROWS = 64
 
 
-def audit(loader: DataLoader[Any], handles: Handles, seconds: float, *, may_hold_batches: bool) -> float:
+def audit(
+    loader: DataLoader[Any], handles: Handles, seconds: float, epoch_s: float, *, may_hold_batches: bool
+) -> float:
     """Report what the loader's workers do wrong, and return the bytes of a sample's arrays.
 
-    An error in the workers is raised after the report.
+    If `seconds` cover only the start of the epoch, each pass over all of it may take `epoch_s`. An error in
+    the workers is raised after the report.
     """
     is_stream = isinstance(loader.dataset, IterableDataset)
     indices = None if is_stream else _indices(loader)
-    outcome = _compare(loader, handles, Plan(indices, seconds))
+    outcome, split = _compare(loader, handles, Plan(indices, seconds)), False
     if outcome and outcome[0].has_wrong_rows and is_stream and may_hold_batches and not outcome[2].error:
         # Workers that batch for themselves group the same rows differently.
         by_row = _compare(loader, handles, Plan(None, seconds, split=True))
         if by_row and (not by_row[0].has_wrong_rows or loader.batch_sampler is None):
-            outcome = by_row
+            outcome, split = by_row, True
     if outcome is None:
         reporting.note("There was no audit, because the dataset fails in a single process too.", warning=True)
         return 0
     verdict, first, together = outcome
     is_whole = first.is_complete and together.is_complete and len(first.rows) < MOST_ROWS
-    coverage = _coverage(loader, verdict, is_whole=is_whole)
+    if epoch_s and not (is_whole or together.error or handles.shared):
+        plan = Plan(None, epoch_s, split=split)
+        whole = audit_epoch(loader, plan, verdict.random_fields, handles.rewind)
+        if whole and whole.has_wrong_rows and is_stream and may_hold_batches and not split:
+            plan = Plan(None, epoch_s, split=True)
+            by_row = audit_epoch(loader, plan, verdict.random_fields, handles.rewind)
+            if by_row and (not by_row.has_wrong_rows or loader.batch_sampler is None):
+                whole = by_row
+        if whole and whole.has_wrong_rows >= verdict.has_wrong_rows:
+            verdict, is_whole = dataclasses.replace(whole, repeated_streams=verdict.repeated_streams), True
+    way_on = (
+        f"{mention('audit_s')} gives it more time" if epoch_s else f"{mention('audit_epoch', True)} reads on"
+    )
+    coverage = _coverage(loader, verdict, way_on, is_whole=is_whole)
     _report(verdict, handles, loader.num_workers, coverage)
     handles.rewind()
     if together.error:
@@ -87,16 +104,17 @@ def _compare(
     return verdict, first, together
 
 
-def _coverage(loader: DataLoader[Any], verdict: Verdict, *, is_whole: bool) -> str:
+def _coverage(loader: DataLoader[Any], verdict: Verdict, way_on: str, *, is_whole: bool) -> str:
     if is_whole:
         coverage = f"The audit covered all {plural(verdict.expected, 'row')}."
     elif isinstance(loader.dataset, IterableDataset):
         coverage = (
             f"The audit was partial: it covered the first {plural(verdict.expected, 'row')}, and cannot "
-            f"see rows that are lost or repeated later ({mention('audit_s')} gives it more time)."
+            f"see rows that are lost or repeated later ({way_on})."
         )
     else:
-        coverage = f"The audit was partial: it covered the sampler's first {plural(verdict.expected, 'row')}."
+        rows = plural(verdict.expected, "row")
+        coverage = f"The audit was partial: it covered the sampler's first {rows} ({way_on})."
     if verdict.by_count_alone:
         coverage += " No field tells the rows apart from one pass to the next, so they were only counted."
     reporting.note(coverage)

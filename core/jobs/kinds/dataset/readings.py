@@ -5,7 +5,7 @@ import random
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from typing import Any
@@ -32,16 +32,21 @@ class Reading:
     array_bytes: int = 0
     is_complete: bool = False
     error: Exception | None = None
+    count: int = 0  # of rows
+
+    def add(self, worker: int, rows: list[Row]) -> None:
+        self.rows += rows
+        self.workers += [worker] * len(rows)
 
 
 @dataclass(frozen=True)
 class Plan:
     """What to read: these indices of a map-style dataset, or an iterable one from its start."""
 
-    indices: list[Any] | None
+    indices: Sequence[Any] | None
     seconds: float
     batch_size: int = 1
-    most_rows: int = MOST_ROWS
+    most_rows: float = MOST_ROWS
     split: bool = False  # take each sample for a batch of rows
 
 
@@ -64,10 +69,14 @@ class _Observer:
 
 
 def read(
-    loader: DataLoader[Any], workers: int, plan: Plan, watch: Callable[[], None] = lambda: None
+    loader: DataLoader[Any],
+    workers: int,
+    plan: Plan,
+    watch: Callable[[], None] = lambda: None,
+    into: Reading | None = None,
 ) -> Reading:
     """One pass, until it ends, fails or reaches the plan's limits. The clock starts at the first batch."""
-    reading, deadline = Reading(), None
+    reading, deadline = into or Reading(), None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the timed pass will give them
         batches = DataLoader(
@@ -83,14 +92,14 @@ def read(
         try:
             for worker, rows, states, (samples, size_bytes) in batches:
                 watch()
-                reading.rows += rows
-                reading.workers += [worker] * len(rows)
+                reading.add(worker, rows)
+                reading.count += len(rows)
                 reading.samples += samples
                 reading.array_bytes += size_bytes
                 for name, state in states.items():
                     reading.states.setdefault(name, {}).setdefault(state, set()).add(worker)
                 deadline = deadline or time.monotonic() + plan.seconds
-                if time.monotonic() > deadline or len(reading.rows) > plan.most_rows:
+                if time.monotonic() > deadline or reading.count > plan.most_rows:
                     return reading
         except Exception as error:  # noqa: BLE001 - what arrived before the user's code failed still counts
             reading.error = error

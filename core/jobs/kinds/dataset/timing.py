@@ -17,7 +17,7 @@ from . import shared_memory
 from .audit import audit
 from .handles import Handles
 
-_AUDIT_S, _TRIAL_AUDIT_S = 5, 1
+_AUDIT_S, _TRIAL_AUDIT_S, _EPOCH_AUDIT_S = 5, 1, 600
 _DEFAULT_PREFETCH = 2
 # A worker that finds shared memory full can drop its batch, which the loader then awaits for ever.
 _FULL_MEMORY_TIMEOUT_S = 60
@@ -32,17 +32,22 @@ def audit_and_time(
     batch_size: int,
     audit_s: float | None,
     board_path: str | None,
+    audit_epoch: bool = False,
 ) -> None:
     made = load_factory(factory)()
     loader = with_workers(_as_loader(made, batch_size, factory), workers)
     handles = Handles(workers)
-    if audit_s is None:
-        audit_s = _TRIAL_AUDIT_S if is_trial() else _AUDIT_S
+    usual_s, epoch_s = _TRIAL_AUDIT_S if is_trial() else _AUDIT_S, 0
+    if audit_epoch:
+        epoch_s = _EPOCH_AUDIT_S if audit_s is None else audit_s
+        audit_s = min(usual_s, epoch_s)
+    elif audit_s is None:
+        audit_s = usual_s
     try:
         if workers and audit_s:
             reporting.phase("auditing")
             may_hold_batches = made is loader.dataset or loader.batch_sampler is None
-            sample_bytes = audit(loader, handles, audit_s, may_hold_batches=may_hold_batches)
+            sample_bytes = audit(loader, handles, audit_s, epoch_s, may_hold_batches=may_hold_batches)
             if shared_memory.warn_if_short(loader, sample_bytes):
                 loader.timeout = loader.timeout or _FULL_MEMORY_TIMEOUT_S
         _time(loader, Step(step_ms), epochs, board_path)

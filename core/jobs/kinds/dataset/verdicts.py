@@ -73,7 +73,7 @@ def judge_stream(first: Reading, second: Reading, together: Reading) -> Verdict:
     echoed = _echoed(first, together, varying, varying if first.is_complete else random_fields)
     steady = [name for name in steady if name not in echoed]
     streams = _shared_states(together, at_least=2) if random_fields or echoed else []
-    verdict = Verdict(len(first.rows), random_fields=random_fields)
+    verdict = Verdict(len(first.rows), random_fields=random_fields + echoed)
     verdict.repeated_streams = streams or [f"the generator behind sample{name}" for name in echoed]
     surplus = len(together.rows) - len(first.rows)
     if first.is_complete and steady:
