@@ -1,22 +1,17 @@
 """The loaders beside what people use today: `python benchmarks/loaders.py [PART...]`.
 
-The peers are no dependencies of Fullbore. Install them into a folder of their own, and put it on the path:
+It needs the `benchmarks` extra and torch. Everything reads local files, which are in the page cache.
+Contenders take turns, and a ratio is the median over rounds. Each time is of one shuffled epoch in batches of
+256, from naming the files to the last batch. Only imports are left out.
 
-    pip install --target peers --no-deps datasets litdata tifffile
-    pip install --target peers "dill<0.4.2" "multiprocess<0.70.20" "huggingface-hub<3" xxhash tqdm pyyaml \\
-        lightning-utilities boto3 obstore polars
-    PYTHONPATH=peers python benchmarks/loaders.py
-
-Everything reads local files, which are in the page cache. Contenders take turns, and a ratio is the median
-of three rounds. A rate includes opening the dataset and starting its workers. If an epoch is slow, the rate
-is instead taken over the 5 s after the first batch. Iterated directly, ChunkedDataset is timed
-over 10 epochs, as one takes only a fraction of a second. The figure for a single epoch is shown too.
-
-chunks      2 million rows (an int64 id and 16 float32 columns) in 16 parquet files, shuffled, in batches of
-            256. `iterrows` is an IterableDataset that gives each of 2 DataLoader workers its own files, and
-            yields a tensor for each row of pandas' `sample(frac=1).iterrows()`.
-peers       The same files, through Hugging Face `datasets` streaming (shuffled, numpy batches) and litdata's
-            parquet loader (shuffled, in the faster of 0 and 2 workers, and with its index already built).
+numbers     2 million rows (an int64 id and 16 float32 columns) in 16 parquet files, beside the short loops
+            of loader_peers.py, of which the fastest for each library counts. Mixing is the mean entropy of
+            the files that a batch's rows came from.
+text        The same for a million dictionary entries in 16 files.
+images      The same for 8,000 cells of 100 kB in 16 files, in row groups of 100. Then 4,000 such cells in
+            one row group, as bytes and in a struct, each in a new process with an empty cache.
+iterrows    The numbers under a DataLoader with 2 workers, beside an IterableDataset that yields a tensor for
+            each row of pandas' `sample(frac=1).iterrows()`. That is timed over the 5 s after its first batch.
 memory      The peak resident memory of a fresh process over one epoch, at 2 and 20 million rows. The budget
             is 128 MB, so that the smaller dataset does not fit in it either; also with the default budget.
 shuffle     Ten files of one class each, 400,000 rows a file, which is more than one window at the default
@@ -26,7 +21,6 @@ records     A TSV of 50,000 vectors of 300 numbers, read at random in batches of
 properties  Runs the seeded property tests of exactly-once delivery.
 """
 
-import importlib.util
 import os
 import statistics
 import subprocess
@@ -41,128 +35,181 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-import torch
-from measuring import DATA, Targets, interleaved, median_ratio, seconds
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from measuring import DATA, Targets, dictionary_corpus, interleaved, median_ratio, seconds
 
 from fullbore.core import ChunkedDataset, IndexedRecords
 
-BATCH, ROUNDS, EPOCHS, SLOW_S = 256, 3, 10, 5.0
+BATCH, ROUNDS, EPOCH_ROUNDS, SLOW_S = 256, 3, 5, 5.0
 FILE_ROWS, FILES = 125_000, 16
+BUDGET_MB, IMAGE_BYTES = 512, 100_000
 
-PEAK_MEMORY = """
-import sys
+# Prints the peak memory, that of the imports alone, and the CPU seconds after them.
+ONE_EPOCH = """
+import sys, time, pandas, pyarrow.parquet, pyarrow.dataset
 from fullbore.core import ChunkedDataset
-options = {"memory_bytes": int(sys.argv[2])} if int(sys.argv[2]) else {}
-for batch in ChunkedDataset(sys.argv[1], batch_size=256, **options):
-    pass
-print(int(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1]) * 1024)
+def peak_bytes():
+    return int(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1]) * 1024
+imports_bytes, began = peak_bytes(), time.process_time()
+if sys.argv[2] == "read_table":
+    pyarrow.parquet.read_table(sys.argv[1])
+else:
+    for batch in ChunkedDataset(sys.argv[1], batch_size=256, memory_bytes=int(sys.argv[2])):
+        pass
+print(peak_bytes(), imports_bytes, time.process_time() - began)
 """
 
 
-def parquet_files(name: str, files: int, rows: int, *, labelled: bool = False) -> Path:
+def written(
+    name: str, files: int, make: Callable[[int], dict[str, Any]], group_rows: int | None = None
+) -> Path:
     folder = DATA / name
     if not folder.exists():
         draft = folder.with_suffix(".draft")
         draft.mkdir(parents=True, exist_ok=True)
         for index in range(files):
-            values = np.random.default_rng(index).random((16, rows), np.float32)
-            first = {"label": np.full(rows, index)} if labelled else {"id": np.arange(rows) + index * rows}
-            table = pa.table(first | {f"x{column}": values[column] for column in range(16)})
-            pq.write_table(table, draft / f"part-{index:03}.parquet")
+            pq.write_table(pa.table(make(index)), draft / f"part-{index:03}.parquet", group_rows)
         draft.rename(folder)
     return folder
 
 
-class IterRows(IterableDataset):
-    def __init__(self, folder: Path) -> None:
-        self.files = sorted(folder.glob("*.parquet"))
+def parquet_files(name: str, files: int, rows: int, *, labelled: bool = False) -> Path:
+    def make(index: int) -> dict[str, Any]:
+        values = np.random.default_rng(index).random((16, rows), np.float32)
+        first = {"label": np.full(rows, index)} if labelled else {"id": np.arange(rows) + index * rows}
+        return first | {f"x{column}": values[column] for column in range(16)}
 
-    def __iter__(self) -> Iterator[torch.Tensor]:
-        worker = get_worker_info()
-        for file in self.files[worker.id :: worker.num_workers] if worker else self.files:
-            for _, row in pd.read_parquet(file).sample(frac=1).iterrows():
-                yield torch.tensor(row.to_numpy())
+    return written(name, files, make)
 
 
-def rows_per_s(make: Callable[[], Iterable[Any]]) -> float:
-    """The rate from start to end or, if the end is far off, over some seconds after the first batch."""
-    began, rows, first = time.perf_counter(), 0, None
-    for batch in make():
-        now = time.perf_counter()
-        first = first or now
-        rows += len(batch["id"] if isinstance(batch, dict) else batch)
-        if now - first > SLOW_S:
-            return (rows - BATCH) / (now - first)
-    assert rows % (FILES * FILE_ROWS) == 0
-    return rows / (time.perf_counter() - began)
+def text_files() -> Path:
+    def make(index: int, rows: int = 62_500) -> dict[str, Any]:
+        entries = pa.array(dictionary_corpus().read_text().splitlines())
+        chosen = np.random.default_rng(index).permutation(len(entries))[:rows]
+        return {"id": np.arange(rows) + index * rows, "text": entries.take(chosen), "label": chosen % 10}
+
+    return written("loaders-text", FILES, make)
 
 
-def epochs(folder: Path) -> Iterator[Any]:
-    dataset = ChunkedDataset(folder, batch_size=BATCH)
-    for epoch in range(EPOCHS):
-        dataset.set_epoch(epoch)
-        yield from dataset
+def image_files(name: str, files: int, rows: int, group_rows: int, *, in_struct: bool = False) -> Path:
+    def make(index: int) -> dict[str, Any]:
+        random = np.random.default_rng(index)  # as incompressible as JPEG
+        cells = [random.bytes(IMAGE_BYTES) for _ in range(rows)]
+        images = [{"bytes": cell, "path": f"{n}.jpg"} for n, cell in enumerate(cells)] if in_struct else cells
+        return {"id": np.arange(rows) + index * rows, "image": images}
+
+    return written(name, files, make, group_rows)
 
 
-def race(targets: Targets, contenders: dict[str, Callable[[], Iterable[Any]]]) -> dict[str, list[float]]:
+def one_epoch(folder: Path, how: int | str) -> tuple[float, float, float]:
+    """In a new process: its peak MB, how many of those came after the imports, and the CPU seconds."""
+    printed = subprocess.check_output([sys.executable, "-c", ONE_EPOCH, folder, str(how)])
+    peak_bytes, imports_bytes, cpu_s = map(float, printed.split())
+    return peak_bytes / 1e6, (peak_bytes - imports_bytes) / 1e6, cpu_s
+
+
+def entropy_bits(classes: np.ndarray) -> float:
+    """The mean over batches."""
+    batches = classes[: len(classes) // BATCH * BATCH].reshape(-1, BATCH)
+    shares = np.stack([(batches == label).mean(axis=1) for label in range(classes.max() + 1)])
+    return float((shares * np.log2(1 / np.maximum(shares, 1e-12))).sum(axis=0).mean())
+
+
+def race(targets: Targets, what: str, folder: Path, leads: dict[str, float | None]) -> float:
+    """Time each library's loops, hold Fullbore to its lead over the best, and return its busy cores."""
+    from loader_peers import LOOPS
+
+    files = sorted(map(str, folder.glob("*.parquet")))
+    loops = {"Fullbore": lambda files, rows: ChunkedDataset(files, batch_size=rows)}
+    loops |= {name: loop for name, loop in LOOPS.items() if name.startswith(tuple(leads))}
+    mixing, cores = {}, []
+    for name, loop in loops.items():  # which also loads what each imports late
+        ids = np.concatenate([batch["id"] for batch in loop(files, BATCH)])
+        assert np.array_equal(np.sort(ids), np.arange(len(ids)))
+        mixing[name] = entropy_bits(ids // (len(ids) // len(files)))
+
+    def timed(name: str) -> float:
+        began_cpu_s = time.process_time()
+        wall_s = seconds(lambda: sum(len(batch["id"]) for batch in loops[name](files, BATCH)))
+        cores.extend([(time.process_time() - began_cpu_s) / wall_s] * (name == "Fullbore"))
+        return wall_s
+
+    times = interleaved({name: lambda name=name: timed(name) for name in loops}, EPOCH_ROUNDS)
+    for name, each_s in times.items():
+        targets.figure(f"{what}: {name} (mixing {mixing[name]:.2f} bits)", statistics.median(each_s), "s")
+    for library, lead in leads.items():
+        best = min(
+            (each_s for name, each_s in times.items() if name.startswith(library)), key=statistics.median
+        )
+        ratio = median_ratio(best, times["Fullbore"])
+        if lead:
+            targets.at_least(f"  over the best of {library}", ratio, lead)
+        else:
+            targets.figure(f"  over {library}", ratio, "x")
+    ours = mixing.pop("Fullbore")
+    targets.at_least("  mixing, over that of the best peer", ours / max(mixing.values()), 1)
+    targets.at_most(
+        "  peak memory beyond the imports", one_epoch(folder, BUDGET_MB * 10**6)[1], BUDGET_MB, "MB"
+    )
+    return statistics.median(cores)
+
+
+def numbers(targets: Targets) -> None:
+    folder = parquet_files("loaders-rows", FILES, FILE_ROWS)
+    cores = race(targets, "Numbers", folder, {"polars": 2, "pyarrow": 2.5, "Hugging Face": None})
+    targets.at_least("  busy cores", cores, 1.8, "")
+
+
+def text(targets: Targets) -> None:
+    race(targets, "Text", text_files(), {"polars": 1, "pyarrow": 1})
+
+
+def images(targets: Targets) -> None:
+    race(targets, "Images", image_files("loaders-images", FILES, 500, 100), {"polars": 1, "pyarrow": 1})
+    for shape in ("bytes", "struct"):
+        folder = image_files(f"loaders-one-group-{shape}", 1, 4000, 4000, in_struct=shape == "struct")
+        (_, used_mb, first_s), (*_, later_s) = (one_epoch(folder, BUDGET_MB * 10**6) for _ in range(2))
+        targets.at_most(f"One row group, {shape}: peak memory beyond the imports", used_mb, BUDGET_MB, "MB")
+        targets.figure("  CPU time of the first epoch", first_s, "s")
+        targets.figure("  CPU time of a later one", later_s, "s")
+        targets.figure("  CPU time of read_table", one_epoch(folder, "read_table")[2], "s")
+
+
+def iterrows(targets: Targets) -> None:
+    import torch
+    from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+    folder = parquet_files("loaders-rows", FILES, FILE_ROWS)
+
+    class IterRows(IterableDataset):
+        def __iter__(self) -> Iterator[torch.Tensor]:
+            worker = get_worker_info()
+            for file in sorted(folder.glob("*.parquet"))[worker.id :: worker.num_workers]:
+                for _, row in pd.read_parquet(file).sample(frac=1).iterrows():
+                    yield torch.tensor(row.to_numpy())
+
+    def rows_per_s(make: Callable[[], Iterable[Any]]) -> float:
+        began, rows, first = time.perf_counter(), 0, None
+        for batch in make():
+            now = time.perf_counter()
+            first = first or now
+            rows += len(batch["id"] if isinstance(batch, dict) else batch)
+            if now - first > SLOW_S:
+                return (rows - BATCH) / (now - first)
+        return rows / (time.perf_counter() - began)
+
+    contenders = {
+        "iterrows, DataLoader": lambda: DataLoader(IterRows(), BATCH, num_workers=2),
+        "ChunkedDataset": lambda: ChunkedDataset(folder, batch_size=BATCH),
+        "ChunkedDataset, DataLoader": lambda: DataLoader(
+            ChunkedDataset(folder, batch_size=BATCH).to_torch(), batch_size=None, num_workers=2
+        ),
+    }
     rates = interleaved({name: lambda m=make: rows_per_s(m) for name, make in contenders.items()}, ROUNDS)
     for name, figures in rates.items():
         targets.figure(name, statistics.median(figures), "rows/s")
-    return rates
-
-
-def chunks(targets: Targets) -> None:
-    folder = parquet_files("loaders-rows", FILES, FILE_ROWS)
-    usual, single, direct, loaded = race(
-        targets,
-        {
-            "iterrows, DataLoader with 2 workers": lambda: DataLoader(IterRows(folder), BATCH, num_workers=2),
-            "ChunkedDataset, a single epoch": lambda: ChunkedDataset(folder, batch_size=BATCH),
-            f"ChunkedDataset, {EPOCHS} epochs": lambda: epochs(folder),
-            "ChunkedDataset, DataLoader with 2 workers": lambda: DataLoader(
-                ChunkedDataset(folder, batch_size=BATCH).to_torch(), batch_size=None, num_workers=2
-            ),
-        },
-    ).values()
+    usual, direct, loaded = rates.values()
     targets.at_least("ChunkedDataset over iterrows", median_ratio(direct, usual), 150)
-    targets.figure("The same, for a single epoch", median_ratio(single, usual), "x")
-    targets.at_least("The same, both under a DataLoader with 2 workers", median_ratio(loaded, usual), 10)
-
-
-def peers(targets: Targets) -> None:
-    if not all(map(importlib.util.find_spec, ("datasets", "litdata"))):
-        sys.exit("The peers are not installed: see the top of this file.")
-    os.environ.update(HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1", LITDATA_DISABLE_VERSION_CHECK="1")
-    import datasets
-    import litdata
-    from litdata.streaming.item_loader import ParquetLoader
-
-    folder = parquet_files("loaders-rows", FILES, FILE_ROWS)
-    files = sorted(map(str, folder.glob("*.parquet")))
-    indexed = parquet_files("loaders-litdata", FILES, FILE_ROWS)  # litdata writes its index beside the files
-    litdata.index_parquet_dataset(str(indexed))
-
-    def hugging_face() -> Iterable[Any]:
-        stream = datasets.load_dataset("parquet", data_files=files, split="train", streaming=True)
-        return stream.shuffle(seed=0).with_format("numpy").iter(BATCH)
-
-    def lit(workers: int) -> Iterable[Any]:
-        stream = litdata.StreamingDataset(str(indexed), item_loader=ParquetLoader(), shuffle=True)
-        start = {"multiprocessing_context": "spawn"} if workers else {}  # it refuses to fork
-        return litdata.StreamingDataLoader(stream, batch_size=BATCH, num_workers=workers, **start)
-
-    ours, hugging, *lits = race(
-        targets,
-        {
-            f"ChunkedDataset, {EPOCHS} epochs": lambda: epochs(folder),
-            f"Hugging Face datasets {datasets.__version__}, streaming": hugging_face,
-            f"litdata {litdata.__version__}, 0 workers": lambda: lit(0),
-            f"litdata {litdata.__version__}, 2 workers": lambda: lit(2),
-        },
-    ).values()
-    targets.at_least("ChunkedDataset over Hugging Face streaming", median_ratio(ours, hugging), 40)
-    targets.figure("ChunkedDataset over litdata", median_ratio(ours, max(lits, key=statistics.median)), "x")
+    targets.at_least("The same, both under a DataLoader", median_ratio(loaded, usual), 10)
 
 
 def memory(targets: Targets) -> None:
@@ -170,36 +217,27 @@ def memory(targets: Targets) -> None:
         parquet_files("loaders-rows", FILES, FILE_ROWS),
         parquet_files("loaders-tenfold", 10 * FILES, FILE_ROWS),
     ]
-    for name, budget_bytes in (("a budget of 128 MB", 128_000_000), ("the default budget", 0)):
-        small, large = (
-            int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, folder, str(budget_bytes)]))
-            for folder in folders
-        )
-        targets.figure(f"Peak memory with {name}, 2 million rows", small / 1e6, "MB")
-        targets.figure(f"Peak memory with {name}, 20 million rows", large / 1e6, "MB")
-        if budget_bytes:
+    for budget_mb in (128, BUDGET_MB):
+        small, large = (one_epoch(folder, budget_mb * 10**6)[0] for folder in folders)
+        targets.figure(f"Peak memory with a budget of {budget_mb} MB, 2 million rows", small, "MB")
+        targets.figure(f"Peak memory with a budget of {budget_mb} MB, 20 million rows", large, "MB")
+        if budget_mb < BUDGET_MB:
             targets.at_most("Peak memory at ten times the data", large / small, 1.2)
 
 
 def shuffle(targets: Targets) -> None:
     folder = parquet_files("loaders-classes", 10, 400_000, labelled=True)
     by_file = np.repeat(np.arange(10), 400_000)
-
-    def entropy(labels: np.ndarray) -> float:
-        batches = labels[: len(labels) // BATCH * BATCH].reshape(-1, BATCH)
-        shares = np.stack([(batches == label).mean(axis=1) for label in range(10)])
-        return float((shares * np.log2(1 / np.maximum(shares, 1e-12))).sum(axis=0).mean())
-
-    true = entropy(np.random.default_rng(0).permutation(by_file))
+    true = entropy_bits(np.random.default_rng(0).permutation(by_file))
     targets.figure("Class entropy of a batch, true shuffle", true, "bits")
-    targets.figure("Shuffling within each file, as a share of that", entropy(by_file) / true, "x")
+    targets.figure("Shuffling within each file, as a share of that", entropy_bits(by_file) / true, "x")
     for name, options in (("the default budget", {}), ("a budget of 64 MB", {"memory_bytes": 64_000_000})):
         began = time.perf_counter()
         labels = np.concatenate(
             [b["label"].copy() for b in ChunkedDataset(folder, batch_size=BATCH, **options)]
         )
         rate = len(labels) / (time.perf_counter() - began)
-        targets.at_least(f"ChunkedDataset with {name}, as a share of that", entropy(labels) / true, 0.95)
+        targets.at_least(f"ChunkedDataset with {name}, as a share of that", entropy_bits(labels) / true, 0.95)
         targets.figure("    at a rate of", rate, "rows/s")
 
 
@@ -254,7 +292,10 @@ def properties(targets: Targets) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (chunks, peers, memory, shuffle, records, properties)}
+    parts = {
+        part.__name__: part
+        for part in (numbers, text, images, iterrows, memory, shuffle, records, properties)
+    }
     if unknown := set(sys.argv[1:]) - parts.keys():
         sys.exit(f"There is no part {unknown.pop()}: choose from {', '.join(parts)}.")
     targets = Targets()
