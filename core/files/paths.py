@@ -41,6 +41,10 @@ def expand_paths(
     return files
 
 
+def is_litter(name: str) -> bool:
+    return name.startswith(".") or name in _LITTER
+
+
 def _expand(name: str, keep: Callable[[Path], bool]) -> list[Path]:
     if not name or "\0" in name:
         raise FullboreError(f"{name!r} is not the name of a file.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..limits import check_integer
 
-_NUMBER, _TURN, _SPENT_TURN, _IN_WORKERS = range(4)
+_NUMBER, _TURN, _SPENT_TURN, _ELSEWHERE, _CHOSEN = range(5)
 
 
 class Epoch:
@@ -17,8 +17,8 @@ class Epoch:
     is not made to start a process stands alone. Each call of `set` begins a new turn.
     """
 
-    def __init__(self, number: int = 0) -> None:
-        self._stand_alone(number)
+    def __init__(self, number: int = 0, is_chosen: bool = False) -> None:
+        self._stand_alone(number, is_chosen)
 
     @property
     def number(self) -> int:
@@ -39,30 +39,35 @@ class Epoch:
         return self._cells[_SPENT_TURN] == self.turn
 
     @property
-    def read_by_workers(self) -> bool:
-        """Whether this turn's latest pass took place in DataLoader workers."""
-        return bool(self._cells[_IN_WORKERS])
+    def is_read_elsewhere(self) -> bool:
+        """Whether other processes had a part in this turn's latest pass, so that its position is unknown."""
+        return bool(self._cells[_ELSEWHERE])
 
-    def set(self, number: int) -> None:
+    @property
+    def is_chosen(self) -> bool:
+        """Whether the user has ever set it. From then on it does not follow a training framework's."""
+        return bool(self._cells[_CHOSEN])
+
+    def set(self, number: int, *, by_user: bool = True) -> None:
         number = check_integer("epoch", number, at_least=0)
         self.make_own()
-        self._cells[:] = number, self.turn + 1, 0, 0
+        self._cells[:] = number, self.turn + 1, 0, 0, by_user or self.is_chosen
 
     def make_own(self) -> None:
         if self.is_inherited:
-            self._stand_alone(self.number)
+            self._stand_alone(self.number, self.is_chosen)
 
-    def begin_pass(self, *, in_workers: bool) -> None:
-        self._cells[_IN_WORKERS] = in_workers
+    def begin_pass(self, *, elsewhere: bool) -> None:
+        self._cells[_ELSEWHERE] = elsewhere
 
     def spend(self, turn: int) -> None:
         self._cells[_SPENT_TURN] = turn
 
-    def _stand_alone(self, number: int) -> None:
+    def _stand_alone(self, number: int, is_chosen: bool) -> None:
         self._owner = os.getpid()
-        self._cells: Any = multiprocessing.sharedctypes.RawArray("q", [number, 1, 0, 0])
+        self._cells: Any = multiprocessing.sharedctypes.RawArray("q", [number, 1, 0, 0, is_chosen])
 
     def __reduce__(self) -> tuple[Any, ...]:
         if multiprocessing.context.get_spawning_popen() is None:
-            return Epoch, (self.number,)
+            return Epoch, (self.number, self.is_chosen)
         return Epoch, (), self.__dict__

@@ -44,8 +44,8 @@ def stage(kind: str, build: Callable[[Path], object], *, sources: Sequence[Path]
                 build(folder)
         except OSError as error:
             raise FullboreError(
-                f"Cannot index {sources[0]} into {folder.parent} ({error.strerror or error}): make room "
-                "there, or move the cache with FULLBORE_HOME."
+                f"Cannot index {next(iter(sources), 'the files')} into {folder.parent} "
+                f"({error.strerror or error}): make room there, or move the cache with FULLBORE_HOME."
             ) from error
 
     entry = Cache().fetch(kind, build_in_phase, sources=sources, key=key)

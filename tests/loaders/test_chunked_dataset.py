@@ -11,11 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from loaders.table_files import batches_of, ids_of, write, write_ids
+from loaders.table_files import batches_of, ids_of, values_of, write, write_ids
 
 from fullbore.core import ChunkedDataset, FullboreError
+from fullbore.core.loaders.chunks.shares import Shard
 
 SAMPLES = Path(__file__).parent / "samples"
+RELEASED = json.loads((SAMPLES / "0.1" / "states.json").read_text())
 
 
 @pytest.fixture
@@ -120,6 +122,16 @@ def test_a_state_of_version_1_still_means_the_same_rows(hundred):
     dataset = ChunkedDataset(hundred, batch_size=10, seed=5, memory_bytes=4000)
     dataset.load_state_dict(sample["state"])
     assert ids_of(dataset) == sample["remaining_ids"]
+
+
+@pytest.mark.parametrize("sample", RELEASED, ids=lambda sample: sample["path"])
+def test_a_state_of_the_first_release_resumes_exactly_for_every_kind_of_file(sample):
+    dataset = ChunkedDataset(SAMPLES / "0.1" / sample["path"], **sample["options"])
+    batches = dataset.start_pass(Shard(*sample["worker"])) if sample["worker"] else dataset
+    batches.load_state_dict(sample["state"])
+    begun = values_of(itertools.islice(batches, 1))["id"]
+    batches.load_state_dict(batches.state_dict())
+    assert begun + values_of(batches)["id"] == sample["remaining_ids"]
 
 
 @pytest.mark.parametrize(

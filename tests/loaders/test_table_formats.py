@@ -99,7 +99,6 @@ def test_parts_of_a_large_row_group_are_read_from_their_own_pages(tmp_path, monk
     path = write(tmp_path / "a.parquet", columns, data_page_size=300, write_batch_size=50, **options)
     expected = pq.read_table(path).to_pydict()
     assert read(path, 64, memory_bytes=300_000) == expected
-    del expected["point"]
     dataset = ChunkedDataset(path, batch_size=64, columns=list(expected), shuffle=False, memory_bytes=300_000)
     dataset.prepare()
     monkeypatch.setattr(pages, "decode", None)
@@ -238,6 +237,8 @@ def test_a_malformed_row_is_named_by_file_and_line(
     "other", [{"id": ["x"], "twice": [0.5]}, {"id": [1]}, {"id": [1], "twice": [0.5], "z": [1]}]
 )
 def test_files_whose_columns_differ_are_both_named(tmp_path, suffix, other):
+    if suffix == "jsonl":  # where a key may be missing
+        other = other | {"id": ["x"]}
     write(write_ids(tmp_path, [3], suffix) / f"part-01.{suffix}", other)
     with pytest.raises(FullboreError) as caught:
         read(tmp_path)

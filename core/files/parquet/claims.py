@@ -1,19 +1,22 @@
 """Checking what a parquet footer claims against the file, before any work or memory is planned by it."""
 
+import contextlib
+import io
 from collections.abc import Sequence
-from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from ..remote import AnyPath, size_of
 from .page_headers import data_pages, start_of
 
 # A column that claims more values or unpacked bytes than this has its pages counted. A constant one may.
 _PLAUSIBLE_RATIO, _ALWAYS_PLAUSIBLE = 1000, 1 << 24
 
 
-def check_claims(path: Path, footer: pq.FileMetaData, leaves: Sequence[int]) -> None:
-    """Raises ValueError. It reads no page of a usual file."""
-    size_bytes, rows = path.stat().st_size, 0
+def check_claims(path: AnyPath, footer: pq.FileMetaData, leaves: Sequence[int]) -> None:
+    """Raises ValueError or OSError. It reads no page of a usual file."""
+    size_bytes, rows = size_of(path), 0
+    _check_columns(footer, leaves, size_bytes)
     is_flat = {leaf: footer.schema.column(leaf).max_repetition_level == 0 for leaf in leaves}
     for number in range(footer.num_row_groups):
         group = footer.row_group(number)
@@ -35,7 +38,33 @@ def check_claims(path: Path, footer: pq.FileMetaData, leaves: Sequence[int]) -> 
         raise ValueError(f"its footer claims {footer.num_rows:,} rows, and its row groups {rows:,}")
 
 
-def _is_borne_out(path: Path, column: pq.ColumnChunkMetaData) -> bool:
+def _check_columns(footer: pq.FileMetaData, leaves: Sequence[int], size_bytes: int) -> None:
+    """Bad size statistics make pyarrow abort if asked about their column, but raise if it plans a read."""
+    reader = pq.ParquetReader()
+    reader.open(_Unread(size_bytes), metadata=footer, pre_buffer=True)
+    with contextlib.suppress(_Planned):
+        next(reader.iter_batches(1, range(footer.num_row_groups), list(leaves), use_threads=False), None)
+
+
+class _Planned(Exception):
+    """pyarrow has made its plan, and now asks for data."""
+
+
+class _Unread(io.IOBase):
+    def __init__(self, size_bytes: int) -> None:
+        self._size_bytes = size_bytes
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        return self._size_bytes
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int) -> bytes:
+        raise _Planned
+
+
+def _is_borne_out(path: AnyPath, column: pq.ColumnChunkMetaData) -> bool:
     most = max(_PLAUSIBLE_RATIO * column.total_compressed_size, _ALWAYS_PLAUSIBLE)
     if max(column.num_values, column.total_uncompressed_size) <= most:
         return True

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..tables.files import has_huge_integers, is_list, nesting_levels
+from ..tables.schemas import Tensor
 
 Batch = dict[str, Any]
 
@@ -65,6 +66,13 @@ def _ragged(column: pa.Array, items: pa.Array) -> np.ndarray:
     rows = np.fromiter(map(values.__getitem__, map(slice, edges, edges[1:])), object, len(column))
     rows[column.is_null().to_numpy(zero_copy_only=False)] = None
     return rows
+
+
+def folded(rows: np.ndarray, tensor: Tensor) -> np.ndarray:
+    """The flat rows of a tensor column, in their own shape."""
+    if rows.ndim == 1:  # objects, which keep long integers beside nulls
+        return rows
+    return np.ascontiguousarray(rows.reshape(-1, *tensor.shape).transpose(0, *np.add(tensor.axes, 1)))
 
 
 def cut(columns: Mapping[str, np.ndarray], batch_size: int | None) -> Iterator[Batch]:

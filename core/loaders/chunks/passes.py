@@ -15,13 +15,22 @@ _PEEK_BATCHES = 4
 @dataclass
 class Position:
     epoch: int
+    layout: str  # its digest
     batches: int = 0  # delivered so far
 
     def to_state(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        return {"version": STATE_VERSION, "epoch": self.epoch, "batches": self.batches, **settings}
+        return {
+            "version": STATE_VERSION,
+            "epoch": self.epoch,
+            "batches": self.batches,
+            **settings,
+            "layout": self.layout,
+        }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], settings: Mapping[str, Any]) -> Self:
+    def from_state(
+        cls, state: Mapping[str, Any], settings: Mapping[str, Any], has_layout: Callable[[Any], bool]
+    ) -> Self:
         """The saved position, if it means the same rows under these settings."""
         if not isinstance(state, Mapping) or not isinstance(state.get("version"), int):
             raise FullboreError("This is not the state of a ChunkedDataset.")
@@ -29,18 +38,21 @@ class Position:
             raise FullboreError("This state was saved by a newer Fullbore: upgrade to resume from it.")
         for name, value in settings.items():
             if state.get(name) != value:
-                other = (
-                    "other files or columns" if name == "layout" else f"{name}={state.get(name)}, not {value}"
-                )
-                raise FullboreError(
-                    f"This state was saved with {other}, so resuming from it "
-                    "would repeat some rows and lose others.",
-                    field=name,
-                )
+                raise _refusal(f"{name}={state.get(name)}, not {value}", name)
+        if not has_layout(state.get("layout")):
+            raise _refusal("other files, columns or rows", "layout")
         return cls(
             check_integer("epoch", state.get("epoch"), at_least=0),
+            state["layout"],
             check_integer("batches", state.get("batches"), at_least=0),
         )
+
+
+def _refusal(other: str, field: str) -> FullboreError:
+    return FullboreError(
+        f"This state was saved with {other}, so resuming from it would repeat some rows and lose others.",
+        field=field,
+    )
 
 
 class Pass:
@@ -51,11 +63,13 @@ class Pass:
         position: Position,
         start: Callable[[Position], Generator[Any, None, None]],
         settings: Mapping[str, Any],
+        has_layout: Callable[[Any], bool],
         on_use: Callable[[], None],
     ) -> None:
         self._position = position
         self._start = start
         self._settings = settings
+        self._has_layout = has_layout
         self._on_use = on_use
         self._batches: Generator[Any, None, None] | None = None
 
@@ -87,6 +101,7 @@ class Pass:
         return self._position.to_state(self._settings)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        saved = Position.from_state(state, self._settings)
+        saved = Position.from_state(state, self._settings, self._has_layout)
         self.close()
-        self._position.epoch, self._position.batches, self._batches = saved.epoch, saved.batches, None
+        vars(self._position).update(vars(saved))  # the dataset holds the same object
+        self._batches = None

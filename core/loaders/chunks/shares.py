@@ -59,3 +59,15 @@ def worker_share(share: range, worker: Shard, batch_rows: int) -> range:
     batches = -(-len(share) // batch_rows)
     first, last = (-(-batches * number // worker.among) for number in (worker.number, worker.number + 1))
     return share[first * batch_rows : last * batch_rows]
+
+
+def worker_share_ending_last(share: range, worker: Shard, step_rows: int) -> range:
+    """A run of whole steps, such that the one short step comes last when a DataLoader's workers take turns.
+
+    accelerate evens out the last step of an epoch. From any other short one it would drop rows.
+    """
+    steps = -(-len(share) // step_rows)
+    turns = [(steps + place) % worker.among for place in range(worker.among)]
+    counts = [len(range(number, steps, worker.among)) for number in turns]
+    place = turns.index(worker.number)
+    return share[sum(counts[:place]) * step_rows : sum(counts[: place + 1]) * step_rows]

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.utils.data import IterableDataset
 
+from ...errors import FullboreError
 from .passes import Pass
 from .shares import dataloader_worker
 
@@ -28,15 +29,17 @@ class TorchChunks(IterableDataset[Any]):
 
     def __iter__(self) -> "_TorchPass":
         worker = dataloader_worker()
-        return _TorchPass(self.dataset.start_pass(worker), dict if worker is None else _PackedBatch)
+        container = dict if worker is None else _PackedBatch
+        return _TorchPass(self.dataset.start_pass(worker), container, self.dataset._framework.needs_tensors)
 
 
 class _TorchPass:
     """StatefulDataLoader saves and restores the state of this iterator, in each worker."""
 
-    def __init__(self, batches: Pass, container: type[dict[Any, Any]]) -> None:
+    def __init__(self, batches: Pass, container: type[dict[Any, Any]], needs_tensors: bool) -> None:
         self._batches = batches
         self._container = container
+        self._needs_tensors = needs_tensors
 
     def __iter__(self) -> Self:
         return self
@@ -45,7 +48,14 @@ class _TorchPass:
         batch = next(self._batches)
         if type(batch) is not dict:
             return batch
-        return self._container({name: _for_torch(value) for name, value in batch.items()})
+        batch = self._container({name: _for_torch(value) for name, value in batch.items()})
+        for name, value in batch.items() if self._needs_tensors else ():
+            if isinstance(value, np.ndarray):
+                raise FullboreError(
+                    f"accelerate's dispatch_batches can send only tensors, and {name!r} is not one: "
+                    "make it one in transform, leave it out, or keep this loader out of accelerator.prepare."
+                )
+        return batch
 
     def state_dict(self) -> dict[str, Any]:
         return self._batches.state_dict()

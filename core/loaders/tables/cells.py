@@ -5,6 +5,7 @@ a 20-digit id, and guess each block's types anew.
 """
 
 import contextlib
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -100,6 +101,15 @@ def non_numbers(cells: pa.Array) -> tuple[int, pa.Array]:
     """How many cells hold a number, and the positions of those that hold something else."""
     is_number = pc.match_substring_regex(_tidy(cells), _NUMBER)
     return pc.sum(is_number).as_py() or 0, pc.indices_nonzero(pc.invert(is_number))
+
+
+def has_rounded(cells: pa.Array, values: pa.Array) -> bool:
+    """Whether some cell is an integer that a float would round. `values` are the cells' numbers."""
+    large = cells.filter(
+        pc.greater_equal(pc.abs(values.cast(pa.float64(), safe=False)), float(LARGEST_EXACT_FLOAT))
+    )
+    texts = (cell.as_py().strip().lstrip("+-") for cell in large)
+    return any(text.isdecimal() and float(text) != Decimal(text) for text in texts)
 
 
 def has_leading_zeros(cells: pa.Array) -> bool:

@@ -20,6 +20,7 @@ class Column:
         self.numbers = self.others = self.missing_words = 0
         self.stray: tuple[Block, int, str] | None = None  # the first cell that is no number, and its row
         self.has_cells = self.has_ids = self.has_negatives = self.has_sure_decimal_comma = False
+        self.has_long_integers = False  # which a float would round
 
     @property
     def is_only_missing(self) -> bool:
@@ -34,6 +35,7 @@ class Column:
         if form in cells.NUMERIC:
             self.numbers += len(values) - values.null_count
             self.has_sure_decimal_comma |= form == "decimal comma" and cells.has_sure_decimal_comma(text)
+            self.has_long_integers = self.has_long_integers or cells.has_rounded(text, values)
         else:
             numbers, others = cells.non_numbers(text)
             self.numbers, self.others = self.numbers + numbers, self.others + len(others)
@@ -45,7 +47,8 @@ class Column:
             self.missing_words += cells.pc.sum(cells.pc.match_substring_regex(text, "[nN]")).as_py() or 0
         self.has_negatives |= form == "integer" and cells.pc.min(values).as_py() < 0
         self.form = cells.widen(self.form, form)
-        if self.form == "unsigned" and self.has_negatives:
+        would_round = self.has_long_integers and cells.TYPES[self.form] == pa.float64()
+        if would_round or (self.form == "unsigned" and self.has_negatives):
             self.form = "text"
         return text if self.form == "text" else values
 

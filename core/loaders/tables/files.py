@@ -3,8 +3,9 @@
 import bisect
 import contextlib
 import itertools
+import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -13,11 +14,13 @@ import pyarrow.compute as pc
 from ...errors import FullboreError
 from ...files.dialect import Dialect
 from ...files.hints import Hints
+from ...files.remote import AnyPath, RemotePath, describe
 from ...files.tables import find_columns, folded
 from ...limits import MAX_NESTING
 from ...storage.changes import Stamp
 
 LARGEST_EXACT_FLOAT = 2**53
+LARGE_CELL_BYTES = 8192  # the mean from which a column is treated as one of images or audio
 # What pyarrow raises for a damaged file.
 UNREADABLE = (pa.ArrowException, OSError, ValueError, OverflowError, RecursionError)
 
@@ -28,14 +31,29 @@ class Request(msgspec.Struct, frozen=True):
     columns: tuple[str, ...] | None
     as_text: tuple[str, ...]  # columns whose type is not to be guessed
     hints: Hints
+    retyped: tuple[str, ...] = ()  # columns that were given a type, but for times in nanoseconds
+    partitions: tuple[str, ...] = ()  # columns that a file need not hold
+    filter_text: str = ""
 
     def wants_text(self, name: str) -> bool:
         return folded(name) in map(folded, self.as_text)
 
-    def choose(self, names: Sequence[str], path: Path) -> dict[str, int]:
-        """The wanted columns, by the names that batches give them, with their positions among `names`."""
-        wanted = self.columns or [name for name in names if not name.startswith("__index_level_")]
-        return dict(zip(wanted, find_columns(names, wanted, path=path, field="columns"), strict=True))
+    def is_retyped(self, name: str) -> bool:
+        return folded(name) in map(folded, self.retyped)
+
+    def is_in_filter(self, name: str) -> bool:
+        """Whether the filter's text names the column. pyarrow does not tell which an expression needs."""
+        return name in self.filter_text and bool(
+            re.search(rf'(?<![\w"]){re.escape(name)}(?![\w"(])', self.filter_text)
+        )
+
+    def choose(self, names: Sequence[str], path: AnyPath) -> dict[str, int]:
+        """The columns to read, by the names that batches give them, with their positions among `names`."""
+        given = self.columns or [name for name in names if not name.startswith("__index_level_")]
+        wanted = [name for name in given if name not in self.partitions or name in names]
+        wanted += filter(self.is_in_filter, names) if self.filter_text else ()
+        wanted = list(dict.fromkeys(wanted or (names[:1] if self.columns else ())))  # one, to count rows by
+        return dict(zip(wanted, find_columns(names, wanted, path=str(path), field="columns"), strict=True))
 
 
 class Survey(msgspec.Struct):
@@ -54,6 +72,8 @@ class Survey(msgspec.Struct):
     irregular: set[int] = set()  # the segments that pyarrow cannot split
     forms: list[str] = []
     notes: list[str] = []
+    with_large_cells: set[str] = set()
+    text_keys: list[str] = []  # of a JSON file, whose values are turned into text before they are parsed
 
     @property
     def schema(self) -> pa.Schema:
@@ -73,6 +93,10 @@ class Survey(msgspec.Struct):
                 self.with_nulls.add(name)
             if has_huge_integers(levels[-1]):
                 self.with_huge_integers.add(name)
+            if column.nbytes > LARGE_CELL_BYTES * len(column) > 0 and not pa.types.is_primitive(
+                levels[-1].type
+            ):
+                self.with_large_cells.add(name)
 
 
 class TableFile:
@@ -80,15 +104,25 @@ class TableFile:
 
     segment_noun = "segment"
     has_guessed_types = False
+    may_lack_columns = False
 
-    def __init__(self, path: Path, survey: Survey) -> None:
-        self.path = path
+    def __init__(self, path: AnyPath, survey: Survey) -> None:
+        self.path: Any = path  # only a parquet file can be remote
         self.survey = survey
-        self.stamp = Stamp(path)
+        self.stamp = path if isinstance(path, RemotePath) else Stamp(path)
         self.starts = [0, *itertools.accumulate(survey.rows)]
 
-    def read(self, start: int, stop: int, names: Sequence[str]) -> Iterator[tuple[int, pa.Table]]:
+    @property
+    def is_remote(self) -> bool:
+        return isinstance(self.path, RemotePath)
+
+    def first_sizes_bytes(self) -> list[int]:
+        """The segments' sizes as the first layout of an epoch estimated them."""
+        return self.survey.sizes_bytes
+
+    def read(self, start: int, stop: int, names: Sequence[str]) -> list[tuple[int, pa.Table]]:
         """The rows from `start` to `stop`, in pieces, each with the number of its first row."""
+        pieces = []
         for segment in range(
             bisect.bisect_right(self.starts, start) - 1, bisect.bisect_left(self.starts, stop)
         ):
@@ -96,21 +130,25 @@ class TableFile:
             low, high = max(start - first, 0), min(stop - first, self.survey.rows[segment])
             if low == high:
                 continue
-            with self.reading(segment):
+            with self.reading(segment, is_last=first + high == stop):
                 piece = self.read_segment(segment, low, high, names)
             if piece.num_rows != high - low:
                 raise self.damaged(segment, f"{piece.num_rows:,} rows in place of {high - low:,}")
-            yield first + low, piece
+            pieces.append((first + low, piece))
+        return pieces
 
     @contextlib.contextmanager
-    def reading(self, segment: int) -> Iterator[None]:
-        """What the block reads counts only if the file is the same before and after."""
-        self.stamp.check()
+    def reading(self, segment: int, *, is_last: bool = True) -> Iterator[None]:
+        """What the block reads counts only if the file is still the same after the last such block."""
         try:
             yield
-        except UNREADABLE as error:
-            raise self.damaged(segment, error) from error
-        finally:
+        except Exception as error:
+            self.stamp.check()
+            # Each of fsspec's file systems has errors of its own.
+            if isinstance(error, UNREADABLE) or (self.is_remote and not isinstance(error, FullboreError)):
+                raise self.damaged(segment, error) from (None if self.is_remote else error)
+            raise
+        if is_last:
             self.stamp.check()
 
     def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:
@@ -119,15 +157,17 @@ class TableFile:
 
     def damaged(self, segment: int, problem: object) -> FullboreError:
         rows = f"rows {self.starts[segment] + 1:,} to {self.starts[segment + 1]:,}"
+        if self.is_remote:
+            return FullboreError(f"Cannot read {rows} of {self.path} ({describe(problem)}).")
         return FullboreError(
             f"{self.path} is damaged in {self.segment_noun} {segment}, {rows} ({one_line(problem)})."
         )
 
 
-def check_nesting(schema: pa.Schema, path: Path) -> None:
+def check_nesting(schema: pa.Schema, path: AnyPath) -> None:
     for field in schema:
-        kinds = [field.type]
-        for _ in range(MAX_NESTING):
+        kinds, depth = [field.type], 0
+        while kinds and (depth := depth + 1) <= MAX_NESTING:
             kinds = [kind.field(index).type for kind in kinds for index in range(kind.num_fields)]
         if kinds:
             raise FullboreError(f"{path}: the column {field.name!r:.40} is nested over {MAX_NESTING} deep.")
@@ -143,6 +183,8 @@ def is_list(kind: pa.DataType) -> bool:
 
 def plain_type(kind: pa.DataType) -> pa.DataType:
     """`kind` without the differences of storage that make no difference to a batch."""
+    if pa.types.is_primitive(kind):
+        return kind
     if isinstance(kind, pa.BaseExtensionType):
         return plain_type(kind.storage_type)
     if pa.types.is_dictionary(kind):

@@ -25,7 +25,8 @@ class ArrowFile(TableFile):
                 reader = _open(file)
                 check_nesting(reader.schema, path)
                 chosen = request.choose(reader.schema.names, path)
-                schema = pa.schema([(name, plain_type(reader.schema.types[i])) for name, i in chosen.items()])
+                stored = pa.schema([(name, reader.schema.types[index]) for name, index in chosen.items()])
+                schema = pa.schema([(field.name, plain_type(field.type)) for field in stored])
                 survey.positions = list(chosen.values())
                 survey.offsets.append(file.tell())
                 for batch in _batches(reader):
@@ -42,7 +43,7 @@ class ArrowFile(TableFile):
                 f"{path} is a damaged Arrow file: it cannot be read from row {sum(survey.rows) + 1:,} on "
                 f"({one_line(error)})."
             ) from error
-        survey.set_schema(schema)
+        survey.set_schema(stored)
         return survey
 
     def read_segment(self, segment: int, low: int, high: int, names: Sequence[str]) -> pa.Table:

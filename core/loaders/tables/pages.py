@@ -8,7 +8,6 @@ pages directly follow the dictionary, and decodes just those.
 import bisect
 import io
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ...files.parquet.page_headers import data_pages, start_of
+from ...files.remote import AnyPath, RemotePath, open_native
 
 _STEP_BYTES = 1 << 20
 
@@ -29,8 +29,8 @@ class PageMap(NamedTuple):
     dictionary_rows: int  # how many rows, from the first, may need the dictionary
 
 
-def map_pages(path: Path, footer: pq.FileMetaData, group: int, leaf: int) -> PageMap:
-    """Find the pages of a column that is flat or one list deep."""
+def map_pages(path: AnyPath, footer: pq.FileMetaData, group: int, leaf: int) -> PageMap:
+    """Find the pages of a leaf that lies in at most one list."""
     pages = list(data_pages(path, footer.row_group(group).column(leaf)))
     values_before = np.cumsum([0, *(page.values for page in pages)])
     if footer.schema.column(leaf).max_repetition_level == 0:
@@ -48,25 +48,30 @@ def map_pages(path: Path, footer: pq.FileMetaData, group: int, leaf: int) -> Pag
 
 
 def read_pages(
-    path: Path, footer: pq.FileMetaData, group: int, leaf: int, pages: PageMap, low: int, high: int
+    file: pa.NativeFile,
+    footer: pq.FileMetaData,
+    group: int,
+    leaf: int,
+    pages: PageMap,
+    low: int,
+    high: int,
+    unit: str,
 ) -> pa.Array:
-    """Rows `low` to `high` of one column of a row group."""
+    """Rows `low` to `high` of one leaf of a row group."""
     first, last = bisect.bisect_right(pages.rows, low) - 1, bisect.bisect_left(pages.rows, high)
     column = footer.row_group(group).column(leaf)
     start = start_of(column)
     dictionary_bytes = pages.offsets[0] - start if pages.rows[first] < pages.dictionary_rows else 0
     content = memoryview(pa.allocate_buffer(dictionary_bytes + pages.offsets[last] - pages.offsets[first]))
-    with path.open("rb") as file:
-        for offset, part in (
-            (start, content[:dictionary_bytes]),
-            (pages.offsets[first], content[dictionary_bytes:]),
-        ):
-            file.seek(offset)
-            if file.readinto(part) < len(part):
-                raise ValueError("the file ends inside a page")
-    reader = _open(
-        _Splice(content, start, start + column.total_compressed_size), footer, buffer_bytes=len(content)
-    )
+    for offset, part in (
+        (start, content[:dictionary_bytes]),
+        (pages.offsets[first], content[dictionary_bytes:]),
+    ):
+        file.seek(offset)
+        if len(part) and file.readinto(part) < len(part):
+            raise ValueError("the file ends inside a page")
+    spliced = _Splice(content, start, start + column.total_compressed_size)
+    reader = open_reader(spliced, footer, buffer_bytes=len(content), unit=unit)
     batches = reader.iter_batches(high - pages.rows[first], [group], [leaf], use_threads=False)
     for batch in batches:
         return pa.concat_arrays([batch.column(0).slice(low - pages.rows[first])])
@@ -74,27 +79,47 @@ def read_pages(
 
 
 def decode(
-    path: Path, footer: pq.FileMetaData, group: int, leaves: list[int], step_rows: int | None = None
+    path: AnyPath,
+    footer: pq.FileMetaData,
+    group: int,
+    leaves: list[int],
+    step_rows: int | None = None,
+    unit: str = "ns",
 ) -> Iterator[pa.RecordBatch]:
     """Some columns of a row group from its start, a little at a time."""
     facts = footer.row_group(group)
     values = sum(facts.column(leaf).num_values for leaf in leaves)
     size_bytes = max(8 * values, sum(facts.column(leaf).total_uncompressed_size for leaf in leaves), 1)
     step_rows = step_rows or max(1, facts.num_rows * _STEP_BYTES // size_bytes)
-    with pa.OSFile(str(path)) as file:
-        reader = _open(file, footer, buffer_bytes=1 << 16)
+    with open_native(path) as file:
+        buffer_bytes = _STEP_BYTES if isinstance(path, RemotePath) else 1 << 16
+        reader = open_reader(file, footer, buffer_bytes=buffer_bytes, unit=unit)
         yield from reader.iter_batches(step_rows, [group], leaves, use_threads=False)
 
 
-def read_whole(path: Path, footer: pq.FileMetaData, group: int, leaves: list[int]) -> pa.Table:
-    with pa.OSFile(str(path)) as file:
-        return _open(file, footer).read_row_group(group, leaves, use_threads=False)
+def read_whole(path: AnyPath, footer: pq.FileMetaData, group: int, leaves: list[int], unit: str) -> pa.Table:
+    with open_native(path) as file:
+        reader = open_reader(file, footer, unit=unit, joins_reads=isinstance(path, RemotePath))
+        return reader.read_row_group(group, leaves, use_threads=False)
 
 
-def _open(source: object, footer: pq.FileMetaData, buffer_bytes: int = 0) -> pq.ParquetReader:
+def open_reader(
+    source: object,
+    footer: pq.FileMetaData,
+    *,
+    buffer_bytes: int = 0,
+    unit: str = "ns",
+    joins_reads: bool = False,
+) -> pq.ParquetReader:
+    """`unit` is that of INT96 times. `joins_reads` fetches neighbouring columns in one request."""
     reader = pq.ParquetReader()
     reader.open(
-        source, metadata=footer, buffer_size=buffer_bytes, pre_buffer=False, page_checksum_verification=True
+        source,
+        metadata=footer,
+        buffer_size=buffer_bytes,
+        pre_buffer=joins_reads,
+        coerce_int96_timestamp_unit=unit,
+        page_checksum_verification=True,
     )
     return reader
 
