@@ -56,6 +56,10 @@ def shapes(times: int) -> Iterator[Shape]:
     yield Shape("A CSV cell of 10 MB", Corpus, "a.csv", ['id,text\n1,"', *[line] * times, '"\n'])
     yield Shape("A JSON text of 10 MB", Corpus, "a.jsonl", ['{"text": "', *[line] * times, '"}\n'])
     yield Shape("A table of a million rows", read_table, "a.csv", ["a,b\n", *["12,0.5\n" * 10**6] * times])
+    header = ",".join(f"c{n}" for n in range(800 * times)) + "\n"
+    yield Shape(
+        "A table of 800 columns", read_table, "a.csv", [header, *["0.5," * (800 * times - 1) + "1\n"] * 200]
+    )
     yield Shape("A table of 200,000 JSON lines", read_table, "a.jsonl", ['{"a": 1.5}\n' * 200_000] * times)
     for title, read, gap in (("records", IndexedRecords, "\t"), ("text vectors", open_vectors, " ")):
         many = (f"key{n}{gap}{numbers}\n" for n in range(50_000 * times))

@@ -1,5 +1,6 @@
 """Every reader is given the same files, and gives the same rows."""
 
+import cProfile
 import csv
 import io
 import json
@@ -156,3 +157,16 @@ def test_the_csv_modules_limit_is_neither_met_nor_changed(tmp_path, read):
     limit, rows = csv.field_size_limit(), [("a", "one, " * 40_000), ("b", "two")]
     assert read(saved(tmp_path, "t.csv", delimited([HEADER, *rows]))) == rows
     assert csv.field_size_limit() == limit < len(rows[0][1])
+
+
+def test_the_work_on_a_wide_table_grows_in_proportion_to_its_columns(tmp_path):
+    def calls(width):
+        names = [f"c{n}" for n in range(width)]
+        path = saved(tmp_path, f"{width}.csv", raw([names, *[map(str, range(width))]], ","))
+        with cProfile.Profile() as profile:
+            dataset = ChunkedDataset(path, batch_size=9, workers=1, columns=names[::-1])
+        assert values_of(dataset) == {name: [n] for n, name in enumerate(names)}
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls(2)  # loads what is imported late
+    assert calls(400) < 5 * calls(100)
