@@ -82,8 +82,9 @@ class Layout:
         self.largest_bytes = max((chunk.size_bytes for chunk in self.chunks), default=0)
         facts = np.array([chunk[:4] for chunk in self.chunks], "<i8").tobytes()
         if not first and any(_grain_of(file) is not _USUAL for file in table.files):
-            # A window can come out larger than it was meant to by one chunk.
-            self._fill_bytes = max(self.window_bytes - self.largest_bytes, self.largest_bytes)
+            # A window can come out a chunk larger than was meant, and these chunks take more to decode.
+            room_bytes = max(self.largest_bytes, self.window_bytes // 4)
+            self._fill_bytes = max(self.window_bytes - room_bytes, self.largest_bytes)
             facts += b"%d" % self._fill_bytes
         self.digest = _digest(facts)
 

@@ -122,18 +122,21 @@ class Stream:
         return pa.Table.from_arrays(columns, self.table.names)
 
     def _cut(self, block: pa.Table) -> _Made:
-        columns = {
-            name: arrays.to_numpy(
-                column.chunk(0) if column.num_chunks == 1 else column.combine_chunks(),
-                has_nulls=name in self.rows.with_nulls,
-                is_huge=name in self.table.with_huge_integers,
-            )
-            for name, column in zip(block.column_names, block.columns, strict=True)
-        }
-        for name in self.table.tensors.keys() & columns:
-            columns[name] = arrays.folded(columns[name], self.table.tensors[name])
+        columns = dict(
+            zip(block.column_names, map(self._to_numpy, block.column_names, block.columns), strict=True)
+        )
         batches = arrays.cut(columns, self.batch_size)
         return (batches, reporting.slot()) if self.batch_size else self._apply(batches)
+
+    def _to_numpy(self, name: str, column: pa.ChunkedArray) -> np.ndarray:
+        if name in self.table.with_large_cells:  # which are not worth joining first
+            return np.fromiter(column.to_pylist(), object, len(column))
+        array = arrays.to_numpy(
+            column.chunk(0) if column.num_chunks == 1 else column.combine_chunks(),
+            has_nulls=name in self.rows.with_nulls,
+            is_huge=name in self.table.with_huge_integers,
+        )
+        return arrays.folded(array, self.table.tensors[name]) if name in self.table.tensors else array
 
     def _apply(self, batches: Iterable[arrays.Batch]) -> _Made:
         transform = self.transform

@@ -93,9 +93,7 @@ class Survey(msgspec.Struct):
                 self.with_nulls.add(name)
             if has_huge_integers(levels[-1]):
                 self.with_huge_integers.add(name)
-            if column.nbytes > LARGE_CELL_BYTES * len(column) > 0 and not pa.types.is_primitive(
-                levels[-1].type
-            ):
+            if column.nbytes > LARGE_CELL_BYTES * len(column) > 0:
                 self.with_large_cells.add(name)
 
 

@@ -84,6 +84,7 @@ class Table:
         self.with_nulls = {name for file in self.files for name in file.survey.with_nulls}
         self.with_huge_integers = {name for file in self.files for name in file.survey.with_huge_integers}
         self.with_large_cells = {name for file in self.files for name in file.survey.with_large_cells}
+        self.with_large_cells &= {field.name for field in self.schema if _holds_bytes(field.type)}
         for file, values in zip(self.files, self.constants, strict=True):
             self.with_nulls |= {
                 name for name, value in values.items() if file in filled and not value.is_valid
@@ -181,3 +182,7 @@ class Table:
             for field in self.schema
             if field.name not in own
         }
+
+
+def _holds_bytes(kind: pa.DataType) -> bool:
+    return "binary" in str(kind) or "string" in str(kind)
