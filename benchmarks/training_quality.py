@@ -4,8 +4,8 @@ A figure is a mean over seeds. One worker trains three seeds, which show how muc
 other side trains one. Seeds are added to both sides of a comparison, up to `--most-seeds`, for as long as it
 is missed or is met by less than its standard error.
 
-gensim trains in its iterable mode on one worker, and each side infers with its own code. Scores are kept in the
-data folder, and used again until gensim or the engine changes. `quality_cases.py` has the cases, and
+gensim trains in its iterable mode on one worker, and each side infers with its own code. Scores are kept in
+the data folder, and used again until gensim or the engine changes. `quality_cases.py` has the cases, and
 `quality_corpora.py` their corpora and scores. After changing the latter, delete the kept `quality-*.json`.
 """
 

@@ -33,7 +33,9 @@ ONE_EPOCH = STOCK.removesuffix(")") + ", epochs=1); print(model.total_train_time
 
 def process(program: str, text: Path, folder: Path, sg: int = 0) -> str:
     arguments = map(str, (text, folder / "model", sg, usable_cores()))
-    return subprocess.check_output([sys.executable, "-c", f"{program}; model.save(output)", *arguments], text=True)
+    return subprocess.check_output(
+        [sys.executable, "-c", f"{program}; model.save(output)", *arguments], text=True
+    )
 
 
 def unread(text: Path, folder: Path, sg: int = 0) -> float:

@@ -91,7 +91,7 @@ def _lines(event: Event, recording: Recording, is_terminal: bool) -> list[str]:
     so_far = recording.trials[: (trial.started.trial or 0) + 1]
     state = SweepState(so_far, recording.header.sweep, recording.header.machine)
     outcome = event.status
-    if event.status == "finished" and (speed := state.observations and state.observations[-1].speed):
+    if event.status == "finished" and state.observations and (speed := state.observations[-1].speed):
         outcome = state.curve.describe(speed)
     line = f"{trial_name(recording, trial)}: {outcome}"
     if len(state.curve.points) > 1 and not state.to_confirm and (pick := state.curve.recommended()):

@@ -65,7 +65,7 @@ class Demo(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
         return max(fewest, min(usable_cores(), most))
 
     def script_for(self, step: Step) -> str:
-        source = (resources.files(__package__) / str(self.script)).read_text("utf-8")
+        source = (resources.files("fullbore.core.demos") / str(self.script)).read_text("utf-8")
         return source.replace(*step.edit) if step.edit else source
 
     def record(self, step: Step, data: Path | None, size: int | None) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A symptom as a finding: a sentence, the measurements behind it, its cost, and what to change."""
 
 import string
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -93,7 +93,7 @@ def _places(symptom: Symptom, charges: list[Charge]) -> list[Place]:
     if not costed:
         return []
     # The lines of one function are one fault, however the time is spread over them.
-    totals: Counter[object] = Counter()
+    totals: dict[object, float] = defaultdict(float)
     for place, cost in costed:
         totals[_function_of(place)] += cost
     costed.sort(key=lambda pair: -totals[_function_of(pair[0])])

@@ -24,7 +24,7 @@ def start_job(
     stdin: str | None = None,
     stdout: str | None = None,
     copy: tuple[str, int] | None = None,
-) -> tuple[subprocess.Popen[bytes], threading.Thread | None]:
+) -> tuple[subprocess.Popen[Any], threading.Thread | None]:
     """Output goes to this process's standard error, unless `stdout` names a file for it.
 
     `copy` is a file that gets standard output as well, up to so many bytes, from the thread that is returned.

@@ -23,8 +23,8 @@ def prepare_vocab(
     update: bool = False,
     keep_raw_vocab: bool = False,
     trim_rule: Any = None,
-    min_count: int | None = None,
-    sample: float | None = None,
+    min_count: Any = None,
+    sample: Any = None,
     dry_run: bool = False,
 ) -> dict[str, int]:
     raw, vectors = model.raw_vocab, model.wv

@@ -135,14 +135,18 @@ def cached_text(model: Any, source: Any) -> Encoded | None:
     if isinstance(source, Corpus) and not is_doc2vec(model):
         return source.encoded
     if is_doc2vec(model):
-        is_lines = type(source) is TaggedLineDocument
+        file = type(source) is TaggedLineDocument and source.source
     else:
-        is_lines = type(source) is LineSentence and source.limit is None
-        is_lines = is_lines and source.max_sentence_length == MAX_WORDS
-    if not (is_lines and isinstance(source.source, str | os.PathLike)):
+        whole = (None, MAX_WORDS)
+        file = (
+            type(source) is LineSentence
+            and (source.limit, source.max_sentence_length) == whole
+            and source.source
+        )
+    if not isinstance(file, str | os.PathLike):
         return None
     try:
-        if _is_large_and_plain(path := Path(source.source).absolute()):
+        if _is_large_and_plain(path := Path(file).absolute()):
             return Corpus(path, file_format="text", encoding="utf-8", workers=max(1, model.workers)).encoded
     except (FullboreError, OSError):
         pass  # such as a full cache. If the fault is the file's, gensim's reader raises its own error

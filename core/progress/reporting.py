@@ -35,7 +35,7 @@ class _Slot:
         self._pid = os.getpid()
         self.cells = memoryview(bytearray(CELLS * 8)).cast("q")
         with contextlib.suppress(OSError):
-            self.cells = (board and board.claim()) or self.cells
+            self.cells = (board.claim() if board else None) or self.cells
 
     def __del__(self, getpid: Any = os.getpid, state: int = STATE, free: int = FREE) -> None:
         # A forked child drops its copies of the parent's slots, which are still in use. The defaults

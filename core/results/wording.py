@@ -144,7 +144,7 @@ def describe_fact(name: str, value: Any) -> tuple[str, str]:
 
 def describe_finding(finding: Finding, *, brief: bool = False) -> str:
     """`brief` leaves out the message, for a finding that leads."""
-    return " ".join(filter(None, (not brief and finding.message, finding.cost, finding.advice)))
+    return " ".join(filter(None, ("" if brief else finding.message, finding.cost, finding.advice)))
 
 
 def cause_role(cause: str) -> str:

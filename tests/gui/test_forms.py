@@ -1,7 +1,7 @@
 """The rail: each kind's form, what it remembers, presets, drops, and the corpus preview."""
 
-import re
 import os
+import re
 import shlex
 import sys
 

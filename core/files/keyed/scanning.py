@@ -91,7 +91,7 @@ def _cells(data: Any, cell: int, stop: int, delimiter: int, has_numbers: bool) -
 
 
 @compiled(_nrt=False)
-def count_lines(data: Any, start: int, end: int) -> int:
+def count_lines(data: Any, start: int, end: int) -> Any:
     """Many times faster than `bytes.count`, where lines are long."""
     lines = np.int64(0)
     at = find_byte(data, _LF, start, end)

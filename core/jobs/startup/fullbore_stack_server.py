@@ -35,7 +35,10 @@ def serve_from(folder: str) -> None:
             pipes[:] = []
             for suffix in ("answers", "requests"):
                 pipes.append(_new_pipe(os.path.join(folder, str(os.getpid()) + "." + suffix)))
-            _thread.start_new_thread(_serve, (*pipes, {_thread.get_ident(): _thread.get_native_id()}))
+            answers, requests = pipes
+            _thread.start_new_thread(
+                _serve, (answers, requests, {_thread.get_ident(): _thread.get_native_id()})
+            )
         except (OSError, RuntimeError):  # which costs the run these stacks, and the job nothing
             pass
 

@@ -41,10 +41,10 @@ def _yield_to_the_program(ours):
             if name == "OMP_NUM_THREADS":  # BLAS obeys this, unless it has a variable of its own
                 pass_on(_BLAS, value)
 
-        def setdefault(self, name, value):
-            if is_ours(name):
-                self[name] = value
-            return base.setdefault(self, name, value)
+        def setdefault(self, key, value):
+            if is_ours(key):
+                self[key] = value
+            return base.setdefault(self, key, value)
 
     environ.__class__ = Environ
     # joblib gives its workers a share of the cores each, but only in the variables that were not yet set.
@@ -57,7 +57,7 @@ def _yield_to_the_program(ours):
 def _print_whole_lines():
     """Unbuffered, `print` writes a line in pieces, which would mix with those of other workers."""
     if getattr(sys.stdout, "write_through", False):
-        sys.stdout.reconfigure(write_through=False, line_buffering=True)
+        sys.stdout.reconfigure(write_through=False, line_buffering=True)  # pyright: ignore
 
 
 def _allow_stack_reader(pid):
@@ -87,7 +87,7 @@ class _GensimWatcher:
             spec = (
                 finder is not self and hasattr(finder, "find_spec") and finder.find_spec(name, path, target)
             )
-            if spec and spec.origin and hasattr(spec.loader, "exec_module"):
+            if spec and spec.origin and spec.loader and hasattr(spec.loader, "exec_module"):
                 spec.loader.exec_module = self._followed_by_patch(spec.loader.exec_module)
             if spec:
                 return spec

@@ -81,7 +81,7 @@ def _live_in_delta(lake: _Lake) -> set[Path]:
         names = [unquote(name) for name in table.get_add_actions().column("path").to_pylist()]
     except Exception as error:
         raise _refusal(lake, f"mend its log, which cannot be read ({one_line(error)})") from error
-    features = set(protocol.reader_features or ()) - _PLAIN_FEATURES - {"columnMapping"}
+    features = set[str](protocol.reader_features or ()) - _PLAIN_FEATURES - {"columnMapping"}
     if facts.configuration.get("delta.columnMapping.mode", "none") != "none":
         features.add("columnMapping")
     if any(f"{key}=" not in unquote(name) for name in names for key in facts.partition_columns):

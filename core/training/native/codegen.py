@@ -235,7 +235,7 @@ def finish(result: int) -> None:
     _builder.get().ret(LONG(result))
 
 
-def where(condition: Value, then: Any, otherwise: Any) -> Any:
+def where(condition: Any, then: Any, otherwise: Any) -> Any:
     chosen = _builder.get().select(condition.instruction, *_alike(then, otherwise))
     return Array(chosen) if isinstance(then, Array) else Value(chosen)
 

@@ -113,7 +113,9 @@ class CodeView(View):
             if (host := self.recording.header.host) and not whole_file(self._source, self.place.file):
                 raise FullboreError(f"{self.place.file} is on {host}.")
             program, *arguments = editor_command(self.place.file, line or self.place.line or 1)
-            process = QProcess(program=program, arguments=arguments)
+            process = QProcess()
+            process.setProgram(program)
+            process.setArguments(arguments)
             if not process.startDetached():
                 raise FullboreError(f"Cannot start {program}.")
         except FullboreError as error:
@@ -130,9 +132,10 @@ class CodeView(View):
         if trial is not self._trial and self._trial in recording.trials:
             self.stretch = None
         self._trial = trial
-        if trial is None or (absence := _absence(recording, trial)):
+        absence = _absence(recording, trial) if trial else "The job has not started."
+        if trial is None or absence:
             self.verdict.setText("There are no stacks to show.")
-            self.hint.setText(printable(absence) if trial else "The job has not started.")
+            self.hint.setText(printable(absence))
             return self._show_body(False)
         self._show_body(True)
         self.plots.show_trial(trial, recording.header.machine)
@@ -208,7 +211,7 @@ class CodeView(View):
     def _show_profile(self, profile: Profile) -> None:
         self.profile = profile
         self.verdict.setText(profile.headline())
-        self.places.role = self.source.role = self.flame.role = _MEASURES[profile.by][2]
+        self.places.role = self.source.role = self.flame.role = _MEASURES[self.by][2]
         self.places.blockSignals(True)
         self.places.show_profile(profile, self._source)
         self.places.blockSignals(False)
