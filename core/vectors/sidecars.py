@@ -7,8 +7,6 @@ import re
 import shutil
 import tempfile
 import tokenize
-import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -57,8 +55,6 @@ class Sidecar:
             EOFError,
             SyntaxError,
             tokenize.TokenError,
-            zipfile.BadZipFile,
-            zlib.error,
         ) as error:
             raise FullboreError(
                 f"{path} is damaged, and is no numpy array from byte 0 on: {error}."
@@ -68,9 +64,7 @@ class Sidecar:
     def _unpacked(self, path: Path) -> Iterator[IO[bytes]]:
         with contextlib.ExitStack() as stack:
             source: IO[bytes] = stack.enter_context(open_binary(path))
-            if path.suffix == ".npz":
-                source = stack.enter_context(stack.enter_context(zipfile.ZipFile(source)).open("val.npy"))
-            if path.suffix == ".npz" or compression_of(path):
+            if compression_of(path):  # gensim's .npz is a zip archive of one array
                 copy = stack.enter_context(tempfile.TemporaryFile(dir=self._scratch))
                 shutil.copyfileobj(source, copy, 1 << 20)
                 copy.seek(0)

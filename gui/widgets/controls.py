@@ -185,8 +185,9 @@ def _controls_of(widget: QWidget) -> Iterator[QWidget]:
 
 
 def _controls_in(layout: QLayout) -> Iterator[QWidget]:
-    for item in map(layout.itemAt, range(layout.count())):
-        if item and (widget := item.widget()):
-            yield from _controls_of(widget)
-        elif item and (inner := item.layout()):
-            yield from _controls_in(inner)
+    """Not by `itemAt`: PySide is not told when Qt deletes an item, and crashes once its address is reused."""
+    parent = layout.parentWidget()
+    members = [*(parent.children() if parent else ()), *layout.children()]
+    places = {layout.indexOf(each): each for each in members if isinstance(each, QWidget | QLayout)}
+    for _, member in sorted(item for item in places.items() if item[0] >= 0):
+        yield from _controls_of(member) if isinstance(member, QWidget) else _controls_in(member)

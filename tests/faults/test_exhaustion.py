@@ -108,7 +108,7 @@ def test_an_out_of_memory_kill_is_named_with_the_limit(small_memory):
     source = (
         "import time; from pathlib import Path; from fullbore.core.storage.folders import runs_folder\n"
         "[run_file] = runs_folder().glob('*.jsonl')\n"
-        f"while '{100 * 2**20}' not in run_file.read_text(): time.sleep(0.05)\n"
+        "while str(100 * 2**20) not in run_file.read_text(): time.sleep(0.05)\n"
         "held = b'x' * 300_000_000"
     )
     result = run(job("command", *small_memory, sys.executable, "-c", source))

@@ -68,7 +68,9 @@ def test_one_key_runs_the_job_again_and_a_long_runs_end_is_told_to_the_desktop(
     monkeypatch.setattr(
         desktop_notice.shutil,
         "which",
-        lambda name, which=desktop_notice.shutil.which: name if name == "notify-send" else which(name),
+        lambda name, which=desktop_notice.shutil.which, **options: (
+            name if name == "notify-send" else which(name, **options)
+        ),
     )
     monkeypatch.setattr(desktop_notice.QProcess, "startDetached", lambda _, words: told.append(words[-2:]))
     press(window, "F5")
@@ -106,7 +108,8 @@ def test_help_has_every_page_and_every_key_and_follows_its_links(window):
     assert [key for key in firsts if spelled.get(key, key) not in keys] == []
 
     view.text.anchorClicked.emit("demos.md#presenting")
-    assert (view.pages.currentRow(), view.text.textCursor().block().text()) == (1, "Presenting")
+    assert view.pages.currentItem().text().startswith("Demos")
+    assert view.text.textCursor().block().text() == "Presenting"
     window.commands["about"].trigger()
     about = window.findChild(QMessageBox)
     assert re.match(r"Fullbore \d", about.text())

@@ -25,7 +25,7 @@ def test_a_dropped_corpus_trains_a_model_that_stock_gensim_opens(qtbot, window, 
 
     drop(window.rail.form.fields["corpus"], datapath("lee_background.cor"))
     enter(window, output=tmp_path / "my model", epochs=3)
-    qtbot.keyClicks(window.rail.form.fields["engine"].editor, "iterable")
+    qtbot.keyClicks(window.rail.form.fields["engine"].editor, "gensim, i")
     assert "--engine iterable" in window.rail.command_line.toPlainText()
     click(window.rail, "Run")
     until_idle(qtbot, window)
@@ -196,6 +196,7 @@ def test_the_next_window_has_the_size_theme_scale_and_job_of_the_last(new_window
     first.rail.choose("kernel")
     for keys in ("Ctrl+=", "Ctrl+B"):
         press(first, keys)
+    QApplication.processEvents()
     first.resize(760, 600)
     assert first.close()
 

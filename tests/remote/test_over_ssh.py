@@ -226,8 +226,10 @@ def test_the_command_for_a_missing_install_carries_the_source_there(far, tmp_pat
     # Only venv and pip are stood in for, as they would fetch every dependency again.
     pip = far.home / ".fullbore-venv" / "bin" / "pip"
     pip.parent.mkdir(parents=True)
-    pip.write_text(f'#!/bin/sh\ncp "$2/pyproject.toml" "$2/core/control.py" {tmp_path}; rm -r "$PWD"\n')
+    pip.write_text(
+        f'#!/bin/sh\ncp "$2/pyproject.toml" "$2/core/control/__init__.py" {tmp_path}; rm -r "$PWD"\n'
+    )
     pip.chmod(0o755)
     command = re.sub("python3 -m venv", "test -d", str(refusal.value).partition("run: ")[2])
     subprocess.run(command, shell=True, check=True)
-    assert (tmp_path / "control.py").read_text() == Path(control.__file__).read_text()
+    assert (tmp_path / "__init__.py").read_text() == Path(control.__file__).read_text()

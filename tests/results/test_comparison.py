@@ -172,7 +172,7 @@ def test_an_option_left_out_equals_its_default_and_a_saved_name_is_used(tmp_path
     rename_run(first, "Monday's")
     comparison = compared(first, second)
     assert comparison.settings == [("Minimum word count", ["5", "2"])]
-    assert [own.name for own in comparison.runs] == ["Monday's", "min count 2"]
+    assert [own.name for own in comparison.runs] == ["Monday's", "minimum word count 2"]
 
 
 def cut_short(path):

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import types
+import urllib.request  # noqa: F401 - on a Mac it imports a compiled module
 from ctypes import c_char, c_int32, c_uint32, c_uint64
 
 import platformdirs  # noqa: F401 - imported before the pretence, so that it keeps to Linux
