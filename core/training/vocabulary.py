@@ -4,6 +4,7 @@ This follows gensim's `prepare_vocab`, with arrays in place of its loops over wo
 """
 
 import itertools
+import weakref
 from collections import defaultdict
 from typing import Any
 
@@ -19,6 +20,7 @@ from .sizing import check_fits
 _STEPS_OF_GENSIM = ("prepare_vocab", "add_null_word", "create_binary_tree", "make_cum_table")
 CUM_TABLE_END = 2**31 - 1
 _NULL_WORD = "\0"  # pads the windows of dm_concat
+_last_rows: weakref.WeakKeyDictionary[Encoded, tuple[list[Any], np.ndarray]] = weakref.WeakKeyDictionary()
 
 
 def ensure_vocabulary(model: Any, corpus: Encoded, workers: int | None = None) -> np.ndarray:
@@ -72,9 +74,16 @@ def ensure_vocabulary(model: Any, corpus: Encoded, workers: int | None = None) -
 
 
 def word_rows(model: Any, corpus: Encoded) -> np.ndarray:
-    """The model's row for each distinct word of the corpus, or -1."""
-    found = map(model.wv.key_to_index.get, corpus.words, itertools.repeat(-1))
-    return np.fromiter(found, np.int32, len(corpus.words))
+    """The model's row for each distinct word of the corpus, or -1.
+
+    The last answer for a corpus is kept, as a loop that trains one epoch at a time would ask for it in each.
+    """
+    keys, rows = _last_rows.get(corpus, (None, None))
+    if rows is None or keys != model.wv.index_to_key:
+        found = map(model.wv.key_to_index.get, corpus.words, itertools.repeat(-1))
+        rows = np.fromiter(found, np.int32, len(corpus.words))
+        _last_rows[corpus] = model.wv.index_to_key[:], rows
+    return rows.copy()
 
 
 def _has_own_steps(model: Any) -> bool:

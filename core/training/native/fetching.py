@@ -51,9 +51,15 @@ def look_up_rows(w: Record) -> None:
             w.members_before[index + 1] = w.members_before[index] + 1 + stop - first
 
 
-def fetch(row: Array, size: int) -> None:
-    """Start bringing a row as far as L2, which can wait for many more lines at once than L1 can."""
-    steps.prefetch_row(row, size if size <= _LONG_ROW else _ROW_START, level=2)
+def fetch(w: Record, row: Array, size: int) -> None:
+    """Start bringing a row into the cache, and taking it from other cores if it will be written.
+
+    A path or a word's n-grams are many rows. Those go only to L2, which can wait for more lines at once.
+    """
+    v = w.variant
+    is_near = not (v.has_tree or v.has_ngrams)
+    size = size if size <= _LONG_ROW else _ROW_START
+    steps.prefetch_row(row, size, level=1 if is_near else 2, to_write=is_near and not v.is_frozen)
 
 
 def fetch_ahead(w: Record, centre: Any) -> None:
@@ -61,16 +67,16 @@ def fetch_ahead(w: Record, centre: Any) -> None:
     v, net, last = w.variant, w.net, w.count - 1
     predicted = minimum(centre + v.ahead, last)
     if v.negative:
-        fetch(w.targets[predicted], v.output_size)
+        fetch(w, w.targets[predicted], v.output_size)
     if v.has_tree:
         word = w.rows[predicted]
         stop = net.path_offsets[word + 1]
         for node in count(net.path_offsets[word], stop):
-            fetch(row_at(net.nodes, net.path_places[node], v.output_size), v.output_size)
+            fetch(w, row_at(net.nodes, net.path_places[node], v.output_size), v.output_size)
     if v.has_words:
         entering = minimum(centre + net.window + v.ahead, last)
         for row, _ in _members(w, entering) if v.has_ngrams else [source(w, entering)]:
-            fetch(row, v.size)
+            fetch(w, row, v.size)
 
 
 def enter_window(w: Record, index: Any) -> None:

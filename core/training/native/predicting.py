@@ -17,7 +17,7 @@ from .fetching import (
     row_at,
     source,
 )
-from .sampling import draw_negative
+from .sampling import draw_negatives
 from .state import CONCATENATED, MEAN, MERGE_LEVELS, MERGE_TICK, SCORE_LANES, SEPARATE, TILE, padded
 from .steps import Input
 
@@ -81,23 +81,34 @@ def _predict(w: Record, centre: Any, alpha: Any) -> None:
 
 
 def _predict_from_each_word(w: Record, centre: Any, alpha: Any) -> None:
-    """Train the words of a window, each by itself, with the same outputs."""
-    left, words, group = w.lefts[centre], _window_size(w, centre), w.variant.group
+    """Train the words of a window, each by itself, with the same outputs.
+
+    Each step fetches one coming negative as it goes, since asking for them all at once would stall the core.
+    """
+    v, left, words = w.variant, w.lefts[centre], _window_size(w, centre)
+    fetched = Variable(_list_negatives(w, centre))
+    last = fetched + (v.renewed - 1)
+
+    def coming() -> Array | None:
+        number = minimum(fetched.get(), last)
+        fetched.set(fetched + 1)
+        return _negative(w, number) if v.negative else None
 
     def word(number: Any) -> Input:
         return source(w, left + number + (left + number >= centre))
 
-    _list_negatives(w, centre)
-    for first in count(0, words, group):
-        stop = minimum(first + group, words)
+    for first in count(0, words, v.group):
+        stop = minimum(first + v.group, words)
         for tile in _tiles(w):
             for numbers in _in_twos(first, stop):
                 errors = [w.errors.at((number - first) * SCORE_LANES) for number in numbers]
-                _score(w, [word(number).row for number in numbers], tile, alpha, errors)
+                _score(w, [word(number).row for number in numbers], tile, alpha, errors, coming())
             for numbers in _in_twos(first, stop):
                 errors = [w.errors.at((number - first) * SCORE_LANES) for number in numbers]
                 inputs = [word(number) for number in numbers]
-                steps.learn([row for row, _ in inputs], tile.rows, errors, inputs, w.outputs_shape)
+                rows = [row for row, _ in inputs]
+                steps.learn(rows, tile.rows, errors, inputs, w.outputs_shape, coming=coming())
+    _fetch_negatives(w, fetched.get(), last + 1)
 
 
 def _in_twos(first: Any, stop: Any) -> Iterator[list[Any]]:
@@ -161,16 +172,19 @@ def _predict_from(w: Record, row: Array, centre: Any, alpha: Any, learner: Input
     replaces = learner is None and not v.has_tree and v.noise_width == TILE
     if learner is None and not replaces:
         steps.clear(w.change, shape)
-    _list_negatives(w, centre)
+    coming = _list_negatives(w, centre)
+    _fetch_negatives(w, coming, coming + v.renewed)
     for tile in _tiles(w):
         _score(w, [row], tile, alpha, [w.errors])
         learners = [learner or Input(w.change)]
         steps.learn([row], tile.rows, [w.errors], learners, shape, is_frozen=v.is_frozen, replaces=replaces)
 
 
-def _score(w: Record, rows: list[Array], tile: Tile, alpha: Any, errors: list[Array]) -> None:
+def _score(
+    w: Record, rows: list[Array], tile: Tile, alpha: Any, errors: list[Array], coming: Array | None = None
+) -> None:
     loss = None if w.variant.is_frozen else w.loss
-    for scores, own in zip(steps.scores(rows, tile.rows, w.outputs_shape), errors, strict=True):
+    for scores, own in zip(steps.scores(rows, tile.rows, w.outputs_shape, coming), errors, strict=True):
         own[steps.SCORES] = steps.errors(scores, tile.signs, alpha, tile.cutoff, loss)
 
 
@@ -187,22 +201,31 @@ def _window_size(w: Record, centre: Any) -> Any:
     return w.rights[centre] - w.lefts[centre] - 1
 
 
-def _list_negatives(w: Record, centre: Any) -> None:
-    """Fill the first tiles with a word and its negatives.
+def _list_negatives(w: Record, centre: Any) -> Any:
+    """Fill the first tiles with a word and its negatives. Returns the number of the next one to fetch.
 
     Those that are not new were last used a lap ago, for another word, and so are still in the cache.
     """
     v = w.variant
+    newest = w.next_negative
     if not v.negative:
-        return
-    newest, mask = w.next_negative, v.stream_size - 1
+        return newest
+    draw_negatives(w, newest + (v.ahead + 1) * v.renewed)
     w.outputs[0] = target = w.targets[centre]
     for k in count(0, v.negative):
-        row = w.negatives[newest + k % v.renewed - k // v.renewed * (v.lap * v.renewed) & mask]
+        row = _negative(w, newest + k % v.renewed - k // v.renewed * (v.lap * v.renewed))
         w.outputs[1 + k], w.signs[1 + k] = row, where(row == target, 0.0, -1.0)
-    for k in count(0, v.renewed):
-        fetch(draw_negative(w, newest + v.ahead * v.renewed + k), v.output_size)
     w.next_negative = newest + v.renewed
+    return newest + v.ahead * v.renewed
+
+
+def _negative(w: Record, number: Any) -> Array:
+    return w.negatives[number & w.variant.stream_size - 1]
+
+
+def _fetch_negatives(w: Record, first: Any, stop: Any) -> None:
+    for number in count(first, stop) if w.variant.negative else ():
+        fetch(w, _negative(w, number), w.variant.output_size)
 
 
 def _list_path(w: Record, centre: Any) -> None:

@@ -6,15 +6,14 @@ piece, and a long document trains as one, however it is divided.
 
 from typing import Any
 
-from .codegen import Array, Record, Variable, as_long_as, count, integer, maximum, minimum
+from .codegen import Record, Variable, as_long_as, count, integer, maximum, minimum, when
 from .fetching import row_at
+from .state import DRAWN_AT_ONCE
 
 # SplitMix64 (Steele, Lea and Flood, 2014), in which the nth number of a stream is mix(key + n * STRIDE).
 STRIDE = 0x9E3779B97F4A7C15 - 2**64
 LOW_31_BITS = 2**31 - 1
-# The tables are as likely to be out of the cache as the rows are.
-_TOKENS_AHEAD = 48
-_DRAWS_AHEAD = (24 * STRIDE + 2**63) % 2**64 - 2**63  # wrapped, as compiled code would
+_TOKENS_AHEAD = 48  # the lexicon is as likely to be out of the cache as the rows are
 
 
 def mix(bits: Any) -> Any:
@@ -77,19 +76,20 @@ def _margin(w: Record, key: Any, start: Any, edge: Any, step: int) -> tuple[Any,
 
 
 def restart_negatives(w: Record, key: Any) -> None:
-    """Begin a stream, and fill it as far as the first prediction reads and fetches."""
-    v = w.variant
-    w.random, w.next_negative = mix(key ^ -1), v.reused
-    for number in count(0, v.reused + v.ahead * v.renewed):
-        draw_negative(w, number)
+    """Begin a stream. The first prediction reuses negatives from before its own."""
+    w.random, w.next_negative, w.drawn = mix(key ^ -1), w.variant.reused, 0
 
 
-def draw_negative(w: Record, number: Any) -> Array:
-    """Put the stream's negative with this number into the ring."""
-    v, net, state = w.variant, w.net, w.random + integer(number) * STRIDE
-    net.noise.at(3 * below(mix(state + _DRAWS_AHEAD), net.noise_rows) + 1).prefetch()
-    random = mix(state)
-    entry = net.noise.at(3 * below(random, net.noise_rows))
-    row = row_at(net.targets, entry[integer(1) + ((random & LOW_31_BITS) >= entry[0])], v.output_size)
-    w.negatives[number & v.stream_size - 1] = row
-    return row
+def draw_negatives(w: Record, stop: Any) -> None:
+    """Put the stream into the ring, at least as far as `stop`.
+
+    Many are drawn at once, because in so short a loop the waits for the table overlap.
+    """
+    v, net = w.variant, w.net
+    with when(w.drawn < stop, likely=False):
+        for number in count(w.drawn, stop + DRAWN_AT_ONCE):
+            random = mix(w.random + number * STRIDE)
+            entry = net.noise.at(3 * below(random, net.noise_rows))
+            row = row_at(net.targets, entry[integer(1) + ((random & LOW_31_BITS) >= entry[0])], v.output_size)
+            w.negatives[number & v.stream_size - 1] = row
+        w.drawn = stop + DRAWN_AT_ONCE

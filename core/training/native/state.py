@@ -34,6 +34,7 @@ MERGE_TICK, MERGE_LEVELS = 32, 12
 
 # Two inputs by six outputs, and their operands, fill the sixteen registers of AVX2.
 TILE, SCORE_LANES = 6, 8
+DRAWN_AT_ONCE = 48  # negatives
 
 
 class Variant(NamedTuple):
@@ -68,7 +69,7 @@ class Variant(NamedTuple):
 
     @property
     def stream_size(self) -> int:
-        return power_of_two(self.reused + (self.ahead + 2) * self.renewed)
+        return power_of_two(self.reused + (self.ahead + 2) * self.renewed + DRAWN_AT_ONCE)
 
 
 @dataclass
@@ -191,6 +192,7 @@ class Worker:
     width: int = 0  # of the tiles
     random: int = 0
     next_negative: int = 0
+    drawn: int = 0  # negatives
     trained: int = -1  # words in this epoch, or -1 before its first piece
 
 

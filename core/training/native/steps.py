@@ -66,10 +66,12 @@ def merge(shared: Array, own: Array, base: Array, share: Any, shape: Shape) -> N
         shared[part] = own[part] = base[part] = shared[part] + (own[part] - base[part]) * share
 
 
-def scores(rows: Sequence[Array], tile: Sequence[Array], shape: Shape) -> list[Any]:
-    """For each row, a vector whose lane k is row @ tile[k]."""
+def scores(
+    rows: Sequence[Array], tile: Sequence[Array], shape: Shape, coming: Array | None = None
+) -> list[Any]:
+    """For each row, a vector whose lane k is row @ tile[k]. The row `coming` is fetched meanwhile."""
     dots = [[Variable(zeros(shape.lanes)) for _ in tile] for _ in rows]
-    for part in shape.parts():
+    for part in _fetching(coming, shape):
         values = [resized(row[part], shape.lanes) for row in rows]
         for k, output in enumerate(tile):
             term = resized(output[part], shape.lanes)
@@ -100,13 +102,14 @@ def learn(
     *,
     is_frozen: bool = False,
     replaces: bool = False,
+    coming: Array | None = None,
 ) -> None:
     """learners[i] += gain * errors[i] @ tile, and tile[k] += errors[i][k] * rows[i] unless it is frozen.
 
     With `replaces`, the learners start from zero.
     """
     weights = [[own[k].repeated(shape.lanes) for own in errors] for k in range(len(tile))]
-    for part in shape.parts():
+    for part in _fetching(coming, shape):
         values, changes = [row[part] for row in rows], []
         for output, full_weights in zip(tile, weights, strict=True):
             term = moved = output[part]
@@ -117,6 +120,13 @@ def learn(
                 output[part] = moved
         for (row, gain), change in zip(learners, changes, strict=True):
             row[part] = change * gain if replaces else row[part] + change * gain
+
+
+def _fetching(row: Array | None, shape: Shape) -> Iterator[Part]:
+    for part in shape.parts():
+        if row is not None:
+            row.at(part.start).prefetch(to_write=True)
+        yield part
 
 
 def prefetch_row(row: Array, size: int, **how: Any) -> None:
