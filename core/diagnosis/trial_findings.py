@@ -19,7 +19,8 @@ from .rule import Rule, Symptom, Verdict
 from .sentences import finding_of
 
 _WORTH_TELLING = 0.15  # of the cores' time
-_WORTH_TELLING_IF_BUSY = 0.2  # of the time of cores that are mostly full, as the watching takes some too
+# Reading stacks takes up to this much from a job that fills its cores, which shows in a short one.
+_READING_CORE_S, _MOST_READING_SHARE = 0.5, 0.05
 _BETTER_THAN_NOTHING = _WORTH_TELLING / 2  # when cores are idle and no cause reaches that
 _MOST_MINOR = 3
 
@@ -47,11 +48,8 @@ def symptoms_of(activity: Activity) -> list[Symptom]:
     seen = [*idle_symptoms(activity, rules), *(symptom for rule in rules for symptom in rule.while_busy())]
     seen.sort(key=lambda symptom: -symptom.weight)
     is_busy = activity.busy_cores >= BUSY_ENOUGH * activity.cores
-    heavy = [
-        s
-        for s in seen
-        if s.weight >= (_WORTH_TELLING_IF_BUSY if is_busy and s.left_cores_idle else _WORTH_TELLING)
-    ]
+    reading = is_busy * min(_MOST_READING_SHARE, _READING_CORE_S / (activity.cores * activity.duration_s))
+    heavy = [s for s in seen if s.weight >= _WORTH_TELLING + reading * s.left_cores_idle]
     if not (heavy or is_busy):
         heavy = [symptom for symptom in seen[:_MOST_MINOR] if symptom.weight >= _BETTER_THAN_NOTHING]
     return distinct(dangers + heavy)

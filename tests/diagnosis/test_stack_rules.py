@@ -124,6 +124,12 @@ def a_function_that_pandas_applies_in_threads(n):
     return list(gil_turns(n, *calls))
 
 
+@case("gil", "in score() at job.py:4.", 4)
+def a_line_that_held_the_gil_before_the_threads_began(n):
+    early = stretch(5, [thread(MAIN, 0.8), *(thread(tid, 0.1) for tid in tids(2))], main_at(at(2)))
+    return [early, *gil_turns(n, at(4, "score"), times=5)]
+
+
 @case("gil", "The GIL keeps", 9, "patch_gensim")
 def gensims_threads_that_live_for_less_than_a_sample(n):
     calls = "gensim/models/word2vec.py:1166:_worker_loop", "gensim/models/doc2vec.py:425:_do_train_job"
@@ -201,6 +207,13 @@ def a_straggler_whose_parent_keeps_polling(n):
 def workers_that_take_turns_at_being_the_slowest(n):
     busy = stretch(1, pool(n, 0.65), parent() | in_pool(n, *WORKER, at(2, "work")))
     return [busy, busy._replace(seen=in_pool(n, *BETWEEN_TASKS, active=False))] * 6
+
+
+@case("serial", "only one thread", 7)
+def a_parent_that_writes_beside_its_pool_and_long_after_it(n):
+    writing = main_at(at(7), "gzip.py:289:write", active=WITHOUT_GIL)
+    together = stretch(3, [thread(MAIN, 1), *pool(n - 1)], writing | in_pool(n - 1, *WORKER, at(2, "work")))
+    return [together, stretch(12, [thread(MAIN, 1)], writing)]
 
 
 @case("serial", "job.py:10 (inside gzip)", 10)
@@ -291,6 +304,15 @@ def tasks_that_are_sent_one_at_a_time(n):
     seen = main_at(at(9), "multiprocessing/connection.py:379:_recv")
     threads = [thread(MAIN, 0.8, switches=7000), *pool(n, 0.3 / n, switches=3000)]
     return [stretch(1, threads, seen, sent_bytes=10**5 * i) for i in range(1, 13)]
+
+
+@case("overhead", "too small", 3)
+def workers_that_share_a_managers_dictionary(n):
+    reading = "multiprocessing/connection.py:379:_recv"
+    calling = in_pool(n, *WORKER, at(3, "count"), "multiprocessing/managers.py:822:_callmethod", reading)
+    manager = {300: [(300, True, *THREAD, "multiprocessing/managers.py:253:serve_client", reading)]}
+    threads = [thread(300, 0.8, pid=300, switches=9000), *pool(n, 0.4 / n, switches=9000)]
+    return [stretch(12, threads, parent() | calling | manager)]
 
 
 @case("overhead", "start and end", 8)

@@ -25,7 +25,7 @@ def test_a_dropped_corpus_trains_a_model_that_stock_gensim_opens(qtbot, window, 
 
     drop(window.rail.form.fields["corpus"], datapath("lee_background.cor"))
     enter(window, output=tmp_path / "my model", epochs=3)
-    qtbot.keyClicks(window.rail.form.fields["engine"].editor, "gensim, i")
+    window.rail.form.fields["engine"].editor.setCurrentText("gensim, iterable")
     assert "--engine iterable" in window.rail.command_line.toPlainText()
     click(window.rail, "Run")
     until_idle(qtbot, window)

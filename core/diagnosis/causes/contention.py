@@ -23,7 +23,10 @@ class Contention(Rule):
 
     def in_sweep(self, scaling: Scaling, symptoms: Sequence[Symptom]) -> Iterable[Symptom]:
         is_disturbed = any(symptom.cause == Cause.NOISE for symptom in symptoms)
-        if scaling.falls_short and scaling.items_cost_more and not is_disturbed:
+        is_mostly_start_up = (
+            self.activity.is_too_short and self.activity.start_up_s > self.activity.duration_s
+        )
+        if scaling.falls_short and scaling.items_cost_more and not (is_disturbed or is_mostly_start_up):
             machine = self.activity.machine
             on_slower_cores = machine.full_speed_cores < scaling.focus.workers <= machine.usable_cores
             wasted = scaling.busy_share * (1 - 1 / (scaling.cpu_ratio or 1))

@@ -93,7 +93,11 @@ class Gil(Rule):
         return held | {"switches_per_s": mean(symptom.intervals, lambda each: each.switches_per_s)}
 
     def guilty(self, symptom: Symptom) -> list[Charge]:
-        return blamed(symptom.intervals, lambda each: each.holds_gil) or charges_of(symptom.intervals)
+        """A line that held the GIL only before there were other threads kept nobody waiting."""
+        snapshots = self.activity.trial.stacks.snapshots
+        in_company = {t.frames for each in snapshots if len(each.threads) > 1 for t in each.threads}
+        holders = blamed(symptom.intervals, lambda each: each.holds_gil and each.frames in in_company)
+        return holders or charges_of(symptom.intervals)
 
     @cached_property
     def held_shares(self) -> dict[int, float]:

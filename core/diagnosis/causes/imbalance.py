@@ -115,6 +115,12 @@ class Imbalance(Rule):
         ]
         return own.is_python and len(alike) > 1 and sample.processes >= _FEWEST_WITH_PEERS
 
+    def _main_has_company(self, interval: Interval) -> bool:
+        """A pool's parent that works beside its processes is no worker itself."""
+        processes, main = self.activity.trial.stacks.processes, self.activity.roles.main_tid
+        in_pool = {pid for pid, each in processes.items() if each.name.endswith(" worker")}
+        return sum(thread.pid == main or thread.pid not in in_pool for thread in interval.saturated) > 1
+
     @cached_property
     def _team(self) -> set[int]:
         """The threads that have worked at the same time as another. Of a pool, it takes less to show that."""
@@ -141,7 +147,7 @@ class Imbalance(Rule):
                 if thread.tid != self.activity.roles.main_tid:
                     continue
                 at_s = calls.setdefault(thread.frames, float("inf"))
-                if len(each.saturated) < 2:
+                if not self._main_has_company(each):
                     alone.setdefault(thread.frames, set()).add(each.sample.t)
                 elif len(alone.get(thread.frames, ())) < 2 and not thread.holds_gil:
                     calls[thread.frames] = min(at_s, each.sample.t)
@@ -153,7 +159,7 @@ class Imbalance(Rule):
         alone_s = 0.0
         for each in self.activity.intervals:
             if any(thread.tid == self.activity.roles.main_tid for thread in each.saturated):
-                if len(each.saturated) > 1 and alone_s < _BRIEFLY_ALONE * self.activity.duration_s:
+                if self._main_has_company(each) and alone_s < _BRIEFLY_ALONE * self.activity.duration_s:
                     return each.sample.t
                 alone_s += each.weight_s
         return float("inf")

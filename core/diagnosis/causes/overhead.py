@@ -122,7 +122,9 @@ class Overhead(Rule):
             return blamed(symptom.intervals, lambda each: each.caught and is_scheduling(each.frames))
         if symptom.verdict is CHURN:
             return blamed(symptom.intervals, lambda each: each.caught) or charges
-        return [each for each in charges if is_transfer(each) and own_frame(each.path)] or charges
+        transfers = [each for each in charges if is_transfer(each) and own_frame(each.path)]
+        # A manager's process has no line of its own, and works for the lines that call its proxies.
+        return [each for each in transfers if _calls_a_proxy(each)] or transfers or charges
 
     def _scheduling(self) -> Iterable[Symptom]:
         """A pool's own Python code takes longer than the tasks that it hands out."""
@@ -161,3 +163,7 @@ class Overhead(Rule):
     def _lasting_tids(self) -> set[int]:
         seen = Counter(thread.tid for each in self.activity.intervals for thread in each.threads)
         return {tid for tid, times in seen.items() if times >= _LASTING * len(self.activity.intervals)}
+
+
+def _calls_a_proxy(charge: Charge) -> bool:
+    return any((f.file, f.function) == ("multiprocessing/managers.py", "_callmethod") for f in charge.frames)
