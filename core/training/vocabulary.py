@@ -78,11 +78,11 @@ def word_rows(model: Any, corpus: Encoded) -> np.ndarray:
 
     The last answer for a corpus is kept, as a loop that trains one epoch at a time would ask for it in each.
     """
-    keys, rows = _last_rows.get(corpus, (None, None))
-    if rows is None or keys != model.wv.index_to_key:
-        found = map(model.wv.key_to_index.get, corpus.words, itertools.repeat(-1))
-        rows = np.fromiter(found, np.int32, len(corpus.words))
-        _last_rows[corpus] = model.wv.index_to_key[:], rows
+    index = model.wv.key_to_index
+    vocabulary, (last, rows) = [*index, *index.values()], _last_rows.get(corpus, (None, None))
+    if rows is None or last != vocabulary:
+        rows = np.fromiter(map(index.get, corpus.words, itertools.repeat(-1)), np.int32, len(corpus.words))
+        _last_rows[corpus] = vocabulary, rows
     return rows.copy()
 
 

@@ -125,3 +125,16 @@ def test_a_subclass_keeps_its_own_steps():
 def test_random_vectors_drawn_in_parts_are_those_drawn_at_once(monkeypatch, workers):
     monkeypatch.setattr(weights, "_BLOCK", 6)
     np.testing.assert_array_equal(weights.random_vectors(101, 7, 5, workers), prep_vectors((101, 7), seed=5))
+
+
+def test_the_rows_that_are_kept_for_a_corpus_follow_a_change_to_the_vocabulary():
+    corpus, model = Corpus([["a", "a", "b", "c", "c", "c"]]).encoded, Word2Vec(min_count=2)
+
+    def rows():
+        return dict(zip(corpus.words, ensure_vocabulary(model, corpus).tolist(), strict=True))
+
+    assert rows() == rows() == {"a": 1, "b": -1, "c": 0}
+    model.wv.key_to_index["b"] = 1
+    assert rows() == {"a": 1, "b": 1, "c": 0}
+    model.wv.key_to_index["b"] = 0
+    assert rows() == {"a": 1, "b": 0, "c": 0}
