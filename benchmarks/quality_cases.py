@@ -12,6 +12,7 @@ class Case(NamedTuple):
     settings: dict[str, Any]
     corpus: Callable[..., corpora.Data]
     shape: dict[str, Any]  # the arguments of `corpus`
+    is_long: bool = False  # enough for all the workers to be used, and too long to wait for gensim
 
 
 _TREE = {"hs": 1, "negative": 0}
@@ -54,6 +55,12 @@ CASES = {
     "fasttext-cbow": Case("FastText", _SUBWORDS, corpora.dictionary, {"lines": 40_000}),
     "fasttext-skipgram": Case("FastText", {"sg": 1, **_SUBWORDS}, corpora.dictionary, {"lines": 40_000}),
     "top2vec": Case("Doc2Vec", {**_TOP2VEC, "epochs": 40}, corpora.halves, {"entries": 1000}),
+    "long-topics": Case(
+        "Doc2Vec", {"dm": 0, "epochs": 30, "vector_size": 32}, corpora.stories, {"count": 40_000}, True
+    ),
+    "long-tree": Case(
+        "Word2Vec", {**_TREE, "epochs": 22, "vector_size": 32}, corpora.dictionary, {"lines": None}, True
+    ),
 }
 
 

@@ -153,7 +153,7 @@ def sorted_glosses() -> Data:
     return Data(texts, lambda model, _: {"Subjects": _subject_accuracy(model.wv)})
 
 
-def dictionary(lines: int) -> Data:
+def dictionary(lines: int | None) -> Data:
     """Scored on the sets that gensim ships, and on classifying words that have one subject.
 
     Word pairs are the mean of WordSim-353 and SimLex-999, each of which is too small to show 0.01 alone.

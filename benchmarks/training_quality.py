@@ -69,7 +69,7 @@ class Contest:
         return self._kept(measure, seed, gensim.__version__)
 
     def _kept(self, measure: Callable[[], Any], *key: Any) -> Any:
-        case = self._case._replace(corpus=self._case.corpus.__name__)
+        case = self._case._replace(corpus=self._case.corpus.__name__)[:4]
         digest = hashlib.sha256(json.dumps([case, *key], sort_keys=True).encode()).hexdigest()
         if not (path := DATA / f"quality-{digest[:16]}.json").exists():
             DATA.mkdir(parents=True, exist_ok=True)
@@ -108,7 +108,7 @@ def add_seeds(alone: Side, other: Side, room: Callable[[str], float], most_seeds
 
 def compare(targets: Targets, name: str, case: Case, options: Any) -> None:
     contest = Contest(case)
-    theirs, alone = Side(contest.gensim), Side(contest.ours, 3)
+    alone, theirs = Side(contest.ours, 3), None if case.is_long else Side(contest.gensim)
 
     def report(label: str, side: Side, base: Side, allowed: float) -> None:
         other = base if side is alone else side
@@ -121,15 +121,16 @@ def compare(targets: Targets, name: str, case: Case, options: Any) -> None:
                 f"{name}: {measure}, {label}", side.mean(measure), least, f"n={len(side.scores)}"
             )
 
-    report("1 worker", alone, theirs, BELOW_GENSIM)
+    if theirs:
+        report("1 worker", alone, theirs, BELOW_GENSIM)
     for how, counts in (("threads", options.threads), ("in lockstep", options.lockstep)):
-        for count in sorted(counts):
+        for number, count in enumerate(sorted(counts, reverse=True)):
+            if number and count >= contest.most_workers:  # the same training as the last
+                continue
             many = Side(functools.partial(contest.ours, workers=count, in_lockstep=how != "threads"))
             is_capped = contest.most_workers < count
-            label = f"{count} or more {how} ({contest.most_workers} used)" if is_capped else f"{count} {how}"
+            label = f"{count} {how}" + f" ({contest.most_workers} used)" * is_capped
             report(label, many, alone, BELOW_ONE_WORKER)
-            if is_capped:
-                break
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """From a gensim model to the tables that compiled code reads. No weights are copied."""
 
+import functools
 import math
 from typing import Any
 
@@ -67,18 +68,19 @@ class Tables:
         kept = np.bincount(np.maximum(rows, 0), counts * (keep_to + 1.0), len(model.wv))
         shares = kept / max(1, kept.sum())
         updates = self.window + v.has_tags if v.mode == SEPARATE else 1
+        used = functools.partial(Usage, trained_words=model.epochs * kept.sum() / (_ALWAYS + 1))
         usage = (
-            {"nodes": Usage(_summed(shares, self._path_offsets, self._points), updates)} if v.has_tree else {}
+            {"nodes": used(_summed(shares, self._path_offsets, self._points), updates)} if v.has_tree else {}
         )
         if v.mode == CONCATENATED:
             # It loses quality to stale copies, and its slow steps seldom meet but at the padding's row.
-            return usage | {"words": Usage(np.bincount([model.wv.get_index("\0")]), 1)}
+            return usage | {"words": used(np.bincount([model.wv.get_index("\0")]), 1)}
         if v.negative:
-            usage["targets"] = Usage(shares + v.negative * self._noise / self._noise.sum(), updates)
+            usage["targets"] = used(shares + v.negative * self._noise / self._noise.sum(), updates)
         # A word's row is written at each prediction in whose window it stands, and FastText's rows only once.
         if v.has_ngrams:
-            usage["ngrams"] = Usage(_summed(shares, self._ngram_offsets, self._buckets), 1)
-        return usage | {"words": Usage(shares * (1 if v.has_ngrams else self.window), 1)}
+            usage["ngrams"] = used(_summed(shares, self._ngram_offsets, self._buckets), 1)
+        return usage | {"words": used(shares * (1 if v.has_ngrams else self.window), 1)}
 
     def network(self, model: Any, usage: dict[str, Usage], workers: int) -> Network:
         """Only the layers in `usage` can have hot rows."""

@@ -69,13 +69,14 @@ class NumbaEngine(Engine):
         text = _text_of(self.task, tables)
         usage = tables.usage(model, text.lexicon, corpus.counts)
         for_words = sharing.most_workers(usage.values(), len(model.wv))
-        for_text = parts.most_workers(len(corpus.tokens), model.epochs)
+        for_parts = parts.most_workers(len(corpus.tokens), model.epochs)
+        for_text = min(for_parts, sharing.most_workers_for_length(usage.values()))
         if (workers := int(min(for_words, for_text, model.workers))) < self.workers and not self._is_quiet:
             why = f"more would overwrite each other's work on so few words ({len(model.wv):,})"
             if for_text < for_words:
                 why = "so short a training cannot be divided further"
             message = f"Training uses {workers:,} of {units.plural(model.workers, 'worker')}, as {why}."
-            reporting.note(message, warning=for_text >= model.workers)
+            reporting.note(message, warning=for_words <= for_text and model.workers <= for_parts)
         self.workers, self._pool = workers, _pool_of(self.task, tables, text, usage, workers)
         self._sent = parts.contents(self._pool.work, corpus.offsets)
 

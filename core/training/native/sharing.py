@@ -9,7 +9,9 @@ same error, the sum of their corrections overshoots it, and the model is ruined.
 - written in the model itself, where nothing goes unseen.
 
 A damped row learns more slowly. That is harmless for the few hottest rows of a large vocabulary, which still
-learn far faster than the rest. Where it would be more than those, fewer workers train.
+learn far faster than the rest. Where it would be more than those, fewer workers train. It also draws out the
+start, in which the weights grow from nothing and the hottest rows lead the others. So the shorter a training
+is, the less a row may be damped, and one that would need more is written in the model itself.
 """
 
 import dataclasses
@@ -29,22 +31,31 @@ _HANDOVER_WORDS = 0.5
 # A merge costs about two uses of the shared row, so a copy has to save more than that.
 _FEWEST_USES = 3
 _MOST_DAMPED_SHARE = 0.02  # of the vocabulary
+# The words that a training needs for each factor by which a row is damped.
+_START_WORDS = 1_000_000
+_MOST_UNDAMPED_WORKERS = 16  # more would only queue for the hottest rows
 MOST_COPY_BYTES = 1 << 20
 
 
 class Usage(NamedTuple):
     writes: np.ndarray  # to each row of a layer, for each word that is trained
     updates: int  # in one write, such as skip-gram's from all the words of a window
+    trained_words: float  # in all the epochs, after sampling
 
 
-UNSHARED = Usage(np.empty(0), 1)
+UNSHARED = Usage(np.empty(0), 1, 0)
 
 
 def most_workers(usage: Iterable[Usage], words: int) -> float:
     """How many workers can train a model of this many words, with few of its rows damped."""
     spared = int(_MOST_DAMPED_SHARE * words)
-    hottest = max((-np.partition(-w, spared)[spared] for w, _ in usage if len(w) > spared), default=0)
+    hottest = max((-np.partition(-w, spared)[spared] for w, *_ in usage if len(w) > spared), default=0)
     return max(1, math.ceil(1 / (hottest * _HANDOVER_WORDS)) - 1) if hottest else math.inf
+
+
+def most_workers_for_length(usage: Iterable[Usage]) -> int:
+    """How many workers a training is long enough for. A row is damped by their number at most."""
+    return max(_MOST_UNDAMPED_WORKERS, int(max(each.trained_words for each in usage) / _START_WORDS))
 
 
 def layer_of(weights: np.ndarray, locks: Any, usage: Usage, workers: int, alpha: float) -> Layer:
@@ -74,8 +85,10 @@ def _schedule(usage: Usage, workers: int, alpha: float, most_rows: int) -> tuple
     levels = np.log2(words / MERGE_TICK).clip(0, MERGE_LEVELS - 1).astype(np.int64)
     words = MERGE_TICK << levels
     pays = (words <= safe_words) & (writes * words >= _FEWEST_USES)
-    copied = pays | (writes * workers * _HANDOVER_WORDS >= 1)
-    return rows[copied], levels[copied], np.clip(safe_words / words, 1 / workers, 1)[copied]
+    shares = np.clip(safe_words / words, 1 / workers, 1)
+    is_harmless = shares >= min(1, _START_WORDS / max(1, usage.trained_words))
+    copied = pays | ((writes * workers * _HANDOVER_WORDS >= 1) & is_harmless)
+    return rows[copied], levels[copied], shares[copied]
 
 
 def places_in(layer: Layer, rows: np.ndarray) -> np.ndarray:

@@ -54,7 +54,18 @@ def test_one_short_epoch_is_as_good_on_many_workers():
         {"sg": 1, "window": 10, "min_count": 0, "vector_size": 32, "epochs": 1},
     )
     (alone, _), (many, used) = score(data, 1, **settings), score(data, 128, **settings)
-    assert alone > 0.85 and many > alone - 0.02 and used > 16
+    assert alone > 0.85 and many > alone - 0.02 and used == 16
+
+
+@pytest.mark.parametrize(
+    ("words", "workers", "least_share"), [(1e6, 16, 1), (8e6, 16, 1 / 8), (2e8, 200, 1 / 200)]
+)
+def test_only_a_long_training_has_damped_rows_and_many_workers(words, workers, least_share):
+    tree = sharing.Usage(1 / np.arange(1, 5001), 1, words)
+    assert sharing.most_workers_for_length([tree]) == workers
+    layer = sharing.layer_of(np.zeros((5000, 8), np.float32), None, tree, workers, 0.025)
+    assert layer.shares.min(initial=1) >= np.float32(least_share)
+    assert layer.shares.min(initial=1) < 2 * least_share
 
 
 def test_the_parts_in_hand_at_once_are_a_small_share_of_the_training():
@@ -64,7 +75,7 @@ def test_the_parts_in_hand_at_once_are_a_small_share_of_the_training():
 
 def test_the_words_of_a_language_can_be_shared_by_hundreds_of_workers():
     shares = 1 / np.arange(1, 50_001) ** 0.75
-    assert sharing.most_workers([sharing.Usage(6 * shares / shares.sum(), 5)], 50_000) > 1000
+    assert sharing.most_workers([sharing.Usage(6 * shares / shares.sum(), 5, 1e9)], 50_000) > 1000
 
 
 @pytest.mark.parametrize("dbow_words", [0, 1])
