@@ -139,10 +139,11 @@ def glosses(count: int, words: int | None = None, joined: int = 1, by_subject: b
         found = [
             (part @ trained.T).argmax(axis=1) for part in np.array_split(infer([texts[i] for i in asked]), 8)
         ]
-        return {
-            "Self-retrieval": float(np.mean(np.concatenate(found) == asked)),
-            "Classification": discriminant_accuracy(trained, np.array([run[0][1] for run in runs])),
-        }
+        scores = {"Classification": discriminant_accuracy(trained, np.array([run[0][1] for run in runs]))}
+        # Documents of a few words find themselves in no model, gensim's included.
+        return (
+            scores if words else {"Self-retrieval": float(np.mean(np.concatenate(found) == asked)), **scores}
+        )
 
     return Data([TaggedDocument(text, [row]) for row, text in enumerate(texts)], score)
 

@@ -75,7 +75,7 @@ class _ProcessMeter:
         """Of each process that was there the last time too."""
         before, self._cpu_s = self._cpu_s, {}
         for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
+            with contextlib.suppress(psutil.Error, OSError):
                 self._cpu_s[process] = sum(process.cpu_times()[:2])
         began, self._read_at = self._read_at, time.monotonic()
         both = (process for process in self._cpu_s if process in before and process.pid != os.getpid())
@@ -91,7 +91,7 @@ def _busy_programs(busy_cores: dict[psutil.Process, float]) -> list[RunningProce
     programs: Counter[psutil.Process] = Counter()
     for process, busy in busy_cores.items():
         if busy >= _LEAST_CORES:
-            with contextlib.suppress(psutil.Error):
+            with contextlib.suppress(psutil.Error, OSError):
                 programs[_program_of(process)] += busy  # pyright: ignore[reportArgumentType]
     return _described(dict(programs))
 
@@ -111,7 +111,7 @@ def _described(busy_cores: dict[psutil.Process, float]) -> list[RunningProcess]:
 
     user, found = psutil.Process().username(), []
     for process, busy in busy_cores.items():
-        with contextlib.suppress(psutil.Error), process.oneshot():
+        with contextlib.suppress(psutil.Error, OSError), process.oneshot():
             # The kernel's own threads have no command.
             if process.username() == user and (command := text(" ".join(process.cmdline()))):
                 name, resident_bytes = text(program_name(process)), process.memory_info().rss

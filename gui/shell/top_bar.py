@@ -10,6 +10,8 @@ from ..views import TABS
 from ..widgets.controls import button, row
 from .menu import Menu
 
+_KEPT_TABS = 3
+
 
 class TopBar(QWidget):
     """When it is too narrow it drops buttons from the right, all of which are in the menu too."""
@@ -47,7 +49,7 @@ class TopBar(QWidget):
         box = row(self.fold_button, *tabs, None, *self.buttons.values(), self.menu_button, on=self, spacing=2)
         box.insertSpacing(1 + len(tabs) - len(minor), 18)
         box.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
-        self._spare: list[QPushButton] = [*minor, *self.buttons.values()]
+        self._spare: list[QPushButton] = [*tabs[_KEPT_TABS:], *self.buttons.values()]
 
     def show_tab(self, current: str) -> None:
         for name, tab in self.tabs.items():

@@ -117,6 +117,7 @@ def variant_of(model: Any, *, is_frozen: bool = False) -> Variant:
     row_bytes, has_words = 4 * padded(int(model.layer1_size)), bool(model.window) and not only_tags
     reuses = len(model.wv) * row_bytes > _CACHED_LAYER_BYTES and not (mode == SEPARATE and has_words)
     uses = _USES_OF_A_NEGATIVE[mode] if reuses and not is_frozen else 1
+    scale, shift = (1.0, 0.0) if is_frozen else _table_bend(512 if is_fasttext(model) else 1000, cutoff)
     return Variant(
         mode=mode,
         size=int(model.vector_size),
@@ -129,12 +130,23 @@ def variant_of(model: Any, *, is_frozen: bool = False) -> Variant:
         has_tree=bool(model.hs),
         tree_cutoff=cutoff,
         noise_cutoff=math.inf if is_fasttext(model) and not model.sg else cutoff,
+        score_scale=scale,
+        score_shift=shift,
         negative=negative,
         renewed=math.ceil(negative / uses),
         lap=max(2, min(_LAP, _LAP_BYTES // (row_bytes * whole_tiles(1 + negative)))),
         ahead=max(1, min(_AHEAD, _AHEAD_BYTES // (row_bytes * TILE))),
         group=_GROUP,
     )
+
+
+def _table_bend(entries: int, cutoff: float) -> tuple[float, float]:
+    """gensim rounds down both its entries for each unit of score and the index, so its scores come out low.
+
+    Without that bias, fewer of a DM model's documents find themselves than in gensim.
+    """
+    scale = entries // (2 * cutoff) * 2 * cutoff / entries
+    return scale, (scale - 1) * cutoff - cutoff / entries
 
 
 def _arrays_of(model: Any) -> dict[str, tuple[np.ndarray, Any]]:

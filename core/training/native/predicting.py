@@ -185,7 +185,8 @@ def _score(
 ) -> None:
     loss = None if w.variant.is_frozen else w.loss
     for scores, own in zip(steps.scores(rows, tile.rows, w.outputs_shape, coming), errors, strict=True):
-        own[steps.SCORES] = steps.errors(scores, tile.signs, alpha, tile.cutoff, loss)
+        bent = scores * w.variant.score_scale + w.variant.score_shift
+        own[steps.SCORES] = steps.errors(bent, tile.signs, alpha, tile.cutoff, loss)
 
 
 def _tags(w: Record, centre: Any) -> Iterator[Input]:

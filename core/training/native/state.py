@@ -51,6 +51,8 @@ class Variant(NamedTuple):
     has_tree: bool
     tree_cutoff: float  # gensim learns nothing from a score beyond it
     noise_cutoff: float
+    score_scale: float  # and the shift, which bend the logistic function as gensim's table of it does
+    score_shift: float
     negative: int
     renewed: int  # how many of a prediction's negatives are newly drawn
     lap: int  # the predictions between two uses of one negative

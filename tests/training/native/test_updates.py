@@ -57,7 +57,10 @@ def corpus_of(model):
     return DOCUMENTS if isinstance(model, Doc2Vec) else TEXTS
 
 
-def logistic(score):
+def logistic(model, score, frozen):
+    """In training, the line through the steps of gensim's table."""
+    if not frozen:
+        score = score - 1 / 64 if isinstance(model, FastText) else 0.996 * score - 0.03
     return 1 / (1 + np.exp(-score))
 
 
@@ -71,7 +74,7 @@ def learn(model, hidden, word, frozen):
         outputs += [(model.syn1neg[word], 1)] + [(model.syn1neg[0], 0)] * (model.negative if word else 0)
     step, loss = np.zeros(len(hidden)), 0.0
     for output, label in outputs:
-        chance = logistic(hidden @ output)
+        chance = logistic(model, hidden @ output, frozen)
         step += RATE * (label - chance) * output
         output += RATE * (label - chance) * hidden * (not frozen)
         loss -= np.log(chance if label else 1 - chance)
@@ -184,9 +187,9 @@ def test_the_plain_statement_is_that_of_gensim(mode, monkeypatch):
     start = new_model(mode, hs=1, negative=0)
     plain, stock = copy.deepcopy(start), copy.deepcopy(start)
     stock.train(corpus_of(stock), total_examples=len(TEXTS), epochs=1)
-    table = logistic(np.linspace(-edge, edge, steps + 1))
+    table = logistic(start, np.linspace(-edge, edge, steps + 1), frozen=True)
     monkeypatch.setitem(
-        globals(), "logistic", lambda score: table[int((score + edge) * (steps // edge // 2))]
+        globals(), "logistic", lambda _, score, __: table[int((score + edge) * (steps // edge // 2))]
     )
     plain_epoch(plain)
     assert_same_change(plain, stock, start)
@@ -257,7 +260,7 @@ def tree_steps(texts, *, end_alpha=1e-12, **options):
     model.wv.expandos["code"] = [np.zeros(1, np.uint8)] * len(model.wv)
     model.wv.expandos["point"] = [np.full(1, n, np.uint32) for n in range(len(model.wv))]
     train(model, texts, engine="numba", workers=1, epochs=1, start_alpha=1e-12, end_alpha=end_alpha)
-    return model, model.syn1[:, 0] / 0.5e-12
+    return model, model.syn1[:, 0] / (1e-12 * (1 - logistic(model, 0, frozen=False)))
 
 
 def test_common_words_are_thinned_out_as_gensim_thins_them():
