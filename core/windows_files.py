@@ -1,5 +1,6 @@
 """What files need on Windows, where Python's own calls fall short."""
 
+import contextlib
 import ctypes
 import msvcrt
 import os
@@ -11,8 +12,7 @@ from typing import BinaryIO
 
 assert sys.platform == "win32"
 
-_GENERIC_READ, _APPEND_DATA, _READ_ATTRIBUTES = 0x80000000, 0x4, 0x80
-_DELETE, _SYNCHRONIZE = 0x10000, 0x100000
+_GENERIC_READ, _READ_ATTRIBUTES, _DELETE = 0x80000000, 0x80, 0x10000
 _SHARE_ALL = 0x7  # others may read, write and delete
 _OPEN_EXISTING = 3
 _BACKUP_SEMANTICS = 0x02000000  # which lets a folder be opened
@@ -28,11 +28,6 @@ _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 def open_deletable(path: str | os.PathLike[str], flags: int) -> int:
     """An opener for reading, which leaves others free to move or delete the file."""
     return msvcrt.open_osfhandle(_open(path, _GENERIC_READ), os.O_RDONLY | os.O_NOINHERIT)
-
-
-def open_to_append(path: str | os.PathLike[str], flags: int) -> int:
-    """An opener. The C library appends by seeking first, so two processes overwrite each other."""
-    return msvcrt.open_osfhandle(_open(path, _APPEND_DATA | _READ_ATTRIBUTES | _SYNCHRONIZE), os.O_NOINHERIT)
 
 
 def change_time_ns(path: str | os.PathLike[str]) -> int:
@@ -57,6 +52,16 @@ def is_in_use(path: str | os.PathLike[str]) -> bool:
             if error.winerror != _SHARING_VIOLATION or time.monotonic() > deadline:
                 return error.winerror == _SHARING_VIOLATION
         time.sleep(0.02)
+
+
+def replace(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
+    """`os.replace`, which Windows refuses for as long as anyone else is looking at the target."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.02)
+    return os.replace(source, target)
 
 
 def lock(file: BinaryIO, *, shared: bool, wait: bool) -> bool:

@@ -121,7 +121,12 @@ def expand_remote(store: Store, path: str) -> tuple[list[RemotePath], bool]:
     shown, path = without_secrets(store.prefix + path), path.rstrip("/")
     folder = re.sub(r"/?[^/]*[*?[].*", "", path)
     with _reaching(shown):
-        found = store.filesystem.get_file_info(path)
+        try:
+            found = store.filesystem.get_file_info(path)
+        except OSError:
+            if folder == path:
+                raise
+            found = fs.FileInfo(path, fs.FileType.NotFound)  # Windows refuses a name with wildcards
         if found.type == fs.FileType.File:
             return [RemotePath(store, found)], False
         if found.type == fs.FileType.Directory:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import psutil
 
 from ..errors import FullboreError
+from ..monitor.names import process_name
 from ..monitor.sampler import Sampler
 from ..runs.events import Event, PhaseBegan, TrialEnded, TrialStarted
 from ..runs.file import RunWriter
@@ -20,7 +21,7 @@ class WatchedProcess:
         self._deadline = time.perf_counter() + (duration_s or math.inf)
         with contextlib.suppress(psutil.Error, ValueError, OverflowError):
             if pid > 0 and is_alive(process := psutil.Process(pid)):
-                self._process, self.pid, self.name = process, process.pid, process.name()
+                self._process, self.pid, self.name = process, process.pid, process_name(process)
                 return
         raise FullboreError(f"No process with the id {pid} is running.", field="pid")
 

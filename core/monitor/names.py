@@ -57,7 +57,14 @@ class Names:
 
 def program_name(process: psutil.Process) -> str:
     """For a Python, the name of what it runs."""
-    return python_program(process.cmdline()) if _is_python(process) else process.name()
+    return python_program(process.cmdline()) if _is_python(process) else process_name(process)
+
+
+def process_name(process: psutil.Process) -> str:
+    try:
+        return process.name()
+    except OSError:  # under Wine
+        return os.path.basename(executable(process))
 
 
 def _is_python(process: psutil.Process) -> bool:

@@ -19,11 +19,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 if sys.platform == "win32":
-    from ..windows_files import lock, open_to_append
+    from ..windows_files import lock
 else:
     import fcntl
-
-    open_to_append = None
 
 BOARD_VARIABLE = "FULLBORE_PROGRESS"
 LINES_VARIABLE = "FULLBORE_PROGRESS_FILE"
@@ -85,10 +83,9 @@ class Board:
         """Append one piece of news. A single appending write keeps lines from several processes whole."""
         line = json.dumps({"event": event, "t": time.perf_counter(), **fields}, default=_plain) + "\n"
         # The run may be over or its disk full, and neither should fail the job's own work.
-        with (
-            contextlib.suppress(OSError),
-            open(self.news_path, "ab", buffering=0, opener=open_to_append) as file,
-        ):
+        with contextlib.suppress(OSError), open(self.news_path, "ab", buffering=0) as file:
+            if sys.platform == "win32":  # whose C library appends by seeking first
+                lock(file, shared=False, wait=True)
             file.write(line.encode())
 
     def close(self) -> None:

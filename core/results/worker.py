@@ -50,6 +50,8 @@ class Worker:
         if process:
             with contextlib.suppress(OSError), process:
                 process.kill()
+                if process.stdin:  # on Windows that may have ended only a launcher
+                    process.stdin.close()
 
     def close(self) -> None:
         self._is_closed = True

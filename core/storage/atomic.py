@@ -16,11 +16,14 @@ from ..errors import FullboreError
 from . import locks
 
 if sys.platform == "win32":
-    from ..windows_files import is_in_use
+    from ..windows_files import is_in_use, replace
 else:
 
     def is_in_use(path: Path) -> bool:
         return False
+
+    def replace(source: Path, target: Path) -> None:
+        source.replace(target)
 
 
 _LOCK = ".fullbore-writing"
@@ -78,6 +81,17 @@ def replacing(path: Path) -> Iterator[Path]:
             if os.path.islink(named):
                 _link_companions(Path(named), path, [file.name for file in companions])
             _publish([*companions, draft], path.parent, aside=work / "old")
+    finally:
+        _discard(work, lock)
+
+
+@contextlib.contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A passing folder on the same disk as `path`. After a kill, the next write to `path` removes it."""
+    work, lock = _new_work_folder(Path(os.path.realpath(path)))
+    try:
+        (work / "new").mkdir()
+        yield work / "new"
     finally:
         _discard(work, lock)
 
@@ -192,8 +206,8 @@ def _publish(files: list[Path], folder: Path, *, aside: Path) -> None:
         moves = [(old, aside / old.name) for _, old in reversed(moves) if old.is_file()] + moves
     with _uninterrupted(), contextlib.ExitStack() as undo:
         for source, target in moves:
-            source.replace(target)
-            undo.callback(target.replace, source)
+            replace(source, target)
+            undo.callback(replace, target, source)
         undo.pop_all()
 
 

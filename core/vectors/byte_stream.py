@@ -94,4 +94,7 @@ class ByteStream:
 
 
 def _mapped(file: IO[bytes]) -> memoryview:
-    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    position = os.lseek(file.fileno(), 0, os.SEEK_CUR)
+    mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    os.lseek(file.fileno(), position, os.SEEK_SET)  # on Windows, mapping a file rewinds it
+    return memoryview(mapped)

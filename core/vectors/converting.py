@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -12,7 +11,7 @@ from ..files.hints import Hints, checked_hints
 from ..limits import check_workers
 from ..progress import reporting
 from ..progress.bar import progress_bar
-from ..storage.atomic import check_writable, replacing, writing
+from ..storage.atomic import check_writable, replacing, scratch_beside, writing
 from ..storage.cache import Cache
 from ..storage.changes import unchanging
 from ..units import size
@@ -205,9 +204,8 @@ def _write_gensim(source: Any, path: Path, hints: Hints, workers: int) -> None:
 @contextlib.contextmanager
 def _mapped_beside(output: Path, source: Any, hints: Hints, workers: int) -> Iterator[MappedVectors]:
     """A passing mapped copy. It is not in the system's temporary folder, as that may be in memory."""
-    prefix = f".{output.name[:100]}."
-    with tempfile.TemporaryDirectory(prefix=prefix, dir=output.parent, ignore_cleanup_errors=True) as folder:
-        file = _write_mapped(source, Path(folder, _CACHED_NAME), hints, workers, "converting")
+    with scratch_beside(output) as folder:
+        file = _write_mapped(source, folder / _CACHED_NAME, hints, workers, "converting")
         _report(file, source)
         with MappedVectors(file) as vectors:
             yield vectors

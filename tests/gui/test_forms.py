@@ -194,7 +194,7 @@ def test_a_file_chosen_in_the_dialog_fills_its_field(window, tmp_path, name):
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
     dialog.selectFile(str(path))
     dialog.accept()
-    assert field.value() == ([str(path)] if name == "corpus" else str(path))
+    assert field.value() == ([path.as_posix()] if name == "corpus" else path.as_posix())
 
 
 def pick(field, button, text):

@@ -101,7 +101,7 @@ def test_a_failure_shows_its_cause_and_last_output_as_plain_text(qtbot, window):
     click(window.rail, "Run")
     until_idle(qtbot, window)
     click(window, "Log")
-    assert "SIGABRT" in window.live.verdict.text()
+    assert ("an abort" if sys.platform == "win32" else "SIGABRT") in window.live.verdict.text()
     assert "<b>last words</b>" in visible_text(window.live.answer)
     assert window.log.toPlainText() == "<b>last words</b>"
     assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}

@@ -161,7 +161,8 @@ def test_a_pool_with_no_flag_is_tuned_and_its_dropped_remainder_is_found(tmp_pat
     )
     assert (result.first_difference.expected, result.first_difference.found) == ("total 1001", "total 1000")
     assert (tmp_path / "out").read_text() == "total 1001\n"
-    assert result.usable_cores == 1 or "taskset -c" in result.without_fullbore
+    way = "taskset -c" if sys.platform == "linux" else "OMP_NUM_THREADS"
+    assert result.usable_cores == 1 or way in result.without_fullbore
 
 
 def test_a_trials_binary_output_is_compared_but_not_logged():

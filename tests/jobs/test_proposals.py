@@ -35,7 +35,7 @@ def test_a_file_proposes_jobs_that_take_it(tmp_path, name):
     jobs = propose([path]).jobs
     assert jobs[0]["kind"] == kind
     for job in jobs:
-        assert str(path) in repr(spec_from(job))
+        assert repr(str(path)) in repr(spec_from(job))
 
 
 def test_a_folder_of_parquet_is_streamed_or_trained_on(tmp_path):

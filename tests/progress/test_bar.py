@@ -53,7 +53,7 @@ def test_a_terminal_shows_time_left_and_loss_and_is_left_clean():
 
 
 def test_a_jupyter_kernel_shows_the_bar_and_is_interrupted_cleanly(tmp_path, monkeypatch):
-    from jupyter_client.manager import start_new_kernel
+    start_new_kernel = pytest.importorskip("jupyter_client.manager").start_new_kernel
 
     for name in ("JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
         monkeypatch.setenv(name, str(tmp_path))

@@ -115,7 +115,8 @@ def test_edits_to_a_script_and_its_modules_are_shown_and_stay_out_of_the_run_fil
         *("job.py:4", "- pool = ThreadPool()", "+ pool = ProcessPool()"),
         *("steps.py:2", "- STEP = 1", "+ STEP = 2"),
     ]
-    assert {path.stat().st_mode & 0o777 for path in (home / "scripts").glob("*.json")} == {0o600}
+    modes = {path.stat().st_mode & 0o777 for path in (home / "scripts").glob("*.json")}
+    assert modes == {0o600 if os.name == "posix" else 0o666}
     delete_runs(runs)
     assert list((home / "scripts").iterdir()) == []
 

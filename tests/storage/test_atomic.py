@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fullbore.core import FullboreError
-from fullbore.core.storage.atomic import check_writable, replacing
+from fullbore.core.storage.atomic import check_writable, replacing, scratch_beside
 
 
 def contents(folder):
@@ -87,3 +87,14 @@ def test_writers_of_one_file_do_not_clear_each_others_drafts(tmp_path):
         list(pool.map(write, range(100)))
     check_writable(tmp_path / "model")
     assert {name: len(text) for name, text in contents(tmp_path).items()} == {"model": 3}
+
+
+def test_the_scratch_folder_of_a_killed_writer_is_cleared_by_the_next_and_a_living_ones_is_not(tmp_path):
+    source = "import os, sys, pathlib; from fullbore.core.storage.atomic import scratch_beside\n"
+    source += "with scratch_beside(pathlib.Path(sys.argv[1])) as folder: (folder / 'a').touch(); os._exit(0)"
+    subprocess.run([sys.executable, "-c", source, tmp_path / "model"], check=True)
+    assert len(list(tmp_path.iterdir())) == 1
+    with scratch_beside(tmp_path / "model") as folder:
+        check_writable(tmp_path / "model")
+        assert list(tmp_path.iterdir()) == [folder.parent]
+    assert list(tmp_path.iterdir()) == []

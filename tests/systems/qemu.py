@@ -22,7 +22,7 @@ MODULES = ["virtio_pci", "9pnet_virtio", "9p"]
 INIT = """#!/busybox sh
 /busybox mkdir -p /proc /sys /dev /tmp /etc
 /busybox chmod 1777 /tmp
-/busybox chmod 755 /
+/busybox chmod 755 / /root  # under which this Python may be
 for name in bin sbin lib lib64; do /busybox ln -s usr/$name /$name; done
 /busybox mount -t proc proc /proc
 /busybox mount -t sysfs sys /sys

@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+import time
 import traceback
 from pathlib import Path
 
@@ -116,7 +117,10 @@ def an_ordinary_user_gets_stacks_under_yama():
 def a_watch_under_yama_says_why_it_has_no_stacks():
     become_ordinary_user()
     with subprocess.Popen([sys.executable, "-S", "-c", "while True: pass"]) as other:
-        result = start_watch(other.pid, duration_s=10).wait()
+        handle = start_watch(other.pid, duration_s=120)  # emulated, each try at reading takes seconds
+        while (so_far := read_run(handle.run_file)).status == "running" and not so_far.notes:
+            time.sleep(2)
+        result = handle.stop()
         other.kill()
     print("  ", result.notes)
     assert not result.places

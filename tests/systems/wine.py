@@ -22,7 +22,7 @@ PYTHON = "3.11"
 ONLY_ON_WINDOWS = ["colorama", "tzdata"]
 LOADS_UNDER_WINE = ["PySide6-Essentials==6.8.3"]  # later ones need parts of Windows that Wine 8 lacks
 EDITABLE_INSTALL = ["editables"]  # which hatchling asks for only once it is building
-TEST_TOOLS = ("hypothesis", "pytest")
+TEST_TOOLS = ("fsspec", "hypothesis", "joblib", "polars", "pytest", "testfixtures")
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("PIP_", "PYTHON"))}
 ENVIRONMENT |= {

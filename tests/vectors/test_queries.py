@@ -105,7 +105,7 @@ def test_other_queries_are_gensims(pair):
 
 def test_evaluations_are_gensims(pair, tmp_path):
     (tmp_path / "analogies").write_text(
-        ": all\n" + "".join(f"word{n} word{n + 1} a café\n" for n in range(30))
+        ": all\n" + "".join(f"word{n} word{n + 1} a café\n" for n in range(30)), encoding="utf-8"
     )
     (tmp_path / "pairs").write_text("".join(f"word{n}\ta\t{n % 7}\n" for n in range(30)))
     ours, theirs = (

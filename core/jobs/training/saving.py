@@ -42,10 +42,12 @@ def array_file(path: Path, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
         if hasattr(os, "posix_fallocate"):  # a mapped page that the disk has no room for is a crash
             with draft.open("r+b") as file:
                 os.posix_fallocate(file.fileno(), 0, draft.stat().st_size)
-        yield array
-        array.flush()
-        if sys.platform == "win32":  # which cannot rename a mapped file
-            array.base.close()
+        try:
+            yield array
+            array.flush()
+        finally:
+            if sys.platform == "win32":  # which can neither rename nor delete a mapped file
+                array.base.close()
 
 
 def _check_room(path: Path, size_bytes: int) -> None:

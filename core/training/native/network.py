@@ -78,9 +78,11 @@ class Tables:
         if v.negative:
             usage["targets"] = used(shares + v.negative * self._noise / self._noise.sum(), updates)
         # A word's row is written at each prediction in whose window it stands, and FastText's rows only once.
+        # Each write adds up the errors of all the tiles of negatives.
+        tiles = max(1, v.noise_width // TILE)
         if v.has_ngrams:
-            usage["ngrams"] = used(_summed(shares, self._ngram_offsets, self._buckets), 1)
-        return usage | {"words": used(shares * (1 if v.has_ngrams else self.window), 1)}
+            usage["ngrams"] = used(_summed(shares, self._ngram_offsets, self._buckets), tiles)
+        return usage | {"words": used(shares * (1 if v.has_ngrams else self.window), tiles)}
 
     def network(self, model: Any, usage: dict[str, Usage], workers: int) -> Network:
         """Only the layers in `usage` can have hot rows."""

@@ -86,11 +86,11 @@ def _predict_from_each_word(w: Record, centre: Any, alpha: Any) -> None:
     Each step fetches one coming negative as it goes, since asking for them all at once would stall the core.
     """
     v, left, words = w.variant, w.lefts[centre], _window_size(w, centre)
-    fetched = Variable(_list_negatives(w, centre))
-    last = fetched + (v.renewed - 1)
+    first_coming, stop_coming = _list_negatives(w, centre)
+    fetched = Variable(first_coming)
 
     def coming() -> Array | None:
-        number = minimum(fetched.get(), last)
+        number = minimum(fetched.get(), stop_coming - 1)
         fetched.set(fetched + 1)
         return _negative(w, number) if v.negative else None
 
@@ -108,7 +108,7 @@ def _predict_from_each_word(w: Record, centre: Any, alpha: Any) -> None:
                 inputs = [word(number) for number in numbers]
                 rows = [row for row, _ in inputs]
                 steps.learn(rows, tile.rows, errors, inputs, w.outputs_shape, coming=coming())
-    _fetch_negatives(w, fetched.get(), last + 1)
+    _fetch_negatives(w, fetched.get(), stop_coming)
 
 
 def _in_twos(first: Any, stop: Any) -> Iterator[list[Any]]:
@@ -172,8 +172,7 @@ def _predict_from(w: Record, row: Array, centre: Any, alpha: Any, learner: Input
     replaces = learner is None and not v.has_tree and v.noise_width == TILE
     if learner is None and not replaces:
         steps.clear(w.change, shape)
-    coming = _list_negatives(w, centre)
-    _fetch_negatives(w, coming, coming + v.renewed)
+    _fetch_negatives(w, *_list_negatives(w, centre))
     for tile in _tiles(w):
         _score(w, [row], tile, alpha, [w.errors])
         learners = [learner or Input(w.change)]
@@ -202,22 +201,29 @@ def _window_size(w: Record, centre: Any) -> Any:
     return w.rights[centre] - w.lefts[centre] - 1
 
 
-def _list_negatives(w: Record, centre: Any) -> Any:
-    """Fill the first tiles with a word and its negatives. Returns the number of the next one to fetch.
+def _list_negatives(w: Record, centre: Any) -> tuple[Any, Any]:
+    """Fill the first tiles with a word and its negatives. Returns the range of those to fetch next.
 
-    Those that are not new were last used a lap ago, for another word, and so are still in the cache.
+    Those that are not new were last used a lap ago, for another word, and so are still in the cache. A
+    tag that met one again would learn its noise twice over, so a lap into a document they are all new.
     """
-    v = w.variant
-    newest = w.next_negative
+    v, newest, fetched = w.variant, w.next_negative, w.fetched
     if not v.negative:
-        return newest
-    draw_negatives(w, newest + (v.ahead + 1) * v.renewed)
+        return fetched, fetched
+    renewed, is_deep = v.renewed, None
+    if v.has_tags and v.renewed < v.negative:
+        w.depth = where(w.documents[centre] == w.document, w.depth + 1, 0)
+        w.document, is_deep = w.documents[centre], w.depth >= v.lap
+        renewed = where(is_deep, v.negative, v.renewed)
+    w.fetched = stop = maximum(fetched, newest + (v.ahead + 1) * renewed)
+    draw_negatives(w, stop)
     w.outputs[0] = target = w.targets[centre]
     for k in count(0, v.negative):
-        row = _negative(w, newest + k % v.renewed - k // v.renewed * (v.lap * v.renewed))
+        offset = k % v.renewed - k // v.renewed * (v.lap * v.renewed)
+        row = _negative(w, newest + (offset if is_deep is None else where(is_deep, k, offset)))
         w.outputs[1 + k], w.signs[1 + k] = row, where(row == target, 0.0, -1.0)
-    w.next_negative = newest + v.renewed
-    return newest + v.ahead * v.renewed
+    w.next_negative = newest + renewed
+    return fetched, stop
 
 
 def _negative(w: Record, number: Any) -> Array:

@@ -77,7 +77,8 @@ def _margin(w: Record, key: Any, start: Any, edge: Any, step: int) -> tuple[Any,
 
 def restart_negatives(w: Record, key: Any) -> None:
     """Begin a stream. The first prediction reuses negatives from before its own."""
-    w.random, w.next_negative, w.drawn = mix(key ^ -1), w.variant.reused, 0
+    w.random, w.drawn, w.document = mix(key ^ -1), 0, -1
+    w.next_negative = w.fetched = w.variant.reused
 
 
 def draw_negatives(w: Record, stop: Any) -> None:

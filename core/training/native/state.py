@@ -71,7 +71,7 @@ class Variant(NamedTuple):
 
     @property
     def stream_size(self) -> int:
-        return power_of_two(self.reused + (self.ahead + 2) * self.renewed + DRAWN_AT_ONCE)
+        return power_of_two(self.reused + (self.ahead + 2) * self.negative + DRAWN_AT_ONCE)
 
 
 @dataclass
@@ -195,6 +195,9 @@ class Worker:
     random: int = 0
     next_negative: int = 0
     drawn: int = 0  # negatives
+    fetched: int = 0  # negatives
+    document: int = -1  # of the last prediction
+    depth: int = 0  # the predictions before it in that document
     trained: int = -1  # words in this epoch, or -1 before its first piece
 
 
