@@ -185,9 +185,10 @@ def _write_gensim(source: Any, path: Path, hints: Hints, workers: int) -> None:
         if isinstance(source, Path) and detect_format(source) == Format.GENSIM:
             reporting.phase("converting")
             check = cleanup.enter_context(unchanging(_files_of(source), mapped=True))
-            readable = cleanup.enter_context(_as_file(source, path.parent))
+            scratch = cleanup.enter_context(scratch_beside(path))
+            readable = cleanup.enter_context(_as_file(source, scratch))
             try:
-                model = load_gensim(readable, workers=workers, scratch=path.parent)
+                model = load_gensim(readable, workers=workers, scratch=scratch)
             except TooOldError as error:
                 reporting.note(f"{error} Only its word vectors are saved.", warning=True)
         if isinstance(model, Path):

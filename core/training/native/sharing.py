@@ -26,6 +26,8 @@ from .state import MERGE_LEVELS, MERGE_TICK, Layer, own_lines, padded
 # The learning rates of the updates that a copy misses may add up to this. One update removes about its rate's
 # share of an error, or less, and a sum of corrections overshoots once it removes the error twice.
 _MOST_UNSEEN_RATE = 1.25
+# Even a safe lag slows the start, so a training of fewer words than this gets less, down to a quarter.
+_WORDS_FOR_FULL_LAG = 8_000_000
 # A row can pass from one core to another about once in the time that this many words take.
 _HANDOVER_WORDS = 0.5
 # A merge costs about two uses of the shared row, so a copy has to save more than that.
@@ -80,7 +82,8 @@ def _schedule(usage: Usage, workers: int, alpha: float, most_rows: int) -> tuple
     rows = np.flatnonzero(usage.writes * (MERGE_TICK << MERGE_LEVELS - 1) >= _FEWEST_USES)
     rows = rows[np.argsort(-usage.writes[rows], kind="stable")][:most_rows]
     writes = usage.writes[rows]
-    safe_words = _MOST_UNSEEN_RATE / (alpha * writes * usage.updates * (workers - 1))
+    unseen_rate = _MOST_UNSEEN_RATE * np.clip(usage.trained_words / _WORDS_FOR_FULL_LAG, 0.25, 1)
+    safe_words = unseen_rate / (alpha * writes * usage.updates * (workers - 1))
     words = np.maximum(safe_words, _HANDOVER_WORDS * workers)
     levels = np.log2(words / MERGE_TICK).clip(0, MERGE_LEVELS - 1).astype(np.int64)
     words = MERGE_TICK << levels

@@ -44,7 +44,7 @@ def test_a_small_vocabulary_learns_as_well_from_many_workers_and_says_that_it_us
 
 
 def test_copies_that_are_merged_too_seldom_would_ruin_it(monkeypatch):
-    monkeypatch.setattr(sharing, "_MOST_UNSEEN_RATE", 100)
+    monkeypatch.setattr(sharing, "_MOST_UNSEEN_RATE", 400)
     assert score(groups(64, walks=2500, own=0.2), 64, **WALKS)[0] < 0.6
 
 
