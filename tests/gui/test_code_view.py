@@ -1,4 +1,5 @@
 import pytest
+from driving import until
 from PySide6.QtCore import QPoint, Qt
 from simulated_runs import STAGED_SOURCE, run_file, sample, staged_run, thread, trial
 
@@ -13,9 +14,9 @@ def script(tmp_path):
 
 def code_view(qtbot, window, path, words):
     window.open_run(path)
-    qtbot.waitUntil(lambda: window.follower.recording is not None and window.follower.recording.is_over)
+    until(qtbot, lambda: window.follower.recording is not None and window.follower.recording.is_over)
     window.turn_to("code")
-    qtbot.waitUntil(lambda: words in window.view("code").verdict.text())
+    until(qtbot, lambda: words in window.view("code").verdict.text())
     return window.view("code")
 
 

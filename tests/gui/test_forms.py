@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -14,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QMenu
 from fullbore.core.cli.main import main
 from fullbore.core.errors import FullboreError, mention, spell
 from fullbore.core.jobs.catalogue import kind_names
+from fullbore.core.jobs.command_line import split_words
 from fullbore.core.jobs.mentions import as_label
 from fullbore.core.jobs.presets import presets_of
 
@@ -37,8 +39,11 @@ def choose_preset(window, *texts):
     click(window.rail, "Presets ▾")
     menu = window.rail.presets.menu
     for text in texts:
-        action = next(each for each in menu.actions() if each.text() == text)
-        menu = action.menu()
+        inner = [each for each in menu.findChildren(QMenu) if each.title() == text]
+        if inner:  # not by QAction.menu, with which PySide 6.8 takes the menu over and deletes it
+            menu = inner[-1]
+        else:
+            action = next(each for each in menu.actions() if each.text() == text)
     window.rail.presets.menu.hide()
     window.activateWindow()
     QApplication.processEvents()
@@ -152,8 +157,8 @@ def test_each_kind_of_dropped_file_proposes_its_job(qtbot, window, tmp_path):
     }.items():
         drop(window, tmp_path / name)
         until(qtbot, lambda name=name: visible_text(window.notices).startswith(name))
-        words = shlex.split(window.rail.command_line.toPlainText())
-        assert (words[2], str(tmp_path / name) in words) == (kind, True)
+        words = split_words(window.rail.command_line.toPlainText(), field="command")
+        assert (words[2], tmp_path / name in map(Path, words)) == (kind, True)
     assert words[4:] == ["--epochs", "4"]  # the output was that of another corpus
     click(window.notices, "FastText")
     assert window.rail.form.entered() == {"corpus": str(tmp_path / "my news.txt")}

@@ -1,6 +1,5 @@
 """The real window, driven as a user would, over real subprocesses."""
 
-import shlex
 import subprocess
 import sys
 
@@ -14,6 +13,7 @@ from simulated_runs import busy_sweep, machine, run_file, sample, thread, trial
 
 from fullbore.core import read_run
 from fullbore.core.jobs.catalogue import kind_names
+from fullbore.core.jobs.command_line import split_words
 from fullbore.core.results.history import list_runs
 from fullbore.core.storage.cache import Cache
 from fullbore.gui.views import TABS
@@ -133,7 +133,8 @@ def test_a_strangers_run_starts_nothing_until_its_command_has_been_shown(qtbot, 
     until(qtbot, lambda: window.live.findings.cards)
 
     click(window.run_bar, "Run again")
-    assert shlex.split(window.notices.findChild(type(window.rail.command_line)).toPlainText())[-4:] == command
+    shown = window.notices.findChild(type(window.rail.command_line)).toPlainText()
+    assert split_words(shown, field="command")[-4:] == command
     press(window, "Return")  # once too often
     assert not window.notices.isVisible()
     click(window.live, "Run with 2 workers")
