@@ -1,5 +1,6 @@
 """Machines, trials and run files that never ran, for code that only reads events."""
 
+import re
 import zlib
 
 import msgspec
@@ -114,7 +115,7 @@ def stacks(t, pid, *threads, runnable=None):
     for tid, active, *calls in threads:
         for call in calls:
             file, line, function = call.rsplit(":", 2)
-            library = None if file.startswith("/") else file.split("/")[0].removesuffix(".py")
+            library = None if re.match(r"/|\w:", file) else file.split("/")[0].removesuffix(".py")
             event.frames[zlib.crc32(call.encode())] = e.Frame(file, int(line), function, library)
         number = zlib.crc32(" ".join(calls).encode())
         event.stacks[number] = tuple(zlib.crc32(call.encode()) for call in calls)
