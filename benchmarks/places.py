@@ -4,8 +4,11 @@ ranking    Each program in `guilty_lines/` spends most of its CPU time in a heal
            line, marked `# guilty`, that leaves a core idle. Fullbore's answer is a run's first place. py-spy
            records with its defaults and `--subprocesses`, and its answer is the program's own line that is
            innermost in the most samples.
-slowdown   Two processes count loops for a fixed time, under Fullbore and alone, in interleaved rounds.
-sweep_bias One process counts loops as a sweep's trial, with stacks and without, while a core is idle.
+slowdown   Two processes loop for a fixed time, under Fullbore and alone, in interleaved rounds. The figure is
+           the CPU time that they lose. A count of loops would drift by 10% or more on a virtual machine.
+short_slowdown
+           The same for a job of 4 s, in which the first readings weigh more.
+sweep_bias The same for one process as a sweep's trial, with stacks and without, while a core is idle.
 
 The programs are sized for two cores, so the benchmark confines itself to two. It needs joblib.
 
@@ -30,11 +33,12 @@ PY_SPY = str(Path(sys.executable).with_name("py-spy"))
 COUNTER = """
 import os, sys, time
 processes, seconds = int(sys.argv[1]), float(sys.argv[2])
-end, loops = time.monotonic() + seconds, 0
+end = time.monotonic() + seconds
 is_parent = processes == 1 or os.fork()
+began_ns = time.process_time_ns()
 while time.monotonic() < end:
-    loops += sum(range(1000)) > 0
-os.write(1, b"%d\\n" % loops)
+    sum(range(1000))
+os.write(1, b"%d\\n" % (time.process_time_ns() - began_ns))
 if is_parent and processes > 1:
     os.wait()
 """
@@ -75,17 +79,27 @@ def counted(run_file: str | None) -> float:
 
 
 def slowdown(targets: Targets, folder: Path, rounds: int) -> None:
-    command = [sys.executable, "-c", COUNTER, "2", "4"]
-    loops = interleaved(
+    _slowdown(targets, rounds, 15)
+
+
+def short_slowdown(targets: Targets, folder: Path, rounds: int) -> None:
+    _slowdown(targets, rounds, 4)
+
+
+def _slowdown(targets: Targets, rounds: int, seconds: int) -> None:
+    command = [sys.executable, "-c", COUNTER, "2", str(seconds)]
+    cpu_ns = interleaved(
         {
             "alone": lambda: sum(map(int, subprocess.check_output(command).split())),
             "watched": lambda: counted(run(job("command", *command)).run_file),
         },
         rounds,
     )
-    print("By round:", *(f"{a / b - 1:+.1%}" for a, b in zip(loops["alone"], loops["watched"], strict=True)))
-    slower = 100 * (median_ratio(loops["alone"], loops["watched"]) - 1)
-    targets.at_most("A job of 4 s that fills its cores is slowed by", slower, 2, "%")
+    print(
+        "By round:", *(f"{a / b - 1:+.1%}" for a, b in zip(cpu_ns["alone"], cpu_ns["watched"], strict=True))
+    )
+    slower = 100 * (median_ratio(cpu_ns["alone"], cpu_ns["watched"]) - 1)
+    targets.at_most(f"A job of {seconds} s that fills its cores is slowed by", slower, 2, "%")
 
 
 def sweep_bias(targets: Targets, folder: Path, rounds: int) -> None:
@@ -93,11 +107,11 @@ def sweep_bias(targets: Targets, folder: Path, rounds: int) -> None:
         spec = job("command", sys.executable, "-c", COUNTER, "{workers}", "1.5", stacks=stacks)
         return counted(tune(spec, workers=[1], whole=True).run_file)
 
-    loops = interleaved({"with": lambda: trials(True), "without": lambda: trials(False)}, rounds)
-    slower = 100 * (median_ratio(loops["without"], loops["with"]) - 1)
+    cpu_ns = interleaved({"with": lambda: trials(True), "without": lambda: trials(False)}, rounds)
+    slower = 100 * (median_ratio(cpu_ns["without"], cpu_ns["with"]) - 1)
     targets.at_most("Stacks slow a sweep's trial that leaves a core idle by", slower, 2, "%")
 
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    run_parts(__doc__, ranking, slowdown, sweep_bias)
+    run_parts(__doc__, ranking, slowdown, short_slowdown, sweep_bias)

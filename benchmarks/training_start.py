@@ -4,8 +4,7 @@ first      A new process that trains Word2Vec on 5,000 lines of the dictionary, 
            The first training ever has an empty cache, and a later one has the compiled code.
 cbow, skipgram
            A new process that reads the dictionary, trains five epochs and saves the model, with nothing
-           cached but the compiled code. gensim uses `corpus_file`, its faster mode. Its process runs once
-           and trains one epoch, whose time is counted five times.
+           cached but the compiled code. gensim uses `corpus_file`, its faster mode. Its process runs once.
 inference  1,000 calls of `infer` on one document, and one call on 5,000. gensim infers the 1,000 in a loop,
            and on a pool of threads. The faster, scaled by the words, stands for its time on the 5,000.
 """
@@ -16,7 +15,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -28,7 +26,6 @@ from fullbore.core import infer, train, usable_cores
 IMPORT = "import sys; from gensim.models import Word2Vec; text, output, sg, workers = sys.argv[1:]\n"
 OURS = IMPORT + "from fullbore.core import train; train(model := Word2Vec(sg=int(sg)), text)"
 STOCK = IMPORT + "model = Word2Vec(corpus_file=text, sg=int(sg), workers=int(workers))"
-ONE_EPOCH = STOCK.removesuffix(")") + ", epochs=1); print(model.total_train_time)"
 
 
 def process(program: str, text: Path, folder: Path, sg: int = 0) -> str:
@@ -68,9 +65,7 @@ def _whole(targets: Targets, folder: Path, rounds: int, name: str, sg: int, targ
     unread(start, folder, sg)
     ours_s = statistics.median(unread(text, folder, sg) for _ in range(rounds))
     targets.figure(f"{name}: whole process", ours_s, "s")
-    began = time.perf_counter()
-    epoch_s = float(process(ONE_EPOCH, text, folder, sg))
-    stock_s = time.perf_counter() - began + 4 * epoch_s
+    stock_s = seconds(lambda: process(STOCK, text, folder, sg))
     targets.figure(f"{name}: whole process, gensim", stock_s, "s")
     targets.at_least(f"{name}: whole process, over gensim", stock_s / ours_s, target)
 
