@@ -32,7 +32,8 @@ class _Grain(NamedTuple):
     parts: int  # or else it is cut so that a window holds this many
 
 
-_USUAL = _Grain(12, 32)
+_FIRST = _Grain(12, 32)  # see `Layout`
+_USUAL = _Grain(8, 32)
 _LARGE_CELLS = _Grain(4, 12)  # each part decodes whole pages, which hold a hundred cells or more
 _REMOTE = _Grain(1, 4)  # a part takes two requests for each column, and a whole row group one in all
 
@@ -76,7 +77,7 @@ class Layout:
         self.split: list[tuple[int, int]] = []
         for index, file in enumerate(table.files):
             sizes_bytes = file.first_sizes_bytes() if first else table.sizes_bytes(index)
-            self._cut(index, file, sizes_bytes, _USUAL if first else _grain_of(file))
+            self._cut(index, file, sizes_bytes, _FIRST if first else _grain_of(file))
         self.num_rows = table.num_rows
         self.row_bytes = max(sum(chunk.size_bytes for chunk in self.chunks), 1) / max(self.num_rows, 1)
         self.largest_bytes = max((chunk.size_bytes for chunk in self.chunks), default=0)

@@ -30,6 +30,8 @@ _BLOCK_BYTES = 8 << 20
 _BLOCK_SINGLE_ROWS = 256  # a dict for each row takes far more memory than its values
 _BLOCKS_SHARE_OF_BUDGET = 1 / 10
 _DECODING_COPIES = 3  # a page of large cells is held packed, unpacked, and as a dictionary
+# Text is gathered block by block, just before Python copies it anyway, which saves a copy of the window.
+_TAKEN_LATE = (pa.large_string(), pa.large_binary())
 
 # Batches, and the progress slot of the thread that made them.
 _Made = tuple[Iterable[Any], memoryview]
@@ -47,6 +49,7 @@ class Stream:
     ) -> None:
         self.rows, self.table, self.batch_size, self.transform = rows, rows.table, batch_size, transform
         self._blocks_rows = budget_bytes * _BLOCKS_SHARE_OF_BUDGET / layout.row_bytes
+        self._has_text = bool({pa.large_string(), pa.large_binary()} & {*self.table.schema.types})
         self._largest_block_rows = _BLOCK_BYTES / layout.row_bytes
         # However many threads there are, large cells are decoded only as far as that fits in a window.
         at_once = layout.window_bytes // max(_DECODING_COPIES * layout.largest_bytes, 1)
@@ -92,6 +95,8 @@ class Stream:
         upcoming = next(loading, None)
         while upcoming:
             ready = [self._assemble([threads.wait_for(column) for column in upcoming])]
+            if self.table.with_large_cells or self._has_text:
+                pa.default_memory_pool().release_unused()  # cells of uneven sizes leave gaps
             upcoming = next(loading, None)
             yield ready.pop()  # so that this frame does not keep it while the next is awaited
 
@@ -122,6 +127,7 @@ class Stream:
         return pa.Table.from_arrays(columns, self.table.names)
 
     def _cut(self, block: pa.Table) -> _Made:
+        block = _gathered(block)
         columns = dict(
             zip(block.column_names, map(self._to_numpy, block.column_names, block.columns), strict=True)
         )
@@ -160,6 +166,8 @@ def _shuffled_copy(pieces: list[pa.Array], rows: pa.Array) -> pa.Array:
     # One column at a time stays in the processor's cache, and its pieces are freed once they are joined.
     column = pa.concat_arrays(pieces)
     pieces.clear()
+    if column.type in _TAKEN_LATE:
+        return pa.DictionaryArray.from_arrays(rows, column, safe=False)
     return pc.take(column, rows, boundscheck=False)
 
 
@@ -175,13 +183,29 @@ def _blocks(tables: Iterator[pa.Table], block_rows: int) -> Iterator[pa.Table]:
     """The same rows, `block_rows` at a time."""
     rest: list[pa.Table] = []
     for table in tables:
-        table = pa.concat_tables([*rest, table])
+        if rest:
+            missing = block_rows - rest[0].num_rows
+            rest, table = [pa.concat_tables([*rest, _gathered(table[:missing])])], table[missing:]
+            if rest[0].num_rows == block_rows:
+                yield rest.pop()
         whole = table.num_rows - table.num_rows % block_rows
-        rest = [copy_rows(table, whole, table.num_rows)] if whole < table.num_rows else []
         for start in range(0, whole, block_rows):
             yield table.slice(start, block_rows)
+        if whole < table.num_rows:
+            rest = [copy_rows(_gathered(table[whole:]), 0, table.num_rows - whole)]
         del table
     yield from rest
+
+
+def _gathered(table: pa.Table) -> pa.Table:
+    """With the cells themselves, in the columns that hold only their positions."""
+    columns = [
+        pa.chunked_array([part.dictionary_decode() for part in column.chunks], column.type.value_type)
+        if pa.types.is_dictionary(column.type)
+        else column
+        for column in table.columns
+    ]
+    return pa.Table.from_arrays(columns, table.column_names)
 
 
 def _in_order(threads: Threads, futures: Iterable[Future[_Made]], ahead: int) -> Iterator[_Made]:
