@@ -44,3 +44,4 @@ def _import_views() -> None:
     for entry in VIEWS.values():
         entry.load()
     importlib.import_module("..export.exporter", __package__)
+    QtGui.QImageReader.supportedImageFormats()  # the first icon would wait 50 ms for these plugins
