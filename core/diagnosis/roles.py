@@ -19,6 +19,7 @@ _FEWEST_FED = 3  # intervals
 # A main thread that produces never stops, or else works at the same time as its consumers. Otherwise they
 # work in rounds.
 _UNBROKEN, _OVERLAPPING = 0.93, 1.1
+_UNBROKEN_IF_UNTIMED = 0.85  # where a wait for a core cannot be told from a pause
 _POLLERS = ("joblib", "tqdm")  # libraries whose threads wake often while they only wait
 _TOGETHER_CORES = 1.3  # more than one thread is at work
 _RARELY_TOGETHER = 0.1  # of the intervals
@@ -135,7 +136,9 @@ class Roles:
             idle = sum(times[0] <= each.sample.t <= times[-1] for each in self._idle)
             share, together = sum(shares) / len(times), sum(shares + consumed) / len(times)
             is_steady = led >= _PRODUCING * idle and len(times) >= _FED * led
-            if is_steady and (role != self.main_tid or share >= _UNBROKEN or together >= _OVERLAPPING):
+            is_timed = any(t.queued_share is not None for each in self._idle for t in each.threads)
+            unbroken = _UNBROKEN if is_timed else _UNBROKEN_IF_UNTIMED
+            if is_steady and (role != self.main_tid or share >= unbroken or together >= _OVERLAPPING):
                 return role, times[0], times[-1]
         return None, 0, -1
 

@@ -174,6 +174,13 @@ def a_dataloader_without_workers(n):
     return [stretch(12, team(n, others=0.2 / n), main_at(*calls, at(5, "__getitem__")))]
 
 
+@case("starved", "One thread is saturated", 5)
+def a_producer_on_a_system_that_does_not_time_waits_for_a_core(n):
+    untimed = {"queued": None, "switches": None, "state": "S"}
+    threads = [thread(MAIN, 0.9, **untimed), *(thread(tid, 0.08, **untimed) for tid in tids(2))]
+    return [stretch(12, threads, main_at(at(5)))]
+
+
 @case("serial", "only one thread", 5)
 def python_between_the_short_steps_of_a_librarys_threads(n):
     return [stretch(12, team(n, others=0.2 / n), main_at(at(5)))]
