@@ -178,7 +178,8 @@ def a_dataloader_without_workers(n):
 def a_producer_on_a_system_that_does_not_time_waits_for_a_core(n):
     untimed = {"queued": None, "switches": None, "state": "S"}
     threads = [thread(MAIN, 0.9, **untimed), *(thread(tid, 0.08, **untimed) for tid in tids(2))]
-    return [stretch(12, threads, main_at(at(5)))]
+    waiting = [(tid, False, *THREAD, at(2, "consume"), "queue.py:171:get") for tid in tids(2)]
+    return [stretch(12, threads, {MAIN: [(MAIN, True, at(5)), *waiting]})]
 
 
 @case("serial", "only one thread", 5)

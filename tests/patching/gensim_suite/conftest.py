@@ -10,7 +10,16 @@ import pytest
 from fullbore import patch_gensim
 from fullbore.core.patching import epochs
 
-QUICK = set()
+QUICK = {
+    *(f"doc2vec.test_{name}" for name in ("dbow_hs", "dmm_neg", "dmm_neg_fromfile", "mixed_tag_types")),
+    *(
+        f"fasttext.test_{name}"
+        for name in ("sg_neg", "online_learning", "load_fasttext_format", "persistence")
+    ),
+    *(f"word2vec.test_{name}" for name in ("cbow_neg", "sg_neg_online", "training_from_file", "locking")),
+    *(f"word2vec.test_{name}" for name in ("compute_training_loss", "max_final_vocab", "lambda_rule")),
+    "keyedvectors.test_most_similar_restrict_vocab",
+}
 # The tests that fail under the patch, and why.
 EXCEPTIONS = {}
 
