@@ -13,7 +13,7 @@ if __path__[0] == os.path.join(_checkout, "src", __name__) and os.path.isfile(f"
 
 from . import core as core  # noqa: E402
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from .core import *  # noqa: F403
