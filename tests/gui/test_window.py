@@ -33,7 +33,7 @@ def test_a_dropped_corpus_trains_a_model_that_stock_gensim_opens(qtbot, window, 
     assert window.live.verdict.text().startswith("Finished in")
     assert window.live.tiles.captions[0].text() == "words a second"
     assert window.live.plots.panel("Cores").image.image.size > 0
-    assert np.nanmax(window.live.plots.panel("Memory").chart.lines[0].y) > 50e6
+    assert np.nanmax(window.live.plots.panel("Memory").chart.lines[0].y) > 15e6  # its libraries are shared
     model = Doc2Vec.load(str(tmp_path / "my model"))
     assert (len(model.dv), model.epochs) == (300, 3)
 

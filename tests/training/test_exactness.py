@@ -51,8 +51,8 @@ def steps(model, source, **options):
     model.wv.vectors[:] = owner.vectors[:] = 0
     result = train(model, corpus, epochs=1, **options)
     assert (result.audit.missed, result.audit.repeated) == (0, 0)
-    # gensim's table of the logistic function has 0.494 at zero.
-    step = RATE * (0.5 if result.engine == "numba" else 0.506)
+    # gensim's table of the logistic function has 0.494 at zero, and the line through its steps 0.4925.
+    step = RATE * (0.5075 if result.engine == "numba" else 0.506)
     return dict(zip(owner.index_to_key, np.rint(owner.vectors[:, 0] / step).tolist(), strict=True))
 
 

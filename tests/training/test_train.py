@@ -286,7 +286,8 @@ def test_ctrl_c_stops_every_worker(monkeypatch, engine):
     finally:
         signal.signal(signal.SIGINT, handler)
     for thread in set(threading.enumerate()) - before:
-        thread.join()
+        if thread.is_alive():  # the interrupt may have come while it was being started
+            thread.join()
 
 
 @pytest.mark.parametrize(
