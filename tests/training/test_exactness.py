@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from fullbore.core import Corpus, FullboreError, train
 from fullbore.core.corpus import as_corpus
 from fullbore.core.training.chunks import chunk_bounds, lines_of
-from fullbore.core.training.native import sharing
+from fullbore.core.training.native import NumbaEngine, sharing
 from fullbore.core.training.vocabulary import ensure_vocabulary
 
 MODES = {"dbow": {"dm": 0}, "dm": {"dm": 1}, "concat": {"dm": 1, "dm_concat": 1}}
@@ -137,10 +137,17 @@ def test_the_tail_of_a_long_document_trains_under_the_same_tag(mode, engine):
 @pytest.mark.parametrize(
     "model_type", [Word2Vec, lambda **options: FastText(max_n=0, **options)], ids=["w2v", "ft"]
 )
-def test_every_word_is_read_once(model_type, engine, workers):
+def test_every_word_is_read_once(model_type, engine, workers, monkeypatch):
+    """Two workers that wrote one row at once could lose a step, so no word is in two workers' hands."""
+
+    def take_turns(self, *_):
+        busy = self._pool.workers
+        while busy:
+            busy = [worker for worker in busy if self._pool.code(worker.address, 1)]
+
+    monkeypatch.setattr(NumbaEngine, "on_threads", take_turns)  # which divides a long sentence anywhere
     lengths = [1, 9_999, 2, 10_000, 0, 12_345, *[200] * 60]
-    numbers = iter(range(sum(lengths)))
-    sentences = [[f"w{next(numbers) // 4}" for _ in range(length)] for length in lengths]
+    sentences = [[f"w{line}.{at // 4}" for at in range(length)] for line, length in enumerate(lengths)]
     lines = [words[at : at + 10_000] for words in sentences for at in range(0, len(words), 10_000)]
     lines = sentences if engine == "numba" else lines  # which cuts no line
     neighbours = Counter(word for line in lines for word in line[1:] + line[:-1])
