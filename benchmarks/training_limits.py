@@ -15,7 +15,7 @@ from measuring import Targets, dictionary_corpus, seconds
 from training_cases import CASES
 
 from fullbore.core import Corpus, train
-from fullbore.core.training.native import compiling, fetching
+from fullbore.core.training.native import compiling, steps
 from fullbore.core.training.native.codegen import POINTER, Array, Part, Variable, count, finish
 from fullbore.core.training.native.network import Tables
 from fullbore.core.training.native.simd import Shape
@@ -51,7 +51,7 @@ def memory_seconds(addresses: np.ndarray, size: int) -> float:
     def write(address: Any, length: Any) -> None:
         rows = Array(address.instruction, POINTER)
         for index in count(0, length - ROWS_AHEAD):
-            fetching.fetch(rows[index + ROWS_AHEAD], size)
+            steps.prefetch_row(rows[index + ROWS_AHEAD], size, level=2)
             row = rows[index]
             for part in Shape(size, compiling.vector_lanes()).parts():
                 row[part] += 0.0

@@ -152,7 +152,7 @@ def test_every_word_is_read_once(model_type, engine, workers, monkeypatch):
     lines = sentences if engine == "numba" else lines  # which cuts no line
     neighbours = Counter(word for line in lines for word in line[1:] + line[:-1])
     model = model_type(sg=1, batch_words=50_000, **COUNTING)
-    assert steps(model, sentences, engine=engine, workers=workers) == neighbours
+    assert steps(model, sentences, engine=engine, workers=workers) == {"w0.0": 0, **neighbours}
 
 
 @each_engine
