@@ -6,6 +6,7 @@ import lzma
 import mmap
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,11 +140,8 @@ def test_the_tail_of_a_long_document_trains_under_the_same_tag(mode, engine):
 )
 def test_every_word_is_read_once(model_type, engine, workers, monkeypatch):
     """Two workers that wrote one row at once could lose a step, so no word is in two workers' hands."""
-
-    def take_turns(self, *_):
-        busy = self._pool.workers
-        while busy:
-            busy = [worker for worker in busy if self._pool.code(worker.address, 1)]
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    from lockstep import take_turns
 
     monkeypatch.setattr(NumbaEngine, "on_threads", take_turns)  # which divides a long sentence anywhere
     lengths = [1, 9_999, 2, 10_000, 0, 12_345, *[200] * 60]
